@@ -1,0 +1,33 @@
+//! What a CloudFormation provider schema means.
+//!
+//! A `Provider` (feature `load`) reads a schema file into a graph of [`Shape`]s. The code generator
+//! prints that graph and [`Schema::recast`] walks it, so the two cannot disagree. Authors of resource
+//! types use this crate through `cfn-codegen`, `cfn-handler` and `cfn-local`.
+
+mod compare;
+#[cfg(feature = "load")]
+mod load;
+mod mask;
+mod partition;
+mod path;
+#[cfg(any(feature = "load", feature = "validate"))]
+mod pattern;
+mod recast;
+mod schema;
+mod shape;
+#[cfg(feature = "validate")]
+mod validate;
+mod violation;
+
+pub use compare::Difference;
+#[cfg(feature = "load")]
+pub use load::{LoadError, Origin, Problem, ProblemKind, Provider};
+pub use mask::{MASK, mask_presigned_urls, scalar_text, stringify};
+pub use partition::Partition;
+pub use path::{PropertyPath, child_pointer};
+pub use recast::OnViolation;
+pub use schema::Schema;
+pub use shape::{Array, Field, Object, Shape, ShapeId};
+#[cfg(feature = "validate")]
+pub use validate::{Validator, Validators};
+pub use violation::{Violation, ViolationKind};

@@ -1,0 +1,145 @@
+//! Extracts the draft-07 schema that the validator enforces.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Map, Value, json};
+
+use super::bundle::Bundle;
+use super::{Problem, ProblemKind, java_regex, keywords};
+use crate::{child_pointer, pattern};
+
+/// Keywords that constrain a value and hold no subschema. `format` only guides generated instances.
+const ASSERTIONS: [&str; 15] = [
+    "const",
+    "enum",
+    "exclusiveMaximum",
+    "exclusiveMinimum",
+    "format",
+    "maxItems",
+    "maxLength",
+    "maxProperties",
+    "maximum",
+    "minItems",
+    "minLength",
+    "minProperties",
+    "minimum",
+    "multipleOf",
+    "uniqueItems",
+];
+
+pub(super) fn extract(bundle: &Bundle, problems: &mut Vec<Problem>) -> Value {
+    let (patterns, targets) = Default::default();
+    let mut extractor = Extractor { bundle, problems, patterns, targets, skipped: 0 };
+    let mut root = extractor.schema(keywords::MODEL, &bundle.document);
+    root["type"] = "object".into();
+    // Only what the model refers to is kept, and all of it under `definitions`.
+    let mut done = BTreeSet::new();
+    while let Some(target) = extractor.targets.pop() {
+        if let Some(schema) = bundle.document.pointer(&target).filter(|_| done.insert(target.clone())) {
+            root["definitions"][definition_name(&target)] = extractor.schema(&target, schema);
+        }
+    }
+    root
+}
+
+/// A name that needs no escaping in a pointer or a URI.
+fn definition_name(target: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
+    let name = target.strip_prefix("/definitions/").filter(|name| !name.starts_with('/')).unwrap_or(target);
+    utf8_percent_encode(name, ESCAPED).to_string().replace('%', "_")
+}
+
+/// JSON Schema wants no repeats in these lists, and no order.
+fn distinct(list: &Value) -> Value {
+    let by_text: BTreeMap<_, _> =
+        list.as_array().into_iter().flatten().map(|item| (item.to_string(), item)).collect();
+    by_text.into_values().cloned().collect()
+}
+
+struct Extractor<'b> {
+    bundle: &'b Bundle,
+    problems: &'b mut Vec<Problem>,
+    patterns: HashMap<String, Result<String, String>>,
+    targets: Vec<String>,
+    skipped: usize,
+}
+
+impl Extractor<'_> {
+    fn schema(&mut self, pointer: &str, schema: &Value) -> Value {
+        let Some(written) = schema.as_object() else { return schema.clone() };
+        if let Some(target) = schema["$ref"].as_str().map(|reference| &reference[1..]) {
+            if target.is_empty() {
+                return json!({ "$ref": "#" });
+            }
+            self.targets.push(target.into());
+            return json!({ "$ref": format!("#/definitions/{}", definition_name(target)) });
+        }
+        let mut kept = Map::new();
+        for (keyword, value) in written {
+            let here = child_pointer(pointer, keyword);
+            let skipped_before = self.skipped;
+            let (keyword, value) = match keyword.as_str() {
+                "definitions" | "patternProperties" => continue,
+                "type" if pointer == keywords::MODEL => continue,
+                name @ ("enum" | "required" | "type") if value.is_array() => (name, distinct(value)),
+                name if name == "type" || ASSERTIONS.contains(&name) => (name, value.clone()),
+                "pattern" => match self.translate(&here, value.as_str().unwrap_or_default()) {
+                    Some(translated) => (pattern::KEYWORD, json!([value, translated])),
+                    None => continue,
+                },
+                name if keywords::SCHEMA_MAPS.contains(&name) => {
+                    let entries = value.as_object().into_iter().flatten().map(|(key, entry)| match entry {
+                        Value::Array(_) => (key.clone(), distinct(entry)),
+                        _ => (key.clone(), self.schema(&child_pointer(&here, key), entry)),
+                    });
+                    (name, entries.collect())
+                }
+                name if keywords::SCHEMA_SLOTS.contains(&name) => match value.as_array() {
+                    Some(list) => (
+                        name,
+                        (0..)
+                            .zip(list)
+                            .map(|(i, item)| self.schema(&child_pointer(&here, i), item))
+                            .collect(),
+                    ),
+                    None => (name, self.schema(&here, value)),
+                },
+                _ => continue,
+            };
+            // With a pattern skipped, a branch admits more, which here would reject valid input.
+            match keyword {
+                "not" | "if" if self.skipped > skipped_before => None,
+                "oneOf" if self.skipped > skipped_before => kept.insert("anyOf".into(), value),
+                _ => kept.insert(keyword.into(), value),
+            };
+        }
+        self.pattern_properties(pointer, schema, &mut kept);
+        kept.into()
+    }
+
+    fn pattern_properties(&mut self, pointer: &str, schema: &Value, kept: &mut Map<String, Value>) {
+        for (written, value) in schema["patternProperties"].as_object().into_iter().flatten() {
+            let here = child_pointer(&child_pointer(pointer, "patternProperties"), written);
+            let value = self.schema(&here, value);
+            match self.translate(&here, written) {
+                Some(translated) => kept.entry("patternProperties").or_insert(json!({}))[translated] = value,
+                None => drop(kept.remove("additionalProperties")),
+            }
+        }
+    }
+
+    fn translate(&mut self, pointer: &str, written: &str) -> Option<String> {
+        let outcome = self.patterns.entry(written.into()).or_insert_with(|| {
+            let translated = java_regex::translate(written)?;
+            pattern::compile(&translated).map(|_| translated)
+        });
+        if let Err(reason) = outcome {
+            let message = format!("the pattern cannot be compiled ({reason}), so it is not enforced");
+            let remedy = "Simplify it, or check the value in the handler";
+            self.problems.push(self.bundle.problem(ProblemKind::SkippedPattern, pointer, message, remedy));
+            self.skipped += 1;
+        }
+        outcome.clone().ok()
+    }
+}

@@ -1,0 +1,104 @@
+//! The part of a provider schema that is needed while requests are served.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{PropertyPath, Shape, ShapeId};
+
+/// A resource type's shapes and property lists. Generated code embeds it in serialised form.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Schema {
+    /// `Organization::Service::Resource`.
+    pub type_name: String,
+    pub(crate) shapes: Vec<Shape>,
+    /// The resource model.
+    pub model: ShapeId,
+    /// The type configuration, if the schema declares one.
+    pub configuration: Option<ShapeId>,
+    /// The input of LIST, if the schema declares a `handlerSchema`.
+    pub list_filter: Option<ShapeId>,
+    /// `primaryIdentifier`; never empty.
+    pub primary_identifier: Vec<PropertyPath>,
+    /// `additionalIdentifiers`.
+    pub additional_identifiers: Vec<Vec<PropertyPath>>,
+    /// `readOnlyProperties`.
+    pub read_only: Vec<PropertyPath>,
+    /// `writeOnlyProperties`.
+    pub write_only: Vec<PropertyPath>,
+    /// `createOnlyProperties`.
+    pub create_only: Vec<PropertyPath>,
+    /// `conditionalCreateOnlyProperties`.
+    pub conditional_create_only: Vec<PropertyPath>,
+    /// The property that holds the resource's tags, if it is taggable and has one.
+    pub tag_property: Option<PropertyPath>,
+}
+
+impl std::ops::Index<ShapeId> for Schema {
+    type Output = Shape;
+
+    fn index(&self, id: ShapeId) -> &Shape {
+        &self.shapes[id.0]
+    }
+}
+
+impl Schema {
+    /// Every shape, with its id.
+    pub fn shapes(&self) -> impl Iterator<Item = (ShapeId, &Shape)> {
+        self.shapes.iter().enumerate().map(|(index, shape)| (ShapeId(index), shape))
+    }
+
+    /// The parts of the primary identifier that `model` lacks. An empty string identifies nothing.
+    pub fn missing_identifier(&self, model: &Value) -> Vec<&PropertyPath> {
+        self.primary_identifier.iter().filter(|path| path.identifying(model).is_none()).collect()
+    }
+
+    /// Whether `model` has the whole primary identifier, or a whole additional one.
+    pub fn is_identified(&self, model: &Value) -> bool {
+        std::iter::once(&self.primary_identifier)
+            .chain(&self.additional_identifiers)
+            .any(|paths| paths.iter().all(|path| path.identifying(model).is_some()))
+    }
+
+    /// A model with nothing but the primary identifier of `model`, if that is complete.
+    pub fn identifier_model(&self, model: &Value) -> Option<Value> {
+        let mut only = Value::Object(Default::default());
+        for path in &self.primary_identifier {
+            path.set(&mut only, path.identifying(model)?.clone());
+        }
+        Some(only)
+    }
+
+    /// The primary identifier as CloudFormation shows it: its parts joined by `|`.
+    pub fn physical_id(&self, model: &Value) -> Option<String> {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let parts = self.primary_identifier.iter().map(|path| path.identifying(model).map(text));
+        Some(parts.collect::<Option<Vec<_>>>()?.join("|"))
+    }
+
+    /// The shape at `path` in the model, if the schema admits anything there.
+    pub fn shape_at(&self, path: &PropertyPath) -> Option<ShapeId> {
+        path.segments().iter().try_fold(self.model, |id, segment| Some(self.step(id, segment)?.1))
+    }
+
+    /// Follows one segment of a path. Returns the shape that holds it and the shape that it leads to.
+    pub(crate) fn step(&self, id: ShapeId, segment: &str) -> Option<(ShapeId, ShapeId)> {
+        match &self[id] {
+            Shape::Any | Shape::AnyObject => Some((id, id)),
+            Shape::Nullable(inner) => self.step(*inner, segment),
+            Shape::Kinds(members) => members.iter().find_map(|member| self.step(*member, segment)),
+            Shape::Array(array) => (segment == "*").then_some((id, array.items)),
+            shape => shape.property(segment).map(|child| (id, child)),
+        }
+    }
+
+    /// Looks through unions for the shape of the same JSON kind as an array or object `value`.
+    pub(crate) fn container(&self, id: ShapeId, value: &Value) -> Option<&Shape> {
+        match &self[id] {
+            Shape::Nullable(inner) => self.container(*inner, value),
+            Shape::Kinds(members) => members.iter().find_map(|member| self.container(*member, value)),
+            shape @ Shape::Array(_) => value.is_array().then_some(shape),
+            shape => (shape.is_object() && value.is_object()).then_some(shape),
+        }
+    }
+}

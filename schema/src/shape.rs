@@ -1,0 +1,147 @@
+//! The graph that says which JSON may stand at each position of a model.
+
+use serde::{Deserialize, Serialize};
+
+/// The place of a [`Shape`] in its [`Schema`](crate::Schema).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ShapeId(pub(crate) usize);
+
+impl ShapeId {
+    /// The position among the schema's shapes.
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+/// The structure of a value. Ranges, lengths and patterns are the validator's business.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shape {
+    /// Any JSON, `null` included.
+    Any,
+    /// An object whose content the schema does not describe.
+    AnyObject,
+    /// `true` or `false`.
+    Boolean,
+    /// A whole number of 64 bits.
+    Integer,
+    /// Any number.
+    Number,
+    /// Any string.
+    String,
+    /// A string, with the sorted values that the schema lists.
+    Enum(Vec<String>),
+    /// An array.
+    Array(Array),
+    /// An object whose keys are data.
+    Map(ShapeId),
+    /// An object with named properties.
+    Object(Object),
+    /// An object with exactly one of these keys, sorted by name.
+    Choice(Vec<Field>),
+    /// One of these shapes, each of a different JSON kind.
+    Kinds(Vec<ShapeId>),
+    /// This shape or `null`.
+    Nullable(ShapeId),
+}
+
+/// The content of [`Shape::Array`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Array {
+    /// A shape that every item fits.
+    pub items: ShapeId,
+    /// The narrower shapes of a tuple's first items.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prefix: Vec<ShapeId>,
+    /// `insertionOrder: false`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unordered: bool,
+    /// `arrayType: AttributeList`: the provider may add entries of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub attribute_list: bool,
+}
+
+impl Array {
+    pub(crate) fn item(&self, index: usize) -> ShapeId {
+        self.prefix.get(index).copied().unwrap_or(self.items)
+    }
+}
+
+/// The content of [`Shape::Object`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Object {
+    /// The declared properties, sorted by name.
+    pub fields: Vec<Field>,
+    /// The shape of undeclared properties, if the object admits any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub others: Option<ShapeId>,
+}
+
+/// A declared property.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Field {
+    /// The key in JSON.
+    pub name: String,
+    /// The shape of its value.
+    pub shape: ShapeId,
+    /// Whether it is present in every valid exchange, which is less often than `required` says.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub always: bool,
+    /// Whether the schema lists it under `required`. Not kept in the run-time tables.
+    #[serde(skip)]
+    pub required: bool,
+    /// Whether it can hold a write-only value. Not kept in the run-time tables.
+    #[serde(skip)]
+    pub secret: bool,
+    /// The schema's description. Not kept in the run-time tables.
+    #[serde(skip)]
+    pub description: Option<String>,
+}
+
+impl Shape {
+    /// The declared properties of an object or a choice.
+    pub fn fields(&self) -> &[Field] {
+        match self {
+            Self::Object(object) => &object.fields,
+            Self::Choice(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    /// The shapes that this one holds, other than through its [`fields`](Self::fields).
+    pub fn parts(&self) -> Vec<ShapeId> {
+        match self {
+            Self::Array(array) => vec![array.items],
+            Self::Map(inner) | Self::Nullable(inner) => vec![*inner],
+            Self::Object(object) => object.others.into_iter().collect(),
+            Self::Kinds(members) => members.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Every shape that this one holds.
+    pub fn children(&self) -> Vec<ShapeId> {
+        self.fields().iter().map(|field| field.shape).chain(self.parts()).collect()
+    }
+
+    /// The declared property with this name.
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        let fields = self.fields();
+        fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok().map(|index| &fields[index])
+    }
+
+    /// The shape under `key`, declared or not, if the key is admitted.
+    pub(crate) fn property(&self, key: &str) -> Option<ShapeId> {
+        self.field(key).map(|field| field.shape).or(match self {
+            Self::Object(object) => object.others,
+            Self::Map(values) => Some(*values),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn is_object(&self) -> bool {
+        matches!(self, Self::AnyObject | Self::Map(_) | Self::Object(_) | Self::Choice(_))
+    }
+}

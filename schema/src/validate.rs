@@ -1,0 +1,123 @@
+//! Checks recast values against the schema's constraints, with jsonschema.
+
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
+use jsonschema::{JsonType, Keyword, PatternOptions, PatternSyntax, ValidationError, ValidationOptions};
+use serde_json::Value;
+
+use crate::recast::{parse_boolean, parse_number};
+use crate::{OnViolation, Schema, Violation, child_pointer, pattern};
+
+/// The compiled constraints of a resource model.
+#[derive(Debug)]
+pub struct Validator(jsonschema::Validator);
+
+impl Validator {
+    /// Compiles the `constraints` of a provider. Patterns are compiled when first used.
+    pub fn new(constraints: &Value) -> Result<Self, String> {
+        options().build(constraints).map(Self).map_err(|error| error.to_string())
+    }
+
+    /// Recasts new input in place and lists everything that is wrong with it.
+    pub fn check(&self, schema: &Schema, model: &mut Value) -> Vec<Violation> {
+        let mut violations = schema.recast(schema.model, model, OnViolation::Keep);
+        if !self.0.is_valid(model) {
+            let known: HashSet<_> = violations.iter().map(|violation| violation.pointer.clone()).collect();
+            let found = self.0.iter_errors(model).filter(|error| !is_excused(error));
+            violations
+                .extend(found.flat_map(|error| describe(&error)).filter(|v| !known.contains(&v.pointer)));
+        }
+        violations
+    }
+}
+
+/// A validator for each subschema of the constraints, for building valid values piece by piece.
+#[derive(Debug)]
+pub struct Validators(jsonschema::ValidatorMap);
+
+impl Validators {
+    /// Compiles every subschema of a provider's `constraints`.
+    pub fn new(constraints: &Value) -> Result<Self, String> {
+        options().build_map(constraints).map(Self).map_err(|error| error.to_string())
+    }
+
+    /// Whether the subschema at the JSON `pointer` accepts `value`. No subschema, no objection.
+    pub fn accepts(&self, pointer: &str, value: &Value) -> bool {
+        self.0.get(&format!("#{pointer}")).is_none_or(|validator| validator.is_valid(value))
+    }
+}
+
+fn options() -> ValidationOptions<'static> {
+    jsonschema::draft7::options()
+        // Which formats CloudFormation checks is unknown, and we must not be stricter.
+        .should_validate_formats(false)
+        .with_pattern_options(PatternOptions::fancy_regex().syntax(PatternSyntax::Engine))
+        .with_keyword(pattern::KEYWORD, |_, value, _| {
+            let text = |index: usize| value[index].as_str().unwrap_or_default().to_owned();
+            Ok(Box::new(LazyPattern { written: text(0), translated: text(1), regex: OnceLock::new() }))
+        })
+}
+
+struct LazyPattern {
+    written: String,
+    translated: String,
+    regex: OnceLock<Option<fancy_regex::Regex>>,
+}
+
+impl<'i> Keyword<'i> for LazyPattern {
+    fn validate(&self, instance: &'i Value) -> Result<(), ValidationError<'i>> {
+        if self.is_valid(instance) {
+            return Ok(());
+        }
+        Err(ValidationError::custom(format!("does not match the pattern {}", self.written)))
+    }
+
+    fn is_valid(&self, instance: &'i Value) -> bool {
+        let Some(text) = instance.as_str() else { return true };
+        let regex = self.regex.get_or_init(|| pattern::compile(&self.translated).ok());
+        // A match that the engine gives up on is no proof of a mismatch.
+        regex.as_ref().is_none_or(|regex| regex.is_match(text).unwrap_or(true))
+    }
+}
+
+/// Where union branches disagree on a type, recasting leaves `"8"` a string. It is still an integer.
+fn is_excused(error: &ValidationError) -> bool {
+    match error.kind() {
+        Kind::Type { kind } => error.instance().as_str().is_some_and(|text| {
+            let wanted = |json_type| match kind {
+                TypeKind::Single(single) => *single == json_type,
+                TypeKind::Multiple(set) => set.contains(json_type),
+            };
+            (wanted(JsonType::Boolean) && parse_boolean(text).is_some())
+                || (wanted(JsonType::Integer) && text.parse::<i64>().is_ok())
+                || (wanted(JsonType::Number) && parse_number(text).is_some())
+        }),
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            context.iter().any(|branch| branch.iter().all(is_excused))
+        }
+        _ => false,
+    }
+}
+
+fn describe(error: &ValidationError) -> Vec<Violation> {
+    let pointer = error.instance_path().as_str();
+    let message = match error.kind() {
+        Kind::Required { property: Value::String(name) } => {
+            return vec![Violation::missing(child_pointer(pointer, name))];
+        }
+        Kind::AdditionalProperties { unexpected } => {
+            return unexpected.iter().map(|key| Violation::undeclared(child_pointer(pointer, key))).collect();
+        }
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            let first_faults =
+                context.iter().filter_map(|branch| describe(branch.first()?).into_iter().next());
+            let reasons: Vec<_> = first_faults.take(4).map(|violation| violation.to_string()).collect();
+            format!("fits none of the schema's alternatives ({})", reasons.join(", or "))
+        }
+        Kind::OneOfMultipleValid { .. } => "fits more than one of the schema's alternatives".into(),
+        _ => error.masked().to_string(),
+    };
+    vec![Violation::invalid(pointer.into(), message)]
+}
