@@ -1,0 +1,79 @@
+//! The little HTTP that the loopback servers share.
+
+use std::convert::Infallible;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpListener;
+use tokio::task::{JoinHandle, JoinSet};
+
+/// Far above Lambda's own limit, so that an oversized body is read and can be explained.
+const MAX_BODY: usize = 64 << 20;
+
+pub(crate) type Request = hyper::Request<Bytes>;
+pub(crate) type Response = hyper::Response<Full<Bytes>>;
+
+pub(crate) fn json(status: u16, body: impl Into<Bytes>) -> Response {
+    let mut response = Response::new(Full::new(body.into()));
+    *response.status_mut() = status.try_into().unwrap_or_default();
+    set_header(&mut response, "content-type", "application/json");
+    response
+}
+
+pub(crate) fn set_header(response: &mut Response, name: &'static str, value: &str) {
+    response
+        .headers_mut()
+        .extend(value.parse().ok().map(|value| (hyper::header::HeaderName::from_static(name), value)));
+}
+
+pub(crate) async fn serve<F, R>(listener: TcpListener, answer: F) -> std::io::Result<Infallible>
+where
+    F: Fn(Request) -> R + Clone + Send + Sync + 'static,
+    R: Future<Output = Response> + Send,
+{
+    let mut connections = JoinSet::new();
+    loop {
+        let (stream, _) = listener.accept().await?;
+        while connections.try_join_next().is_some() {}
+        let _ = stream.set_nodelay(true);
+        let answer = answer.clone();
+        let service = service_fn(move |request: hyper::Request<Incoming>| {
+            let answer = answer.clone();
+            async move {
+                let (head, body) = request.into_parts();
+                Ok::<_, Infallible>(match Limited::new(body, MAX_BODY).collect().await {
+                    Ok(body) => answer(Request::from_parts(head, body.to_bytes())).await,
+                    Err(_) => json(413, r#"{"message":"the body is incomplete or too large"}"#),
+                })
+            }
+        });
+        connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+    }
+}
+
+/// A server on a free loopback port. It stops when dropped.
+pub(crate) struct Server {
+    pub address: std::net::SocketAddr,
+    task: JoinHandle<std::io::Result<Infallible>>,
+}
+
+impl Server {
+    pub async fn start<F, R>(answer: F) -> std::io::Result<Self>
+    where
+        F: Fn(Request) -> R + Clone + Send + Sync + 'static,
+        R: Future<Output = Response> + Send + 'static,
+    {
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        Ok(Self { address: listener.local_addr()?, task: tokio::spawn(serve(listener, answer)) })
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}

@@ -1,0 +1,26 @@
+//! CloudFormation's side of the resource type protocol, on a laptop.
+//!
+//! A [`Handler`] is any Lambda bootstrap, in any language, or an async closure. With its schema it
+//! makes a [`ResourceType`], against which an [`Operation`] runs the way it would in a stack. The
+//! [`contract`] suite is a series of such operations.
+
+pub mod contract;
+mod document;
+mod event;
+mod handler;
+mod host;
+mod http;
+mod instances;
+mod invoke_api;
+mod operation;
+mod settings;
+mod sink;
+
+pub use document::{Document, DocumentError};
+pub use event::{Event, Status};
+pub use handler::{Fault, Handler, Invocation};
+pub use host::Bootstrap;
+pub use instances::{Instances, Style};
+pub use invoke_api::serve_invoke_api;
+pub use operation::{Action, Call, Operation, ResourceType};
+pub use settings::{Credentials, Settings};

@@ -1,0 +1,89 @@
+//! What the account and the service add to every request.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// AWS credentials as a request carries them. `Debug` hides them.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Credentials {
+    access_key_id: String,
+    secret_access_key: String,
+    session_token: String,
+}
+
+impl Credentials {
+    /// Credentials from their three parts. The token is empty for long-lived keys.
+    pub fn new(id: impl Into<String>, secret: impl Into<String>, token: impl Into<String>) -> Self {
+        Self { access_key_id: id.into(), secret_access_key: secret.into(), session_token: token.into() }
+    }
+
+    pub(crate) fn dummy(id: &str) -> Self {
+        Self::new(id, format!("{id}-secret"), format!("{id}-token"))
+    }
+}
+
+impl fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Credentials").finish_non_exhaustive()
+    }
+}
+
+/// The account in which operations pretend to run. Start from `Settings::default()`.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The region; `us-east-1` by default.
+    pub region: String,
+    /// The account id; `123456789012` by default.
+    pub account_id: String,
+    /// The caller's credentials; dummies by default.
+    pub credentials: Credentials,
+    /// The type configuration; none by default.
+    pub type_configuration: Option<Value>,
+    /// The longest that a callback is made to wait; by default, as long as the handler asks.
+    pub max_delay: Option<Duration>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            region: "us-east-1".into(),
+            account_id: "123456789012".into(),
+            credentials: Credentials::dummy("DUMMYCALLERKEY"),
+            type_configuration: None,
+            max_delay: None,
+        }
+    }
+}
+
+impl Settings {
+    /// A new, unique ARN for a stack of this name.
+    pub fn new_stack_id(&self, name: &str) -> String {
+        let Self { region, account_id, .. } = self;
+        let partition = cfn_schema::Partition::of(region).name;
+        format!("arn:{partition}:cloudformation:{region}:{account_id}:stack/{name}/{}", uuid::Uuid::new_v4())
+    }
+
+    /// Waits for `delay`, or for `max_delay` if that is shorter.
+    pub async fn pause(&self, delay: Duration) {
+        let delay = self.max_delay.map_or(delay, |most| delay.min(most));
+        if !delay.is_zero() {
+            tokio::time::sleep(delay).await;
+        }
+    }
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("Settings");
+        shown
+            .field("region", &self.region)
+            .field("account_id", &self.account_id)
+            .field("max_delay", &self.max_delay);
+        shown.finish_non_exhaustive()
+    }
+}
