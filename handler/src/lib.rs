@@ -1,1 +1,86 @@
-//! x
+//! Runs a CloudFormation resource type in Lambda.
+//!
+//! `cfn-codegen` turns a provider schema into models, [`include_resource!`] brings them in, and a
+//! [`Router`] sends each request to one of five async functions:
+//!
+//! ```
+//! use cfn_handler::{CreateRequest, ProgressEvent, Resource, Result, Router};
+//!
+//! async fn create<M: Resource>(request: CreateRequest<M>) -> Result<ProgressEvent<M>> {
+//!     tracing::info!(region = request.region(), "creating");
+//!     Ok(ProgressEvent::success(request.desired().clone()))
+//! }
+//!
+//! fn router<M: Resource>() -> Router<M> {
+//!     Router::new().create(create) // also read, update, delete and list
+//! }
+//! ```
+//!
+//! [`Router::run`] serves Lambda, and [`Router::handle`] answers one request in a test.
+//!
+//! # Features
+//!
+//! Both are on by default.
+//!
+//! - `aws`: an SDK config from the caller's credentials, and `?` on SDK errors.
+//! - `delivery`: logs and metrics go to the provider's CloudWatch. Implies `aws`.
+
+#[cfg(feature = "aws")]
+mod aws;
+mod backoff;
+mod callback;
+#[cfg(feature = "delivery")]
+mod delivery;
+mod error;
+mod glue;
+mod lambda;
+mod logs;
+mod number;
+mod progress;
+mod request;
+mod resource;
+mod router;
+mod secrets;
+mod tags;
+pub mod testing;
+mod wire;
+
+pub use backoff::Backoff;
+pub use error::{Error, ErrorCode, Result, ResultExt};
+pub use logs::LogLayer;
+pub use number::{NotFinite, Number};
+pub use progress::{NoState, Page, ProgressEvent};
+pub use request::{
+    Context, CreateRequest, Credentials, DeleteRequest, ListRequest, ReadRequest, UpdateRequest,
+};
+pub use resource::Resource;
+pub use router::Router;
+pub use serde_json;
+pub use tags::{TagChanges, Tags};
+
+/// Includes the models that `cfn_codegen::compile` made from the schema file with this stem.
+///
+/// It declares `ResourceModel`, `Identifier`, `TypeConfiguration`, `ListFilter` and the nested types
+/// where it stands, so give each schema a module: `mod shelf { include_resource!("example-storage-shelf"); }`.
+#[macro_export]
+macro_rules! include_resource {
+    ($stem:literal) => {
+        ::std::include!(::std::concat!(
+            ::std::env!("OUT_DIR", "OUT_DIR is not set: add a build.rs that calls cfn_codegen::compile"),
+            "/",
+            $stem,
+            ".rs"
+        ));
+    };
+}
+
+/// For generated code only. It changes with `cfn-codegen`, whose version must be the same.
+#[doc(hidden)]
+pub mod __private {
+    pub use serde;
+    pub use serde_json::Value;
+
+    pub use crate::__string_enum_traits as string_enum_traits;
+    pub use crate::glue::*;
+    pub use crate::resource::Tables;
+}

@@ -1,0 +1,76 @@
+//! The AWS SDK, set up from a request and from nothing else.
+
+mod errors;
+pub(crate) mod http;
+
+use std::time::Duration;
+
+use aws_credential_types::provider::SharedCredentialsProvider;
+use aws_smithy_async::rt::sleep::TokioSleep;
+use aws_smithy_async::time::SystemTimeSource;
+use aws_smithy_runtime_api::client::behavior_version::BehaviorVersion;
+use aws_smithy_types::retry::RetryConfig;
+use aws_smithy_types::timeout::TimeoutConfig;
+use aws_types::SdkConfig;
+use aws_types::region::Region;
+
+use crate::{Context, Credentials, Error, ErrorCode, Resource, Result};
+
+impl<M: Resource> Context<M> {
+    /// A config for any AWS SDK client, with the caller's credentials and the request's region.
+    ///
+    /// A call is tried three times, for at most 10 seconds each and 25 in all. Connections are shared
+    /// between requests. `AWS_ENDPOINT_URL` redirects the calls, for tests. It fails with
+    /// InvalidCredentials if the type was registered without an execution role.
+    pub fn aws_config(&self) -> Result<SdkConfig> {
+        let credentials = self.credentials().ok_or_else(|| {
+            let message = format!(
+                "The request has no credentials. Register or activate {} with an execution role",
+                M::TYPE_NAME
+            );
+            Error::new(ErrorCode::InvalidCredentials, message)
+        })?;
+        let timeouts = TimeoutConfig::builder()
+            .operation_attempt_timeout(Duration::from_secs(10))
+            .operation_timeout(Duration::from_secs(25));
+        Ok(config(
+            credentials,
+            self.region(),
+            endpoint_override(None),
+            RetryConfig::standard(),
+            timeouts.build(),
+        ))
+    }
+}
+
+/// The endpoint that the environment names for a service, or for all of them.
+pub(crate) fn endpoint_override(service_variable: Option<&str>) -> Option<String> {
+    let variables = service_variable.into_iter().chain(["AWS_ENDPOINT_URL"]);
+    variables.filter_map(|name| std::env::var(name).ok()).find(|url| !url.is_empty())
+}
+
+pub(crate) fn sdk_credentials(credentials: &Credentials) -> aws_credential_types::Credentials {
+    let (id, secret, token) =
+        (credentials.access_key_id(), credentials.secret_access_key(), credentials.session_token());
+    aws_credential_types::Credentials::new(id, secret, token.map(String::from), None, "CloudFormation")
+}
+
+pub(crate) fn config(
+    credentials: &Credentials,
+    region: &str,
+    endpoint: Option<String>,
+    retries: RetryConfig,
+    timeouts: TimeoutConfig,
+) -> SdkConfig {
+    let mut config = SdkConfig::builder()
+        .behavior_version(BehaviorVersion::latest())
+        .credentials_provider(SharedCredentialsProvider::new(sdk_credentials(credentials)))
+        .region(Region::new(region.to_owned()))
+        .http_client(http::Connections)
+        .sleep_impl(TokioSleep::new())
+        .time_source(SystemTimeSource::new())
+        .retry_config(retries)
+        .timeout_config(timeouts);
+    config.set_endpoint_url(endpoint);
+    config.build()
+}

@@ -1,0 +1,47 @@
+use std::time::Duration;
+
+/// How to wait for a resource: delays that double across callbacks, up to a limit on the whole wait.
+///
+/// Hand it to [`ProgressEvent::backoff`](crate::ProgressEvent::backoff).
+///
+/// ```
+/// use std::time::Duration;
+/// use cfn_handler::Backoff;
+///
+/// // 2, 4, 8, 16, 30, 30, ... seconds, and NotStabilized after ten minutes.
+/// const STARTING: Backoff = Backoff::for_at_most(Duration::from_secs(600)).first_delay(Duration::from_secs(2));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backoff {
+    limit: Duration,
+    first_delay: Duration,
+    max_delay: Duration,
+}
+
+impl Backoff {
+    /// Gives up after `limit`. The delays start at 1 second and grow to 30.
+    pub const fn for_at_most(limit: Duration) -> Self {
+        Self { limit, first_delay: Duration::from_secs(1), max_delay: Duration::from_secs(30) }
+    }
+
+    /// Sets the first delay.
+    #[must_use]
+    pub const fn first_delay(mut self, delay: Duration) -> Self {
+        self.first_delay = delay;
+        self
+    }
+
+    /// Sets the longest delay. With the same first delay, it makes the interval constant.
+    #[must_use]
+    pub const fn max_delay(mut self, delay: Duration) -> Self {
+        self.max_delay = delay;
+        self
+    }
+
+    /// The delay after `polls` earlier ones, or `None` once the limit has been reached.
+    pub(crate) fn next_delay(&self, polls: u32, waited: Duration) -> Option<Duration> {
+        let left = self.limit.checked_sub(waited).filter(|left| !left.is_zero())?;
+        let doubled = self.first_delay.max(Duration::from_secs(1)).saturating_mul(2u32.saturating_pow(polls));
+        Some(doubled.min(self.max_delay.max(self.first_delay)).min(left).max(Duration::from_secs(1)))
+    }
+}

@@ -1,0 +1,83 @@
+//! PutMetricData. One signed form post spares every handler the build of a second SDK crate.
+
+use std::time::{Duration, SystemTime};
+
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
+use aws_smithy_types::body::SdkBody;
+use cfn_schema::Partition;
+use http_body_util::BodyExt;
+
+use super::Delivery;
+use crate::wire::Action;
+use crate::{ErrorCode, Result, ResultExt, aws};
+
+const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded; charset=utf-8");
+
+pub(super) async fn put(
+    delivery: &Delivery,
+    duration: Duration,
+    error_code: Option<ErrorCode>,
+) -> Result<()> {
+    post(delivery, form(delivery, duration, error_code))
+        .await
+        .or_fail(ErrorCode::GeneralServiceException, "PutMetricData failed")
+}
+
+fn form(delivery: &Delivery, duration: Duration, error_code: Option<ErrorCode>) -> String {
+    let common =
+        [("Action", delivery.action.map_or("UNKNOWN", Action::name)), ("ResourceType", delivery.type_name)];
+    let (milliseconds, code) =
+        (format!("{:.3}", duration.as_secs_f64() * 1e3), error_code.map(|code| code.to_string()));
+    let mut metrics = vec![
+        ("HandlerInvocationCount", "Count", "1", Vec::new()),
+        ("HandlerInvocationDuration", "Milliseconds", milliseconds.as_str(), Vec::new()),
+    ];
+    metrics.extend(code.as_deref().map(|code| {
+        ("HandlerException", "Count", "1", vec![("ExceptionType", code), ("HandlerErrorCode", code)])
+    }));
+
+    let mut form = form_urlencoded::Serializer::new(String::new());
+    let namespace = format!("AWS/CloudFormation/{}", delivery.type_name.replace("::", "/"));
+    form.extend_pairs([("Action", "PutMetricData"), ("Version", "2010-08-01"), ("Namespace", &namespace)]);
+    for (number, (name, unit, value, dimensions)) in (1..).zip(metrics) {
+        for (key, text) in [("MetricName", name), ("Unit", unit), ("Value", value)] {
+            form.append_pair(&format!("MetricData.member.{number}.{key}"), text);
+        }
+        for (index, (name, value)) in (1..).zip(common.into_iter().chain(dimensions)) {
+            form.append_pair(&format!("MetricData.member.{number}.Dimensions.member.{index}.Name"), name);
+            form.append_pair(&format!("MetricData.member.{number}.Dimensions.member.{index}.Value"), value);
+        }
+    }
+    form.finish()
+}
+
+async fn post(delivery: &Delivery, form: String) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    let region = delivery.region.as_str();
+    // The region becomes part of a host name.
+    if !region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        return Err("the request's region is not a region".into());
+    }
+    let url = aws::endpoint_override(Some("AWS_ENDPOINT_URL_CLOUDWATCH"))
+        .unwrap_or_else(|| format!("https://monitoring.{region}.{}", Partition::of(region).url_suffix));
+    let identity = aws::sdk_credentials(&delivery.credentials).into();
+    let parameters = SigningParams::builder().identity(&identity).region(region).name("monitoring");
+    let parameters = parameters.time(SystemTime::now()).settings(SigningSettings::default()).build()?;
+    let signable =
+        SignableRequest::new("POST", &url, [CONTENT_TYPE].into_iter(), SignableBody::Bytes(form.as_bytes()))?;
+    let (signature, _) = sign(signable, &parameters.into())?.into_parts();
+
+    let mut request = http::Request::post(&url).header(CONTENT_TYPE.0, CONTENT_TYPE.1);
+    for (name, value) in signature.headers() {
+        request = request.header(name, value);
+    }
+    let response = aws::http::client()?.request(request.body(SdkBody::from(form))?).await?;
+    let status = response.status();
+    // Reading to the end frees the connection for the next invocation.
+    let body = response.into_body().collect().await?.to_bytes();
+    if status.is_success() {
+        Ok(())
+    } else {
+        Err(format!("{status}: {:.500}", String::from_utf8_lossy(&body)).into())
+    }
+}

@@ -1,0 +1,238 @@
+//! How a handler fails.
+
+use std::fmt;
+
+use cfn_schema::mask_presigned_urls;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Resource;
+
+/// The result of a handler, or of one of its steps.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+type Source = Box<dyn std::error::Error + Send + Sync>;
+
+/// The `errorCode` of a FAILED event. CloudFormation may try the four retriable ones again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub enum ErrorCode {
+    /// The caller lacks a permission.
+    AccessDenied,
+    /// CREATE found the resource already there.
+    AlreadyExists,
+    /// A downstream error that no other code describes.
+    GeneralServiceException,
+    /// The handler has a bug.
+    InternalFailure,
+    /// The caller's credentials were refused.
+    InvalidCredentials,
+    /// The properties are wrong.
+    InvalidRequest,
+    /// The type configuration is missing or wrong.
+    InvalidTypeConfiguration,
+    /// The downstream service gave no answer. Retriable.
+    NetworkFailure,
+    /// The resource does not exist. For DELETE, CloudFormation takes this as done.
+    NotFound,
+    /// The resource never became ready.
+    NotStabilized,
+    /// UPDATE touched a property that cannot be changed.
+    NotUpdatable,
+    /// The resource is busy with another operation. Retriable.
+    ResourceConflict,
+    /// The downstream service failed. Retriable.
+    ServiceInternalError,
+    /// A lasting quota has been reached.
+    ServiceLimitExceeded,
+    /// The downstream service limits the rate of calls. Retriable.
+    Throttling,
+    /// The caller may not tag the resource. `cfn test` does not know this code.
+    UnauthorizedTaggingOperation,
+}
+
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// A failure, which the router turns into a FAILED event.
+///
+/// The message is shown in the stack's events, and the whole chain of sources is logged. Secrets of
+/// the request are masked in both.
+///
+/// ```
+/// use cfn_handler::{Error, ErrorCode, Result, ResultExt};
+///
+/// fn port(text: &str) -> Result<u16> {
+///     match text.parse().or_fail(ErrorCode::InvalidRequest, "/Port is not a port")? {
+///         0 => Err(Error::invalid_request("/Port cannot be 0")),
+///         port => Ok(port),
+///     }
+/// }
+///
+/// assert_eq!(port("http").unwrap_err().message(), "/Port is not a port: invalid digit found in string");
+/// ```
+pub struct Error(Box<Inner>);
+
+struct Inner {
+    code: ErrorCode,
+    message: String,
+    source: Option<Source>,
+    service_code: Option<String>,
+    model: Option<Value>,
+}
+
+impl Error {
+    /// A failure with any code.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self(Box::new(Inner { code, message: message.into(), source: None, service_code: None, model: None }))
+    }
+
+    /// [`ErrorCode::InvalidRequest`].
+    pub fn invalid_request(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::InvalidRequest, message)
+    }
+
+    /// [`ErrorCode::NotFound`].
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::NotFound, message)
+    }
+
+    /// [`ErrorCode::AlreadyExists`].
+    pub fn already_exists(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::AlreadyExists, message)
+    }
+
+    /// [`ErrorCode::InternalFailure`].
+    pub fn internal(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::InternalFailure, message)
+    }
+
+    /// Adds the cause, for the log.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        self.0.source = Some(source.into());
+        self
+    }
+
+    /// Adds the model of a half-created resource, so that a rollback can delete it.
+    ///
+    /// After an IN_PROGRESS that had the identifier, the router does this by itself.
+    #[must_use]
+    pub fn with_model(mut self, model: &impl Resource) -> Self {
+        self.0.model = serde_json::to_value(model).ok();
+        self
+    }
+
+    /// The code.
+    pub fn code(&self) -> ErrorCode {
+        self.0.code
+    }
+
+    /// The message, with nothing masked yet.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The AWS service's own code, such as `ResourceNotFoundException`, if this came from an SDK error.
+    pub fn service_code(&self) -> Option<&str> {
+        self.0.service_code.as_deref()
+    }
+
+    #[cfg(feature = "aws")]
+    pub(crate) fn with_service_code(mut self, code: Option<String>) -> Self {
+        self.0.service_code = code;
+        self
+    }
+
+    pub(crate) fn model_mut(&mut self) -> &mut Option<Value> {
+        &mut self.0.model
+    }
+
+    /// The causes, outermost first.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
+        // The limit ends a chain that leads back to itself.
+        std::iter::successors(std::error::Error::source(self), |error| error.source()).take(64)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&mask_presigned_urls(&self.0.message))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {self}", self.0.code)?;
+        self.sources()
+            .try_for_each(|source| write!(f, "\n  caused by: {}", mask_presigned_urls(&source.to_string())))
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<T, E> Sealed for Result<T, E> {}
+}
+
+/// Turns other errors into an [`Error`] in one call.
+pub trait ResultExt<T, E>: sealed::Sealed {
+    /// Fails with `code`. The message is `context`, a colon, and the error's own text.
+    fn or_fail(self, code: ErrorCode, context: impl fmt::Display) -> Result<T>
+    where
+        E: Into<Box<dyn std::error::Error + Send + Sync>>;
+
+    /// Like `?` on an AWS SDK error, except that the service's error `service_code` gets `code`.
+    ///
+    /// `?` never picks NotFound or AlreadyExists, since it cannot know which resource the service
+    /// means. Say so with `.map_code("ResourceNotFoundException", ErrorCode::NotFound)?`.
+    fn map_code(self, service_code: &str, code: ErrorCode) -> Result<T>
+    where
+        E: Into<Error>;
+
+    /// Like `?` on an AWS SDK error, except that the service's error `service_code` gives `None`.
+    fn allow_code(self, service_code: &str) -> Result<Option<T>>
+    where
+        E: Into<Error>;
+}
+
+impl<T, E> ResultExt<T, E> for Result<T, E> {
+    fn or_fail(self, code: ErrorCode, context: impl fmt::Display) -> Result<T>
+    where
+        E: Into<Source>,
+    {
+        self.map_err(Into::into)
+            .map_err(|source| Error::new(code, format!("{context}: {source}")).with_source(source))
+    }
+
+    fn map_code(self, service_code: &str, code: ErrorCode) -> Result<T>
+    where
+        E: Into<Error>,
+    {
+        self.map_err(Into::into).map_err(|mut error| {
+            if error.service_code() == Some(service_code) {
+                error.0.code = code;
+            }
+            error
+        })
+    }
+
+    fn allow_code(self, service_code: &str) -> Result<Option<T>>
+    where
+        E: Into<Error>,
+    {
+        match self.map_err(Into::into) {
+            Err(error) if error.service_code() == Some(service_code) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Serves the Lambda Runtime API.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use lambda_runtime::tower::util::MapRequestLayer;
+use lambda_runtime::{LambdaEvent, LambdaInvocation, Runtime, service_fn};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use crate::router::Routes;
+use crate::{Error, ErrorCode, Result, ResultExt, logs, wire};
+
+/// The time before Lambda's deadline that is kept for the logs and the answer.
+const RESERVE: Duration = Duration::from_millis(2500);
+
+/// lambda_runtime panics without these.
+const VARIABLES: [&str; 4] = [
+    "AWS_LAMBDA_RUNTIME_API",
+    "AWS_LAMBDA_FUNCTION_NAME",
+    "AWS_LAMBDA_FUNCTION_MEMORY_SIZE",
+    "AWS_LAMBDA_FUNCTION_VERSION",
+];
+
+pub(crate) async fn serve(routes: Routes) -> Result<()> {
+    if let Some(name) = VARIABLES.iter().find(|name| std::env::var_os(name).is_none()) {
+        return Err(Error::internal(format!(
+            "{name} is not set. This program runs in Lambda, or under `cargo cfn invoke`"
+        )));
+    }
+    logs::install();
+    // lambda_runtime gets `null` in place of each payload. It would answer bytes that are not JSON
+    // with a Lambda error, and at TRACE it would log the credentials.
+    let payload = Arc::new(Mutex::new(Bytes::new()));
+    let slot = payload.clone();
+    let divert = MapRequestLayer::new(move |mut invocation: LambdaInvocation| {
+        *slot.lock().unwrap_or_else(PoisonError::into_inner) =
+            std::mem::replace(&mut invocation.body, Bytes::from_static(b"null"));
+        invocation
+    });
+    let service = service_fn(move |event: LambdaEvent<()>| {
+        let payload = std::mem::take(&mut *payload.lock().unwrap_or_else(PoisonError::into_inner));
+        let allowed = event.context.deadline().duration_since(SystemTime::now()).unwrap_or_default();
+        // A task of its own, by whose id the log tells this invocation's tasks from earlier ones.
+        let task = tokio::spawn(invoke(routes.clone(), payload, allowed));
+        async move { Ok::<_, Infallible>(task.await.unwrap_or_else(|_| last_resort())) }
+    });
+    Runtime::new(service)
+        .layer(divert)
+        .run()
+        .await
+        .or_fail(ErrorCode::InternalFailure, "The Lambda Runtime API failed")
+}
+
+async fn invoke(routes: Routes, payload: Bytes, allowed: Duration) -> Box<RawValue> {
+    let deadline = Instant::now() + allowed.min(Duration::from_secs(24 * 60 * 60));
+    let opened = routes.open(parse(&payload));
+    drop(payload);
+    #[cfg(feature = "delivery")]
+    let delivery = crate::delivery::Delivery::begin(&opened.wire, &opened.journal, routes.type_name());
+    logs::make_current(&opened.journal);
+    let answer = routes.answer(opened, Some(deadline - RESERVE.min(allowed / 4))).await;
+    #[cfg(feature = "delivery")]
+    if let Some(delivery) = delivery {
+        delivery.finish(answer.error_code, deadline).await;
+    }
+    answer.json
+}
+
+fn parse(payload: &[u8]) -> Result<Value> {
+    // Syntax errors say where, and quote nothing.
+    serde_json::from_slice(payload).map_err(|error| match error.to_string() {
+        text if text.starts_with("recursion limit") => {
+            wire::malformed(format!("it is nested too deeply ({text})"))
+        }
+        text => wire::malformed(format!("it is not valid JSON ({text})")),
+    })
+}
+
+/// For a panic outside the handler function, as in the `Display` of its error. The hook has logged it.
+fn last_resort() -> Box<RawValue> {
+    let message = "The handler panicked while its answer was being prepared";
+    to_raw_value(&json!({ "status": "FAILED", "errorCode": ErrorCode::InternalFailure, "message": message }))
+        .unwrap_or_default()
+}

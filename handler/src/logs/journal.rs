@@ -1,0 +1,101 @@
+//! The log of one invocation.
+
+use std::any::Any;
+use std::io::Write;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::Error;
+use crate::callback::now_millis;
+use crate::secrets::Secrets;
+
+/// The most text that is kept for delivery.
+const CAPACITY: usize = 10 << 20;
+/// Room beyond that for the runtime's own lines, so that a flood cannot push out the failure's cause.
+const RESERVE: usize = 1 << 20;
+
+pub(crate) struct Journal {
+    secrets: Secrets,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// `None` unless the lines are waiting to be delivered.
+    lines: Option<Vec<(u64, String)>>,
+    bytes: usize,
+    dropped_lines: usize,
+    dropped_bytes: usize,
+    panic_location: Option<String>,
+}
+
+impl Journal {
+    pub fn new(secrets: Secrets) -> Self {
+        Self { secrets, state: Mutex::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn mask(&self, text: String) -> String {
+        self.secrets.mask(text)
+    }
+
+    /// Masks a line and prints it. If it `belongs` to this invocation, it is also kept for delivery.
+    pub fn write(&self, line: String, belongs: bool, is_runtimes: bool) {
+        let mut line = self.mask(line);
+        line.push('\n');
+        let _ = std::io::stdout().write_all(line.as_bytes());
+        line.pop();
+        let state = &mut *self.state();
+        let Some(lines) = state.lines.as_mut().filter(|_| belongs) else { return };
+        let room = (CAPACITY + if is_runtimes { RESERVE } else { 0 }).saturating_sub(state.bytes);
+        if line.len() > room {
+            let kept = line.floor_char_boundary(if room < 1024 { 0 } else { room });
+            state.dropped_lines += 1;
+            state.dropped_bytes += line.len() - kept;
+            line = line[..kept].into();
+        }
+        if !line.is_empty() {
+            state.bytes += line.len();
+            // CloudWatch refuses a batch whose times go backwards, as a clock may.
+            lines.push((now_millis().max(lines.last().map_or(0, |(time, _)| *time)), line));
+        }
+    }
+
+    pub fn note_panic_location(&self, location: String) {
+        self.state().panic_location = Some(location);
+    }
+
+    pub fn explain_panic(&self, action: &str, panic: &(dyn Any + Send)) -> Error {
+        let text =
+            panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        let place =
+            self.state().panic_location.take().map(|location| format!(" at {location}")).unwrap_or_default();
+        Error::internal(format!(
+            "{action} panicked{place}, which is the handler's bug: {}",
+            text.unwrap_or("no message")
+        ))
+    }
+}
+
+#[cfg(feature = "delivery")]
+impl Journal {
+    pub fn start_keeping(&self) {
+        self.state().lines = Some(Vec::new());
+    }
+
+    /// The lines so far, each with its time in milliseconds. Later ones are only printed.
+    pub fn take_lines(&self) -> Vec<(u64, String)> {
+        let mut state = self.state();
+        let mut lines = state.lines.take().unwrap_or_default();
+        if let Some((time, _)) = lines.last().filter(|_| state.dropped_lines > 0) {
+            let State { dropped_lines, dropped_bytes, .. } = *state;
+            let notice = format!(
+                "WARN cfn_handler: dropped {dropped_bytes} bytes of {dropped_lines} lines, past the limit of 10 MiB an invocation"
+            );
+            lines.push((*time, notice));
+        }
+        lines
+    }
+}

@@ -1,0 +1,64 @@
+//! Tags, which come from the resource, its stack and CloudFormation itself.
+
+use std::collections::BTreeMap;
+
+use cfn_schema::scalar_text;
+use serde_json::Value;
+
+use crate::Resource;
+
+/// Tag values by key.
+pub type Tags = BTreeMap<String, String>;
+
+/// What turns one set of tags into another.
+///
+/// ```
+/// use cfn_handler::{TagChanges, Tags};
+///
+/// let before = Tags::from([("env".into(), "dev".into()), ("team".into(), "a".into())]);
+/// let after = Tags::from([("env".into(), "prod".into())]);
+/// let changes = TagChanges::between(&before, &after);
+/// assert_eq!((changes.to_add, changes.to_remove), (after, vec!["team".to_owned()]));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TagChanges {
+    /// Tags that are new or have a new value.
+    pub to_add: Tags,
+    /// Keys that are gone.
+    pub to_remove: Vec<String>,
+}
+
+impl TagChanges {
+    /// The changes from `before` to `after`.
+    pub fn between(before: &Tags, after: &Tags) -> Self {
+        let changed = after.iter().filter(|(key, value)| before.get(*key) != Some(value));
+        Self {
+            to_add: changed.map(|(key, value)| (key.clone(), value.clone())).collect(),
+            to_remove: before.keys().filter(|key| !after.contains_key(*key)).cloned().collect(),
+        }
+    }
+}
+
+/// The stack's tags, overridden by those in the model's `tagProperty`.
+pub(crate) fn merged<M: Resource>(stack_tags: &Tags, model: &M) -> Tags {
+    let mut tags = stack_tags.clone();
+    let Some(path) = &M::__tables().schema().tag_property else { return tags };
+    let text = |value: &Value| scalar_text(value).map(String::from);
+    for property in path.select(&serde_json::to_value(model).unwrap_or_default()) {
+        match property {
+            Value::Object(map) => {
+                tags.extend(map.iter().filter_map(|(key, value)| Some((key.clone(), text(value)?))))
+            }
+            Value::Array(list) => tags.extend(list.iter().filter_map(|tag| {
+                // Schemas spell the pair `Key`, `TagKey`, `MapKey` or `key`, and likewise the value.
+                let part = |ending| {
+                    text(tag.as_object()?.iter().find(|(name, _)| name.to_lowercase().ends_with(ending))?.1)
+                };
+                Some((part("key").or_else(|| part("name"))?, part("value").unwrap_or_default()))
+            })),
+            _ => {}
+        }
+    }
+    tags
+}

@@ -1,0 +1,67 @@
+//! Running other programs.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."))
+}
+
+/// The one target folder that every build shares.
+pub fn target_dir() -> PathBuf {
+    repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+pub fn command(program: impl AsRef<OsStr>, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+    let mut command = Command::new(program);
+    command.args(args).current_dir(repository()).env("CARGO_TARGET_DIR", target_dir()).stdin(Stdio::null());
+    // `cargo run` describes this package in the environment, and build scripts that watch it would run again.
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+/// Cargo, with arguments that hold no spaces.
+pub fn cargo(args: &str) -> Command {
+    command("cargo", args.split(' '))
+}
+
+pub trait Run {
+    /// Runs to a successful end, with the output on ours.
+    fn run(&mut self) -> Result<()>;
+    /// Runs to a successful end and returns standard output.
+    fn read(&mut self) -> Result<String>;
+}
+
+fn label(command: &Command) -> String {
+    [command.get_program()]
+        .into_iter()
+        .chain(command.get_args())
+        .map(OsStr::to_string_lossy)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+impl Run for Command {
+    fn run(&mut self) -> Result<()> {
+        let status = self.status().with_context(|| format!("`{}` could not be started", label(self)))?;
+        ensure!(status.success(), "`{}` failed ({status})", label(self));
+        Ok(())
+    }
+
+    fn read(&mut self) -> Result<String> {
+        let output = self
+            .stderr(Stdio::inherit())
+            .output()
+            .with_context(|| format!("`{}` could not be started", label(self)))?;
+        let text = String::from_utf8_lossy(&output.stdout).into_owned();
+        ensure!(output.status.success(), "`{}` failed ({}):\n{text}", label(self), output.status);
+        Ok(text)
+    }
+}
