@@ -40,7 +40,6 @@ mod progress;
 mod request;
 mod resource;
 mod router;
-mod secrets;
 mod tags;
 pub mod testing;
 mod wire;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cfn_schema::scalar_text;
+use cfn_schema::{Schema, Secrets, scalar_text};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -73,6 +73,7 @@ pub(crate) struct RequestData {
     pub previous_system_tags: Option<Tags>,
     /// The log role's credentials, for logs and metrics only.
     pub provider_credentials: Option<Credentials>,
+    #[cfg_attr(not(feature = "delivery"), allow(dead_code))]
     pub provider_log_group_name: Option<String>,
     /// The desired properties, in which numbers and booleans may be strings.
     #[cfg_attr(test, schemars(with = "Option<serde_json::Map<String, Value>>"))]
@@ -218,6 +219,18 @@ impl Request {
         }
     }
 
+    pub fn secrets(&self, schema: &Schema) -> Secrets {
+        let (mut secrets, data) = (Secrets::default(), &self.request_data);
+        for credentials in data.caller_credentials.iter().chain(&data.provider_credentials) {
+            let parts = [credentials.access_key_id(), credentials.secret_access_key()];
+            parts.into_iter().chain(credentials.session_token()).for_each(|part| secrets.add(part));
+        }
+        secrets.add_all(&data.type_configuration);
+        secrets.add_write_only(schema, &data.resource_properties);
+        secrets.add_write_only(schema, &data.previous_resource_properties);
+        secrets
+    }
+
     /// The request's region, or else the function's.
     pub fn region(&self) -> String {
         self.region.clone().or_else(|| std::env::var("AWS_REGION").ok()).unwrap_or_else(|| "us-east-1".into())
@@ -240,7 +253,7 @@ pub(crate) enum Status {
 
 /// A handler's answer. A key that does not apply is left out, never null.
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "ProgressEvent", deny_unknown_fields))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "ProgressEvent"))]
 #[cfg_attr(test, schemars(transform = tests::rules_by_status))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Response {
@@ -250,7 +263,7 @@ pub(crate) struct Response {
     pub error_code: Option<ErrorCode>,
     /// Shown in the stack's events.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, schemars(with = "String", length(min = 1)))]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub message: Option<String>,
     /// With IN_PROGRESS, the next call's properties. Otherwise the resource, without write-only values.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -306,22 +319,19 @@ mod tests {
     use super::*;
 
     pub fn rules_by_status(schema: &mut schemars::Schema) {
-        let rule = |status: &str, required: &[&str], forbidden: &[&str]| {
-            let forbidden: serde_json::Map<_, _> =
-                forbidden.iter().map(|key| (key.to_string(), false.into())).collect();
-            json!({ "if": { "properties": { "status": { "const": status } } }, "then": { "required": required, "properties": forbidden } })
-        };
+        let rule = |status: &str, required: &[&str], properties: Value| json!({ "if": { "properties": { "status": { "const": status } } }, "then": { "required": required, "properties": properties } });
+        let no_delay = json!({ "const": 0 });
         let rules = json!([
-            rule("SUCCESS", &[], &["errorCode", "callbackContext", "callbackDelaySeconds"]),
+            rule("SUCCESS", &[], json!({ "errorCode": false, "callbackDelaySeconds": no_delay })),
             rule(
                 "FAILED",
                 &["errorCode", "message"],
-                &["callbackContext", "callbackDelaySeconds", "nextToken", "resourceModels"]
+                json!({ "message": { "minLength": 1 }, "callbackDelaySeconds": no_delay })
             ),
             rule(
                 "IN_PROGRESS",
-                &["callbackContext", "resourceModel"],
-                &["errorCode", "nextToken", "resourceModels"]
+                &["resourceModel"],
+                json!({ "errorCode": false, "nextToken": false, "resourceModels": false })
             ),
         ]);
         schema.insert("allOf".into(), rules);

@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use crate::Bootstrap;
-use crate::host::Process;
+use crate::host::{DEFAULT_TIMEOUT, Process};
 
 /// Why an invocation gave no progress event.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,7 +64,7 @@ impl Handler {
         Self(Kind::Process(bootstrap, Box::default()))
     }
 
-    /// Calls a closure with each request. `Router::into_fn` in `cfn-handler` gives one.
+    /// Calls a closure with each request, for at most 60 seconds. `Router::into_fn` in `cfn-handler` gives one.
     pub fn function<F, R>(function: F) -> Self
     where
         F: Fn(Value) -> R + Send + Sync + 'static,
@@ -79,7 +79,10 @@ impl Handler {
         let without_log = |response| Invocation { response, log: String::new(), elapsed: started.elapsed() };
         match &self.0 {
             Kind::Function(function) => without_log(match serde_json::from_slice(&payload) {
-                Ok(request) => Ok(function(request).await.to_string().into_bytes()),
+                Ok(request) => match tokio::time::timeout(DEFAULT_TIMEOUT, function(request)).await {
+                    Ok(response) => Ok(response.to_string().into_bytes()),
+                    Err(_) => Err(Fault::TimedOut(DEFAULT_TIMEOUT)),
+                },
                 Err(error) => Err(Fault::Function(format!("the request is not JSON: {error}"))),
             }),
             Kind::Process(bootstrap, slot) => {

@@ -17,6 +17,7 @@ use crate::http::{self, Server};
 use crate::sink::Sink;
 use crate::{Fault, Invocation};
 
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// Lambda allows ten seconds, but a laptop may be busy compiling.
 const START_LIMIT: Duration = Duration::from_secs(60);
 /// The most that Lambda takes as a response.
@@ -38,14 +39,7 @@ impl Bootstrap {
     /// A program to run, with a timeout of 60 seconds and a log sink.
     pub fn new(program: impl Into<OsString>) -> Self {
         let (args, env) = Default::default();
-        Self {
-            program: program.into(),
-            args,
-            env,
-            folder: None,
-            timeout: Duration::from_secs(60),
-            log_sink: true,
-        }
+        Self { program: program.into(), args, env, folder: None, timeout: DEFAULT_TIMEOUT, log_sink: true }
     }
 
     /// Adds arguments.

@@ -209,6 +209,10 @@ impl Operation {
         self.action
     }
 
+    pub(crate) fn properties(&self) -> &Value {
+        &self.properties
+    }
+
     /// Makes the next call. After IN_PROGRESS, the operation is ready for the one after.
     pub async fn call(&mut self, resource: &ResourceType, settings: &Settings) -> Call {
         let request = self.request(resource, settings);

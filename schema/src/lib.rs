@@ -14,6 +14,7 @@ mod path;
 mod pattern;
 mod recast;
 mod schema;
+mod secrets;
 mod shape;
 #[cfg(feature = "validate")]
 mod validate;
@@ -27,6 +28,7 @@ pub use partition::Partition;
 pub use path::{PropertyPath, child_pointer};
 pub use recast::OnViolation;
 pub use schema::Schema;
+pub use secrets::Secrets;
 pub use shape::{Array, Field, Object, Shape, ShapeId};
 #[cfg(feature = "validate")]
 pub use validate::{Validator, Validators};

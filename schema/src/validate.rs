@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
-use jsonschema::{JsonType, Keyword, PatternOptions, PatternSyntax, ValidationError, ValidationOptions};
+use jsonschema::{JsonType, Keyword, ValidationError, ValidationOptions};
 use serde_json::Value;
 
 use crate::recast::{parse_boolean, parse_number};
@@ -53,7 +53,6 @@ fn options() -> ValidationOptions<'static> {
     jsonschema::draft7::options()
         // Which formats CloudFormation checks is unknown, and we must not be stricter.
         .should_validate_formats(false)
-        .with_pattern_options(PatternOptions::fancy_regex().syntax(PatternSyntax::Engine))
         .with_keyword(pattern::KEYWORD, |_, value, _| {
             let text = |index: usize| value[index].as_str().unwrap_or_default().to_owned();
             Ok(Box::new(LazyPattern { written: text(0), translated: text(1), regex: OnceLock::new() }))
@@ -115,6 +114,12 @@ fn describe(error: &ValidationError) -> Vec<Violation> {
                 context.iter().filter_map(|branch| describe(branch.first()?).into_iter().next());
             let reasons: Vec<_> = first_faults.take(4).map(|violation| violation.to_string()).collect();
             format!("fits none of the schema's alternatives ({})", reasons.join(", or "))
+        }
+        Kind::PropertyNames { error } => {
+            let place = child_pointer(pointer, error.instance().as_str().unwrap_or_default());
+            let as_key =
+                |fault: Violation| Violation::invalid(place.clone(), format!("this key {}", fault.message));
+            return describe(error).into_iter().map(as_key).collect();
         }
         Kind::OneOfMultipleValid { .. } => "fits more than one of the schema's alternatives".into(),
         _ => error.masked().to_string(),

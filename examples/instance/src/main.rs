@@ -1,1 +1,112 @@
-fn main() {}
+//! `Example::Compute::Instance`, a resource type that needs no service.
+//!
+//! Nothing is started: each instance is a file in `$INSTANCE_STORE`, or else in the folder
+//! `example-compute-instance` under the system's temporary one. That makes it a type to read and to
+//! run on a laptop, not one to register.
+
+mod store;
+
+use std::time::Duration;
+
+use cfn_handler::{Backoff, CreateRequest, DeleteRequest, Error, ListRequest, Page, ProgressEvent};
+use cfn_handler::{ReadRequest, Result, Router, UpdateRequest};
+use serde::{Deserialize, Serialize};
+
+use model::{Identifier, ResourceModel};
+use store::{Record, Store};
+
+mod model {
+    cfn_handler::include_resource!("example-compute-instance");
+}
+
+const PAGE_SIZE: usize = 20;
+
+/// What CREATE does when it is next called.
+#[derive(Serialize, Deserialize)]
+enum Step {
+    AttachDisks,
+    AwaitBoot,
+}
+
+async fn create(request: CreateRequest<ResourceModel, Step>) -> Result<ProgressEvent<ResourceModel, Step>> {
+    let (store, mut model) = (Store::open()?, request.desired().clone());
+    match request.state() {
+        None => {
+            if model.id.is_some() {
+                return Err(Error::invalid_request("/Id is chosen by the service, and cannot be set"));
+            }
+            // The same on a retry, which therefore finds its own instance and makes no second one.
+            let id = request.physical_name(48);
+            let (partition, region, account) = (request.partition(), request.region(), request.account_id());
+            model.arn = Some(format!("arn:{partition}:example:{region}:{account}:instance/{id}"));
+            model.id = Some(id.clone());
+            tracing::info!(id, image = model.image()?, "launching");
+            store.save(&id, &Record::launching(ResourceModel { disks: None, ..model.clone() }))?;
+            Ok(ProgressEvent::in_progress(model, Step::AttachDisks))
+        }
+        Some(Step::AttachDisks) => {
+            let id = model.id.clone().unwrap_or_default();
+            for disk in model.disks.iter().flatten() {
+                tracing::info!(device = disk.device, "attaching");
+            }
+            store.save(&id, &Record::launching(model.clone()))?;
+            Ok(ProgressEvent::in_progress(model, Step::AwaitBoot))
+        }
+        Some(Step::AwaitBoot) => {
+            if store.has_booted(model.id.as_deref().unwrap_or_default())? {
+                return Ok(ProgressEvent::success(model));
+            }
+            let seconds = model.patience.as_ref().and_then(|patience| patience.boot_seconds).unwrap_or(60);
+            let patience = Backoff::for_at_most(Duration::from_secs(seconds.unsigned_abs()));
+            Ok(ProgressEvent::in_progress(model, Step::AwaitBoot).backoff(patience).with_message("booting"))
+        }
+    }
+}
+
+async fn read(request: ReadRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
+    Ok(ProgressEvent::success(Store::open()?.load(&request.identifier()?.id)?.model))
+}
+
+async fn update(request: UpdateRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
+    let (store, id) = (Store::open()?, &request.identifier()?.id);
+    let model = ResourceModel { arn: store.load(id)?.model.arn, ..request.desired().clone() };
+    if request.changed("/Size")? {
+        tracing::info!(size = %model.size()?, "restarting");
+    }
+    store.save(id, &Record::running(model.clone()))?;
+    Ok(ProgressEvent::success(model))
+}
+
+async fn delete(request: DeleteRequest<ResourceModel>) -> Result<ProgressEvent<()>> {
+    Store::open()?.remove(&request.identifier()?.id)?;
+    Ok(ProgressEvent::success(()))
+}
+
+async fn list(request: ListRequest<ResourceModel>) -> Result<ProgressEvent<Page<ResourceModel>>> {
+    let after = request.next_token().unwrap_or_default();
+    let ids: Vec<_> =
+        Store::open()?.ids()?.into_iter().filter(|id| id.as_str() > after).take(PAGE_SIZE).collect();
+    let next_token = ids.get(PAGE_SIZE - 1).cloned();
+    Ok(ProgressEvent::success(
+        Page::new(ids.into_iter().map(|id| Identifier { id })).with_next_token(next_token),
+    ))
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    Router::new().create(create).read(read).update(update).delete(delete).list(list).run().await
+}
+
+#[cfg(test)]
+mod tests {
+    use cfn_handler::ErrorCode;
+    use cfn_handler::testing::RequestBuilder;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_id_cannot_reach_outside_the_store() {
+        let request = RequestBuilder::new().read(Identifier { id: "../secrets".into() });
+        assert_eq!(read(request).await.unwrap_err().code(), ErrorCode::NotFound);
+    }
+}

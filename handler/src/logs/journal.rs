@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::Error;
 use crate::callback::now_millis;
-use crate::secrets::Secrets;
+use cfn_schema::Secrets;
 
 /// The most text that is kept for delivery.
 const CAPACITY: usize = 10 << 20;

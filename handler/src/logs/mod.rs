@@ -11,7 +11,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use tokio::task;
 use tracing_subscriber::layer::SubscriberExt;
 
-use crate::secrets::Secrets;
+use cfn_schema::Secrets;
 pub(crate) use journal::Journal;
 pub use layer::LogLayer;
 

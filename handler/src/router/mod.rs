@@ -21,7 +21,6 @@ use tracing::Instrument;
 use crate::callback::{self, is_first_call};
 use crate::logs::{self, Journal};
 use crate::resource::{Tables, decode, identifier_of};
-use crate::secrets::Secrets;
 use crate::wire::{self, Action, Response};
 use crate::{
     CreateRequest, DeleteRequest, Error, ErrorCode, ListRequest, NoState, Page, ProgressEvent, ReadRequest,
@@ -234,7 +233,7 @@ impl Routes {
     pub fn open(&self, request: Result<Value>) -> Opened {
         let (wire, action) =
             request.map_or_else(|error| (wire::Request::default(), Err(error)), wire::Request::read);
-        Opened { journal: Arc::new(Journal::new(Secrets::of(&wire, self.tables.schema()))), wire, action }
+        Opened { journal: Arc::new(Journal::new(wire.secrets(self.tables.schema()))), wire, action }
     }
 
     pub async fn answer(&self, opened: Opened, cutoff: Option<Instant>) -> Answer {

@@ -164,7 +164,7 @@ impl<'p> Search<'_, 'p> {
         let has = |keywords: &[&str]| keywords.iter().any(|keyword| rules.all(keyword).next().is_some());
         let kind = match rules.all("type").last() {
             Some(written) => self.rng.choice(names(written))?,
-            None if has(&["properties", "patternProperties", "additionalProperties", "required"]) => "object",
+            None if has(&["properties", "if", "additionalProperties", "required"]) => "object",
             None if has(&["items"]) => "array",
             None if has(&["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]) => {
                 "number"
@@ -258,8 +258,19 @@ impl<'p> Search<'_, 'p> {
     }
 
     fn undeclared_entry(&mut self, rules: &Rules<'p>, is_free_form: bool) -> Option<(String, Value)> {
-        if let Some((pattern, rule)) = self.rng.choice(rules.keyed("patternProperties")) {
-            return Some((self.patterns.matching(&mut self.rng, pattern, 6, self.style), self.value(&rule)?));
+        let key_pattern = |(pointer, schema): &(String, &'p Value)| {
+            Some((
+                schema["if"]["propertyNames"]["javaPattern"][1].as_str()?,
+                format!("{pointer}/then/additionalProperties"),
+            ))
+        };
+        if let Some((pattern, rule)) =
+            self.rng.choice(rules.0.iter().filter_map(key_pattern).collect::<Vec<_>>())
+        {
+            return Some((
+                self.patterns.matching(&mut self.rng, pattern, 6, self.style),
+                self.value(&[rule])?,
+            ));
         }
         let governed = rules.0.iter().filter(|(_, schema)| schema.get("additionalProperties").is_some());
         let rule: Vec<_> =

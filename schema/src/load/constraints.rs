@@ -118,15 +118,44 @@ impl Extractor<'_> {
         kept.into()
     }
 
+    /// jsonschema would insist on ECMA's dialect for the keys, and compile them at start-up. So each
+    /// pattern becomes a condition on all keys, which admits a little more where only some match.
     fn pattern_properties(&mut self, pointer: &str, schema: &Value, kept: &mut Map<String, Value>) {
-        for (written, value) in schema["patternProperties"].as_object().into_iter().flatten() {
+        let (mut key_rules, mut value_rules, mut conditions) = (Vec::new(), Vec::new(), Vec::new());
+        for (written, value) in
+            BTreeMap::from_iter(schema["patternProperties"].as_object().into_iter().flatten())
+        {
             let here = child_pointer(&child_pointer(pointer, "patternProperties"), written);
             let value = self.schema(&here, value);
-            match self.translate(&here, written) {
-                Some(translated) => kept.entry("patternProperties").or_insert(json!({}))[translated] = value,
-                None => drop(kept.remove("additionalProperties")),
-            }
+            let key_rule = self
+                .translate(&here, written)
+                .map(|translated| json!({ pattern::KEYWORD: [written, translated] }));
+            conditions.extend(key_rule.iter().map(
+                |keys| json!({ "if": { "propertyNames": keys }, "then": { "additionalProperties": value } }),
+            ));
+            key_rules.push(key_rule.unwrap_or(true.into()));
+            value_rules.push(value);
         }
+        if key_rules.is_empty() {
+            return;
+        }
+        match kept.remove("additionalProperties") {
+            Some(Value::Bool(false)) => {
+                let declared =
+                    BTreeSet::from_iter(schema["properties"].as_object().into_iter().flat_map(Map::keys));
+                key_rules.extend((!declared.is_empty()).then(|| json!({ "enum": declared })));
+                let keys =
+                    if key_rules.len() == 1 { key_rules.remove(0) } else { json!({ "anyOf": key_rules }) };
+                conditions.push(json!({ "propertyNames": keys }));
+            }
+            Some(others) => {
+                value_rules.push(others);
+                kept.insert("additionalProperties".into(), json!({ "anyOf": value_rules }));
+            }
+            None => {}
+        }
+        conditions.extend(kept.remove("allOf").iter().filter_map(Value::as_array).flatten().cloned());
+        kept.extend((!conditions.is_empty()).then(|| ("allOf".into(), conditions.into())));
     }
 
     fn translate(&mut self, pointer: &str, written: &str) -> Option<String> {

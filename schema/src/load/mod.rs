@@ -69,7 +69,7 @@ impl Provider {
     /// The draft-07 schema that validates a model, without annotations.
     ///
     /// Patterns are translated from Java's dialect. `pattern` becomes `javaPattern`, a pair of the
-    /// original and its translation.
+    /// original and its translation, and `patternProperties` becomes conditions on `propertyNames`.
     pub fn constraints(&self) -> &Value {
         &self.constraints
     }

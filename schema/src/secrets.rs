@@ -1,39 +1,27 @@
-//! The secrets of one request, and how they are kept out of text.
+//! Keeps known secrets out of text.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
-use cfn_schema::{MASK, Schema, mask_presigned_urls, scalar_text};
 use serde_json::Value;
 
-use crate::wire::Request;
+use crate::{MASK, Schema, mask_presigned_urls, scalar_text};
 
 /// Masking anything shorter would garble ordinary words, and give the value away by doing so.
 const MIN_CHARS: usize = 4;
 
-#[derive(Default)]
-pub(crate) struct Secrets(Vec<String>);
+/// Values that must not be shown. Those under four characters, and booleans, are not masked.
+#[derive(Clone, Default)]
+pub struct Secrets(BTreeSet<String>);
 
 impl Secrets {
-    pub fn of(request: &Request, schema: &Schema) -> Self {
-        let (mut secrets, data) = (Self::default(), &request.request_data);
-        for credentials in data.caller_credentials.iter().chain(&data.provider_credentials) {
-            let parts = [credentials.access_key_id(), credentials.secret_access_key()];
-            parts.into_iter().chain(credentials.session_token()).for_each(|part| secrets.add(part));
-        }
-        secrets.add_all(&data.type_configuration);
-        for model in [&data.resource_properties, &data.previous_resource_properties] {
-            schema
-                .write_only
-                .iter()
-                .flat_map(|path| path.select(model))
-                .for_each(|value| secrets.add_all(value));
-        }
-        secrets.0.sort_unstable();
-        secrets.0.dedup();
-        secrets
+    /// Adds the write-only values of a model.
+    pub fn add_write_only(&mut self, schema: &Schema, model: &Value) {
+        schema.write_only.iter().flat_map(|path| path.select(model)).for_each(|value| self.add_all(value));
     }
 
-    fn add_all(&mut self, value: &Value) {
+    /// Adds every string and number in `value`.
+    pub fn add_all(&mut self, value: &Value) {
         match value {
             Value::Array(items) => items.iter().for_each(|item| self.add_all(item)),
             Value::Object(entries) => entries.values().for_each(|item| self.add_all(item)),
@@ -46,18 +34,19 @@ impl Secrets {
     }
 
     /// Adds a secret as it is, and as `Debug` and JSON would spell it.
-    fn add(&mut self, secret: &str) {
+    pub fn add(&mut self, secret: &str) {
         if secret.chars().nth(MIN_CHARS - 1).is_none() {
             return;
         }
         if secret.contains(|c: char| !c.is_ascii_graphic() || c == '"' || c == '\\') {
             for quoted in [format!("{secret:?}"), Value::from(secret).to_string()] {
-                self.0.push(quoted[1..quoted.len() - 1].into());
+                self.0.insert(quoted[1..quoted.len() - 1].into());
             }
         }
-        self.0.push(secret.into());
+        self.0.insert(secret.into());
     }
 
+    /// Masks the secrets in `text`, and presigned URLs.
     pub fn mask(&self, text: String) -> String {
         // All are found before any is replaced, or one secret inside another would leave the rest of it.
         let present = self.0.iter().filter(|secret| text.contains(secret.as_str()));

@@ -1,0 +1,3 @@
+fn main() -> Result<(), cfn_codegen::Error> {
+    cfn_codegen::compile("example-compute-instance.json")
+}

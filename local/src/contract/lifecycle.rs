@@ -1,0 +1,131 @@
+//! The checks of `cfn test`, under their names there: native scalars and whole models.
+
+use serde_json::Value;
+
+use super::session::{Session, Stop, skip_unless};
+use crate::Action;
+
+super::checks! {
+    create_delete []: "CREATE returns what was asked for, with the identifier, and DELETE succeeds",
+    create_create []: "A second CREATE of the same resource fails with AlreadyExists",
+    create_read []: "READ returns what CREATE was asked for and what it returned",
+    create_list ["list"]: "LIST has a created resource, and what it lists can be read",
+    create_taggable []: "The inputs of a taggable type have tags",
+    update_read ["update"]: "UPDATE keeps the identifier, and both it and READ return what was asked for",
+    update_list ["update", "list"]: "LIST has an updated resource",
+    update_tag_updatable ["update"]: "The update inputs of a type with updatable tags have tags",
+    update_without_create ["update"]: "UPDATE of what was never created fails with NotFound",
+    delete_read []: "READ of a deleted resource fails with NotFound",
+    delete_update ["update"]: "UPDATE of a deleted resource fails with NotFound",
+    delete_delete []: "DELETE of a deleted resource fails with NotFound",
+    delete_list ["list"]: "LIST does not have a deleted resource",
+    delete_create []: "A deleted resource can be created again",
+}
+
+async fn create_delete(session: &mut Session<'_>) -> Result<(), Stop> {
+    let created = session.create().await?;
+    session.expect_match("CREATE", &session.inputs.create, &created)?;
+    session.delete(&created).await
+}
+
+fn skip_unless_named_by_input(session: &Session) -> Result<(), Stop> {
+    let is_given =
+        |path| session.schema.create_only.contains(path) && path.get(&session.inputs.create).is_some();
+    skip_unless(
+        session.schema.primary_identifier.iter().all(is_given),
+        "the identifier is not a create-only input",
+    )
+}
+
+async fn create_create(session: &mut Session<'_>) -> Result<(), Stop> {
+    skip_unless_named_by_input(session)?;
+    session.create().await?;
+    session.expect_failure(session.operation(Action::Create, &session.inputs.create), "AlreadyExists").await
+}
+
+async fn create_read(session: &mut Session<'_>) -> Result<(), Stop> {
+    let created = session.create().await?;
+    let read = session.read(&created).await?;
+    session.expect_match("READ", &session.inputs.create, &read)?;
+    session.expect_match("READ, compared with that from CREATE,", &created, &read)?;
+    session.require(
+        session.schema.physical_id(&read) == session.schema.physical_id(&created),
+        "READ returned another identifier than CREATE.",
+    )
+}
+
+async fn create_list(session: &mut Session<'_>) -> Result<(), Stop> {
+    let created = session.create().await?;
+    let is_listed = session.is_listed(&created).await?;
+    session.require(is_listed, "The created resource is on no page of LIST.")?;
+    session.read(&created).await.map(drop)
+}
+
+fn require_tags(session: &Session, switch: &str, input: &Value, action: Action) -> Result<(), Stop> {
+    let tagging = &session.resource.provider().document()["tagging"];
+    skip_unless(
+        tagging["taggable"] == true && tagging[switch] != false,
+        &format!("the schema's `tagging` does not say `{switch}`"),
+    )?;
+    let has_tags = session.schema.tag_property.as_ref().is_some_and(|path| !path.select(input).is_empty());
+    session.require(has_tags, &format!("The inputs for {action} have no tags, so tagging goes untested."))
+}
+
+async fn create_taggable(session: &mut Session<'_>) -> Result<(), Stop> {
+    require_tags(session, "taggable", &session.inputs.create, Action::Create)
+}
+
+async fn update_tag_updatable(session: &mut Session<'_>) -> Result<(), Stop> {
+    require_tags(session, "tagUpdatable", &session.inputs.update, Action::Update)
+}
+
+async fn update_read(session: &mut Session<'_>) -> Result<(), Stop> {
+    let created = session.create().await?;
+    session.update(&created, &session.inputs.update).await.map(drop)
+}
+
+async fn update_list(session: &mut Session<'_>) -> Result<(), Stop> {
+    let created = session.create().await?;
+    let updated = session.model(session.update_operation(&created, &session.inputs.update)).await?;
+    let is_listed = session.is_listed(&updated).await?;
+    session.require(is_listed, "The updated resource is on no page of LIST.")
+}
+
+async fn update_without_create(session: &mut Session<'_>) -> Result<(), Stop> {
+    session
+        .expect_failure(session.update_operation(&session.inputs.create, &session.inputs.update), "NotFound")
+        .await
+}
+
+async fn deleted(session: &mut Session<'_>) -> Result<Value, Stop> {
+    let created = session.create().await?;
+    session.delete(&created).await?;
+    Ok(created)
+}
+
+async fn delete_read(session: &mut Session<'_>) -> Result<(), Stop> {
+    let gone = deleted(session).await?;
+    session.expect_failure(session.operation(Action::Read, &gone), "NotFound").await
+}
+
+async fn delete_update(session: &mut Session<'_>) -> Result<(), Stop> {
+    let gone = deleted(session).await?;
+    session.expect_failure(session.update_operation(&gone, &session.inputs.update), "NotFound").await
+}
+
+async fn delete_delete(session: &mut Session<'_>) -> Result<(), Stop> {
+    let gone = deleted(session).await?;
+    session.expect_failure(session.operation(Action::Delete, &gone), "NotFound").await
+}
+
+async fn delete_list(session: &mut Session<'_>) -> Result<(), Stop> {
+    let gone = deleted(session).await?;
+    let is_listed = session.is_listed(&gone).await?;
+    session.require(!is_listed, "LIST still has the deleted resource.")
+}
+
+async fn delete_create(session: &mut Session<'_>) -> Result<(), Stop> {
+    skip_unless_named_by_input(session)?;
+    deleted(session).await?;
+    session.create().await.map(drop)
+}
