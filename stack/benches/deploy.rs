@@ -1,0 +1,65 @@
+//! Times the creation of stacks of 50 and 500 resources with a handler that answers at once.
+
+use std::time::{Duration, Instant};
+
+use cfn_local::{Handler, ResourceType, Settings};
+use cfn_schema::Provider;
+use cfn_stack::{Deployment, Engine, Store};
+use serde_json::{Value, json};
+
+const RUNS: usize = 5;
+
+fn instant_type() -> ResourceType {
+    let text = json!({ "type": "string" });
+    let schema = json!({
+        "typeName": "Bench::Chain::Link",
+        "properties": { "Name": text, "Arn": text, "Previous": text },
+        "additionalProperties": false,
+        "primaryIdentifier": ["/properties/Name"],
+        "createOnlyProperties": ["/properties/Name"],
+        "readOnlyProperties": ["/properties/Arn"],
+    });
+    let handler = Handler::function(async |mut request: Value| {
+        let mut model = request["requestData"]["resourceProperties"].take();
+        model["Arn"] = format!("arn:{}", model["Name"].as_str().unwrap()).into();
+        json!({ "status": "SUCCESS", "resourceModel": model })
+    });
+    ResourceType::new(Provider::from_value(schema, "link.json").unwrap(), handler)
+}
+
+/// Each resource takes an attribute of the one before, so each costs a CREATE and a READ.
+fn chain(length: usize) -> String {
+    let link = |index: usize| {
+        let previous =
+            index.checked_sub(1).map_or("none".into(), |previous| format!("!GetAtt Link{previous}.Arn"));
+        format!(
+            "  Link{index}: {{Type: Bench::Chain::Link, Properties: {{Name: link{index}, Previous: {previous}}}}}\n"
+        )
+    };
+    format!("Resources:\n{}", (0..length).map(link).collect::<String>())
+}
+
+async fn median_time(length: usize) -> Duration {
+    let mut times = Vec::new();
+    for _ in 0..RUNS {
+        let folder = tempfile::tempdir().unwrap();
+        let template = folder.path().join("chain.yml");
+        std::fs::write(&template, chain(length)).unwrap();
+        let engine =
+            Engine::new(Store::new(folder.path().join(".cfn")), [instant_type()], Settings::default());
+        let started = Instant::now();
+        engine.deploy(&Deployment::new("chain", template)).await.unwrap();
+        times.push(started.elapsed());
+    }
+    times.sort();
+    times[RUNS / 2]
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let (small, large) = (median_time(50).await, median_time(500).await);
+    println!(
+        "50 resources: {small:.1?}\n500 resources: {large:.1?}\nratio: {:.1}",
+        large.div_duration_f64(small)
+    );
+}

@@ -1,0 +1,126 @@
+//! What to deploy.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::Problem;
+use crate::mocks::Mocks;
+use crate::state::Tags;
+
+const MAX_NAME: usize = 128;
+const MAX_TAGS: usize = 50;
+
+/// What happens after a deployment has failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnFailure {
+    /// Undo it.
+    #[default]
+    Rollback,
+    /// Delete a new stack. One that had been deployed before is rolled back.
+    Delete,
+    /// Leave everything as it is, for the next deployment to go on from.
+    Keep,
+}
+
+/// A template to deploy under a name. The stack is created, or updated if it exists.
+#[derive(Clone)]
+pub struct Deployment {
+    pub(crate) name: String,
+    pub(crate) template: PathBuf,
+    pub(crate) parameters: BTreeMap<String, String>,
+    pub(crate) tags: Option<Tags>,
+    pub(crate) mocks: Mocks,
+    pub(crate) import_existing: bool,
+    pub(crate) on_failure: OnFailure,
+}
+
+impl Deployment {
+    /// A deployment of a JSON or YAML file.
+    pub fn new(name: impl Into<String>, template: impl Into<PathBuf>) -> Self {
+        Self {
+            name: name.into(),
+            template: template.into(),
+            parameters: BTreeMap::new(),
+            tags: None,
+            mocks: Mocks::default(),
+            import_existing: false,
+            on_failure: OnFailure::default(),
+        }
+    }
+
+    /// Sets a parameter. One that an earlier deployment set keeps its value until it is set again.
+    #[must_use]
+    pub fn parameter(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.parameters.insert(key.into(), value.into());
+        self
+    }
+
+    /// Replaces all tags of the stack. Without this, they stay as they are.
+    #[must_use]
+    pub fn tags(mut self, tags: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        self.tags = Some(tags.into_iter().map(|(key, value)| (key.into(), value.into())).collect());
+        self
+    }
+
+    /// Stands in for a resource: the target `ID` sets its `Ref`, and `ID.Attr` an attribute.
+    ///
+    /// `ID` applies in every nested stack too, and `Nested/ID` in that one only.
+    #[must_use]
+    pub fn mock(mut self, target: impl Into<String>, value: impl Into<String>) -> Self {
+        self.mocks.insert(&target.into(), value.into());
+        self
+    }
+
+    /// Whether a new resource is adopted if the template has its identifier and READ finds it.
+    #[must_use]
+    pub fn import_existing(mut self, import: bool) -> Self {
+        self.import_existing = import;
+        self
+    }
+
+    /// Sets what happens after a failure.
+    #[must_use]
+    pub fn on_failure(mut self, action: OnFailure) -> Self {
+        self.on_failure = action;
+        self
+    }
+
+    pub(crate) fn name_problem(&self) -> Option<Problem> {
+        let name = &self.name;
+        let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+            && name.len() <= MAX_NAME;
+        (!is_valid).then(|| {
+            Problem::general(format!(
+                "Value '{name}' at 'stackName' failed to satisfy constraint: Member must satisfy regular \
+                 expression pattern: [a-zA-Z][-a-zA-Z0-9]* and have at most {MAX_NAME} characters"
+            ))
+        })
+    }
+}
+
+/// What the service would refuse in a stack's tags.
+pub(crate) fn tag_faults(tags: &Tags) -> Vec<String> {
+    let fault = |(key, value): (&String, &String)| {
+        if !(1..=128).contains(&key.chars().count()) || value.chars().count() > 256 {
+            Some(format!("the tag '{key}' needs a key of 1 to 128 characters and a value of at most 256"))
+        } else {
+            let is_reserved = key.to_lowercase().starts_with("aws:");
+            is_reserved.then(|| format!("the tag '{key}' has the reserved prefix aws:"))
+        }
+    };
+    let too_many = (tags.len() > MAX_TAGS).then(|| format!("a stack can have at most {MAX_TAGS} tags"));
+    tags.iter().filter_map(fault).chain(too_many).collect()
+}
+
+impl fmt::Debug for Deployment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Any parameter may be NoEcho.
+        f.debug_struct("Deployment")
+            .field("name", &self.name)
+            .field("template", &self.template)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,187 @@
+//! Calls to handlers: callbacks, retries, and what is written down between them.
+
+use std::time::Duration;
+
+use cfn_local::{Action, Event, Fault, Operation, ResourceType, Status as Answer};
+use serde_json::Value;
+
+use super::{Run, Site, Step, fail, new_token};
+use crate::state::{Instance, Mutation, Phase, Tags, Unfinished};
+use crate::{Progress, Status, types};
+
+const RETRIES: u32 = 5;
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+
+pub(super) type Outcome = Result<Event, Fault>;
+
+pub(super) fn has_succeeded(outcome: &Outcome) -> bool {
+    outcome.as_ref().is_ok_and(|event| event.status() == Answer::Success)
+}
+
+pub(super) fn has_code(outcome: &Outcome, code: &str) -> bool {
+    outcome.as_ref().is_ok_and(|event| event.status() == Answer::Failed && event.error_code() == Some(code))
+}
+
+pub(super) fn reason_of(outcome: &Outcome) -> String {
+    match outcome {
+        Ok(event) => format!(
+            "Resource handler returned message: \"{}\" (HandlerErrorCode: {})",
+            event.message().unwrap_or("null"),
+            event.error_code().unwrap_or("InternalFailure")
+        ),
+        Err(fault) => fault.to_string(),
+    }
+}
+
+/// How far to follow an operation.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Until {
+    Finished,
+    Identified,
+}
+
+impl Run<'_> {
+    /// One call, repeated while it fails with a retriable code.
+    async fn call(&self, site: &Site, kind: &ResourceType, operation: &mut Operation) -> Outcome {
+        let mut retries = 0;
+        loop {
+            let call = operation.call(kind, &self.settings).await;
+            if retries < RETRIES && call.outcome.as_ref().is_ok_and(Event::is_retriable) {
+                self.warn(&format!(
+                    "{site}: trying {} again after: {}",
+                    operation.action(),
+                    reason_of(&call.outcome)
+                ));
+                self.settings.pause(FIRST_BACKOFF * 2u32.pow(retries)).await;
+                retries += 1;
+                continue;
+            }
+            let has_failed = call.outcome.as_ref().map_or(true, |event| event.status() == Answer::Failed);
+            if has_failed && !has_code(&call.outcome, "NotFound") && !call.log.is_empty() {
+                self.engine.notify(Progress::Log(&self.evaluator.secrets.mask(&call.log)));
+            }
+            return call.outcome;
+        }
+    }
+
+    /// READ with nothing but an identifier. `Ok(None)` is NotFound, and the error is a reason.
+    pub(crate) async fn read(
+        &self,
+        site: &Site,
+        kind: &ResourceType,
+        key: &Value,
+        tags: &Tags,
+    ) -> Result<Option<Value>, String> {
+        let operation = Operation::new(Action::Read, key.clone()).in_stack(&site.stack, &site.id);
+        let mut operation = operation.stack_tags(tags.clone(), Tags::new()).rollback(self.rolling_back);
+        match self.call(site, kind, &mut operation).await {
+            outcome if has_code(&outcome, "NotFound") => Ok(None),
+            Ok(event) if event.status() == Answer::Success => {
+                let model = event.model().filter(|model| model.is_object());
+                let mut model = types::typed(
+                    kind.schema(),
+                    model.ok_or("READ succeeded without a model; this is a handler bug")?,
+                );
+                kind.schema().strip_write_only(&mut model);
+                Ok(Some(model))
+            }
+            outcome => Err(reason_of(&outcome)),
+        }
+    }
+
+    /// Runs a CREATE, UPDATE or DELETE, or takes up the one that `instance` is in the middle of.
+    /// `before` is the previous properties and tags of an UPDATE.
+    ///
+    /// The end is not saved: the caller saves it in one step with what follows from it.
+    pub(super) async fn mutate(
+        &mut self,
+        site: &Site,
+        instance: &mut Instance,
+        mutation: Mutation,
+        before: Option<(Value, Tags)>,
+        until: Until,
+    ) -> Step<Outcome> {
+        let kind = self.kind(site)?;
+        let schema = kind.schema();
+        let token = if mutation == Mutation::Create { instance.key.clone() } else { new_token() };
+        let resumed = instance.unfinished.take().filter(|unfinished| unfinished.mutation == mutation);
+        let mut unfinished = resumed.unwrap_or(Unfinished { mutation, token, model: None, context: None });
+        let (properties, tags) = match (&instance.phase, mutation) {
+            (Phase::Updating { properties, tags }, Mutation::Update) => (properties, tags),
+            _ => (&instance.properties, &instance.tags),
+        };
+        let (action, model) = match mutation {
+            Mutation::Create => (Action::Create, properties.clone()),
+            Mutation::Update => {
+                (Action::Update, types::with_identifier(schema, properties, &instance.identifier))
+            }
+            Mutation::Delete => {
+                (Action::Delete, types::with_identifier(schema, properties, &instance.identifier))
+            }
+        };
+        let (previous, previous_tags) = before.unzip();
+        let mut operation = Operation::new(action, unfinished.model.clone().unwrap_or(model))
+            .token(&unfinished.token)
+            .callback_context(unfinished.context.clone())
+            .in_stack(&site.stack, &site.id)
+            .stack_tags(tags.clone(), previous_tags.unwrap_or_default())
+            .rollback(self.rolling_back);
+        if let Some(previous) = previous {
+            operation = operation.previous(types::with_identifier(schema, &previous, &instance.identifier));
+        }
+
+        let mut delay = Duration::ZERO;
+        loop {
+            instance.unfinished = Some(unfinished.clone());
+            self.put(site, instance);
+            self.save()?;
+            self.settings.pause(delay).await;
+            let outcome = self.call(site, kind, &mut operation).await;
+            let model = outcome.as_ref().ok().and_then(Event::model).map(|model| types::typed(schema, model));
+            model.iter().for_each(|model| self.evaluator.secrets.add_write_only(schema, model));
+            let was_unnamed = instance.physical_id.is_none();
+            if let Some(identifier) = model
+                .and_then(|model| schema.identifier_model(&model))
+                .filter(|_| mutation == Mutation::Create)
+            {
+                (instance.physical_id, instance.identifier) = (schema.physical_id(&identifier), identifier);
+            }
+            let Some(event) = outcome.as_ref().ok().filter(|event| event.status() == Answer::InProgress)
+            else {
+                instance.unfinished = None;
+                return Ok(outcome);
+            };
+            unfinished.model = event.model().cloned().or(unfinished.model);
+            (unfinished.context, delay) = (event.callback_context().cloned(), event.callback_delay());
+            if was_unnamed && instance.physical_id.is_some() {
+                instance.unfinished = Some(unfinished.clone());
+                self.put(site, instance);
+                if until == Until::Identified {
+                    return Ok(outcome);
+                }
+                let status = if self.held(site).replaced.is_some() {
+                    Status::UpdateInProgress
+                } else {
+                    Status::CreateInProgress
+                };
+                self.report(site, None, status, Some("Resource creation Initiated"))?;
+            }
+        }
+    }
+
+    /// Fetches what `Fn::GetAtt` needs, unless it is known.
+    pub(super) async fn read_attributes(&mut self, site: &Site, instance: &mut Instance) -> Step<()> {
+        if instance.attributes.is_none() {
+            let found = self.read(site, self.kind(site)?, &instance.identifier, &instance.tags).await;
+            match found
+                .and_then(|found| found.ok_or("READ did not find it (HandlerErrorCode: NotFound)".into()))
+            {
+                Ok(model) => instance.attributes = Some(model),
+                Err(reason) => {
+                    return fail(format!("Unable to retrieve the attributes of {}: {reason}", site.id));
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,208 @@
+//! Brings one resource of a handler's type in line with its properties.
+
+use cfn_local::Fault;
+use serde_json::Value;
+
+use super::calls::{Until, has_code, has_succeeded, reason_of};
+use super::{Run, Site, Step, fail, new_token};
+use crate::Status;
+use crate::state::{Backing, Instance, Mutation, Phase, Placement, Policy, Tags};
+use crate::types::{self, Need};
+
+const REPLACING: &str =
+    "Requested update requires the creation of a new physical resource; hence creating one.";
+
+/// What a template asks of a resource.
+pub(super) struct Wanted {
+    pub properties: Value,
+    pub tags: Tags,
+    pub placement: Placement,
+}
+
+/// An instance as it is now, and the status and reason to report if anything was done.
+pub(super) type Provisioned = (Instance, Option<(Status, Option<String>)>);
+
+impl Run<'_> {
+    pub(super) fn new_instance(&self, site: &Site, backing: Backing, wanted: &Wanted) -> Instance {
+        Instance {
+            key: new_token(),
+            type_name: site.type_name.clone(),
+            backing,
+            physical_id: None,
+            identifier: Value::Null,
+            properties: wanted.properties.clone(),
+            tags: wanted.tags.clone(),
+            attributes: None,
+            phase: Phase::Creating,
+            unfinished: None,
+            placement: wanted.placement.clone(),
+            imported: false,
+            // Nothing undoes a rollback.
+            committed: self.rolling_back,
+        }
+    }
+
+    pub(super) async fn provision(&mut self, site: &Site, wanted: &Wanted) -> Step<Provisioned> {
+        let kind = self.kind(site)?;
+        self.evaluator.secrets.add_write_only(kind.schema(), &wanted.properties);
+        let held = self.held(site);
+        let is_new =
+            held.replaced.is_none() && held.current.as_ref().is_none_or(|current| !current.committed);
+        let (begun, done) = match is_new && !self.rolling_back {
+            true => (Status::CreateInProgress, Status::CreateComplete),
+            false => (Status::UpdateInProgress, Status::UpdateComplete),
+        };
+        if let Some(mut broken) = held.current.filter(|current| !current.is_usable()) {
+            let is_same = broken.properties == wanted.properties && broken.tags == wanted.tags;
+            if is_same && broken.is_in_the_middle_of(Mutation::Create) && !self.rolling_back {
+                self.report(site, None, begun, Some("Resuming an interrupted creation"))?;
+                self.identify_by_name(site, &mut broken).await?;
+                return Ok((self.create(site, broken).await?, Some((done, None))));
+            }
+            if self.rolling_back && held.replaced.is_some() {
+                self.edit(site, |resource| {
+                    let failed = resource.current.take();
+                    resource.retire(failed, Policy::Delete);
+                });
+            } else {
+                self.dispose(site, broken, false).await?;
+            }
+        }
+
+        let held = self.held(site);
+        let need = |instance: &Instance| types::need(kind, instance, &wanted.properties, &wanted.tags);
+        let will_not_do = held
+            .current
+            .as_ref()
+            .is_none_or(|current| self.rolling_back || need(current) == Need::Replacement);
+        let is_reinstated = held.replaced.is_some() && will_not_do;
+        if is_reinstated {
+            self.edit(site, |resource| {
+                let successor = std::mem::replace(&mut resource.current, resource.replaced.take());
+                resource.retire(successor, Policy::Delete);
+            });
+            self.report(
+                site,
+                None,
+                Status::UpdateInProgress,
+                Some("Returning to the resource that was replaced"),
+            )?;
+        }
+
+        let Some(mut current) = self.held(site).current else {
+            if let Some(imported) = self.import(site, wanted).await? {
+                return Ok(imported);
+            }
+            self.report(site, None, begun, None)?;
+            let instance = self.new_instance(site, Backing::Handler, wanted);
+            return Ok((self.create(site, instance).await?, Some((done, None))));
+        };
+        let updated = Some((Status::UpdateComplete, None));
+        match need(&current) {
+            Need::Nothing => return Ok((current, updated.filter(|_| is_reinstated))),
+            Need::Replacement => {}
+            need => {
+                if self.update(site, &mut current, wanted, need).await? {
+                    return Ok((current, updated));
+                }
+            }
+        }
+        Ok((self.replace(site, current, wanted).await?, updated))
+    }
+
+    async fn create(&mut self, site: &Site, mut instance: Instance) -> Step<Instance> {
+        // A handler that ignores its token takes the first call, repeated, for a second resource.
+        let was_found = instance.physical_id.is_some()
+            && instance
+                .unfinished
+                .as_ref()
+                .is_some_and(|call| call.model.is_none() && call.context.is_none());
+        let outcome = self.mutate(site, &mut instance, Mutation::Create, None, Until::Finished).await?;
+        let is_taken = has_code(&outcome, "AlreadyExists");
+        if instance.physical_id.is_some() && (has_succeeded(&outcome) || (is_taken && was_found)) {
+            instance.phase = Phase::Ready;
+            self.put(site, &instance);
+            self.save()?;
+            return Ok(instance);
+        }
+        // Whatever AlreadyExists names is someone else's.
+        if is_taken || instance.physical_id.is_none() {
+            self.edit(site, |resource| resource.forget(&instance.key));
+        } else {
+            self.put(site, &instance);
+        }
+        let may_be_lost =
+            has_succeeded(&outcome) || outcome.as_ref().is_err_and(|fault| !matches!(fault, Fault::Start(_)));
+        if may_be_lost && instance.physical_id.is_none() {
+            self.warn(&format!("{site}: CREATE gave no identifier, so whatever it made cannot be deleted"));
+        }
+        match has_succeeded(&outcome) {
+            true => fail("CREATE succeeded without the primary identifier; this is a handler bug"),
+            false => fail(reason_of(&outcome)),
+        }
+    }
+
+    /// Returns false if the handler asks for a replacement instead.
+    async fn update(
+        &mut self,
+        site: &Site,
+        instance: &mut Instance,
+        wanted: &Wanted,
+        need: Need,
+    ) -> Step<bool> {
+        self.report(site, None, Status::UpdateInProgress, None)?;
+        let target = Phase::Updating { properties: wanted.properties.clone(), tags: wanted.tags.clone() };
+        let untouched = instance.clone();
+        let before = match std::mem::replace(&mut instance.phase, target.clone()) {
+            // As in the service, undoing a failed update names the rejected properties as previous.
+            Phase::Updating { properties, tags } if untouched.phase != target => {
+                instance.unfinished = None;
+                (properties, tags)
+            }
+            _ => (instance.properties.clone(), instance.tags.clone()),
+        };
+        instance.attributes = None;
+        let outcome = self.mutate(site, instance, Mutation::Update, Some(before), Until::Finished).await?;
+        if need == Need::UpdateOrReplacement && has_code(&outcome, "NotUpdatable") {
+            *instance = Instance { unfinished: None, ..untouched };
+            self.put(site, instance);
+            return Ok(false);
+        }
+        if has_succeeded(&outcome) {
+            (instance.properties, instance.tags, instance.phase) =
+                (wanted.properties.clone(), wanted.tags.clone(), Phase::Ready);
+        }
+        self.put(site, instance);
+        if !has_succeeded(&outcome) {
+            return fail(reason_of(&outcome));
+        }
+        self.save()?;
+        Ok(true)
+    }
+
+    async fn replace(&mut self, site: &Site, old: Instance, wanted: &Wanted) -> Step<Instance> {
+        let kind = self.kind(site)?;
+        let schema = kind.schema();
+        let policy = if old.committed { wanted.placement.replace_policy } else { Policy::Delete };
+        self.report(site, None, Status::UpdateInProgress, Some(REPLACING))?;
+        let new = self.new_instance(site, Backing::Handler, wanted);
+        if types::deletes_first(kind) && policy == Policy::Delete {
+            let is_borrowed = old.imported && !old.committed;
+            self.dispose(site, old, is_borrowed).await?;
+        } else if let Some(name) = schema
+            .physical_id(&types::typed(schema, &wanted.properties))
+            .filter(|name| old.is(&site.type_name, name))
+        {
+            return fail(format!(
+                "CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename {name} and update the stack again."
+            ));
+        } else {
+            let can_return = old.committed && !self.rolling_back;
+            self.edit(site, |resource| match resource.current.take() {
+                old if can_return => resource.replaced = old,
+                old => resource.retire(old, policy),
+            });
+        }
+        self.create(site, new).await
+    }
+}

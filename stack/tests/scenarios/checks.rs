@@ -1,0 +1,138 @@
+use cfn_stack::{Deployment, Error};
+
+use crate::world::{World, assert_mentions, resources};
+
+const FAULTY: &str = "\
+Parameters:
+  Missing: {Type: String}
+  Count: {Type: Number, MaxValue: 3}
+  Key: {Type: String, NoEcho: true, AllowedPattern: '[0-9]+'}
+Resources:
+  bad-id: {Type: Test::Shop::Node}
+  A: {Type: Test::Shop::Node, DependsOn: B}
+  B: {Type: Test::Shop::Node, Properties: {Note: !Ref A}}
+  C: {Type: Test::Shop::Node, Properties: {Note: !Sub '${Nobody}'}}
+  D: {Type: Test::Shop::Node, Properties: {Note: !GetAtt C.Colour}}
+  E: {Type: Other::Shop::Thing}
+  F: {Type: Test::Shop::Node}
+  F: {Type: Test::Shop::Node}
+";
+
+#[tokio::test]
+async fn all_problems_are_reported_at_once_with_their_line() {
+    let world = World::new();
+    let deployment =
+        world.shop(FAULTY).parameter("Count", "4").parameter("Key", "1a-hunter2").parameter("Extra", "1");
+    let Err(Error::Invalid(problems)) = world.engine.deploy(&deployment).await else { panic!() };
+    let expected = [
+        (1, "Parameters: [Extra] do not exist in the template"),
+        (2, "Parameters: [Missing] must have values"),
+        (3, "not greater than 3"),
+        (4, "must match pattern [0-9]+"),
+        (6, "Resource name bad-id is non alphanumeric"),
+        (7, "Circular dependency between resources: [A, B]"),
+        (9, "Unresolved resource dependencies [Nobody]"),
+        (10, "Colour"),
+        (11, "Unrecognized resource types: [Other::Shop::Thing]"),
+        (13, "duplicate key"),
+    ];
+    assert_eq!(problems.len(), expected.len(), "{problems:#?}");
+    for (problem, (line, message)) in problems.iter().zip(expected) {
+        assert_mentions(problem, &[&format!("shop.yml:{line}: "), message]);
+        assert!(!problem.message.contains("hunter2"));
+    }
+    assert!(world.calls().is_empty() && world.store.list().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn limits_are_enforced() {
+    let world = World::new();
+    let nodes = |count| {
+        format!(
+            "Resources:\n{}",
+            (0..count).map(|n| format!("  R{n}: {{Type: Test::Shop::Node}}\n")).collect::<String>()
+        )
+    };
+    assert_eq!(world.engine.plan(&world.shop(&nodes(500))).await.unwrap().changes.len(), 500);
+    assert_mentions(
+        world.deploy(&nodes(501)).await.unwrap_err(),
+        &["501, is greater than maximum allowed, 500"],
+    );
+    assert_mentions(world.deploy(&(nodes(1) + &"#\n".repeat(600_000))).await.unwrap_err(), &["1 MB"]);
+
+    let doubling = (0..24).fold("x".to_owned(), |inner, _| format!("!Sub ['${{v}}${{v}}', {{v: {inner}}}]"));
+    assert_mentions(
+        world.deploy(&resources(&[&format!("A Node {{Note: {doubling}}}")])).await.unwrap_err(),
+        &["limit of 1 MB"],
+    );
+    assert_mentions(
+        world.deploy(&resources(&["A Stack {TemplateURL: ./shop.yml}"])).await.unwrap_err(),
+        &["includes itself"],
+    );
+
+    let pair = |next: usize| {
+        resources(&[
+            &format!("A Stack {{TemplateURL: {next}.yml}}"),
+            &format!("B Stack {{TemplateURL: {next}.yml}}"),
+        ])
+    };
+    (0..40).for_each(|level| drop(world.write(&format!("{level}.yml"), &pair(level + 1))));
+    world.write("40.yml", &nodes(1));
+    assert_mentions(world.deploy(&pair(0)).await.unwrap_err(), &["limit of 2500 resources"]);
+    assert!(world.calls().is_empty());
+}
+
+#[tokio::test]
+async fn nested_templates_mocks_and_names_are_checked_too() {
+    let world = World::new();
+    world.write(
+        "inner.yml",
+        &("Parameters: {Needed: {Type: String}}\n".to_owned() + &resources(&["A Node {}"])),
+    );
+    let template = resources(&[
+        "Inner Stack {TemplateURL: inner.yml}",
+        "M Other {}",
+        "B Node {Note: !GetAtt Inner.Outputs.None, Zone: !GetAtt M.Arn}",
+    ]);
+    let deployment =
+        Deployment::new("../shop", world.write("shop.yml", &template)).mock("M", "m").mock("Typo", "t");
+    let refusal = world.engine.deploy(&deployment).await.unwrap_err();
+    assert_mentions(
+        refusal,
+        &["stackName", "inner.yml:1: /Parameters/Needed", "Outputs.None", "--mock M.Arn=VALUE", "mock Typo"],
+    );
+    assert!(!world.folder.path().join(".cfn").exists());
+}
+
+#[tokio::test]
+async fn any_value_in_any_place_gives_an_answer_and_no_panic() {
+    fn pointers(value: &serde_json::Value, at: String, all: &mut Vec<String>) {
+        value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, inner)| pointers(inner, format!("{at}/{key}"), all));
+        (0..)
+            .zip(value.as_array().into_iter().flatten())
+            .for_each(|(index, inner)| pointers(inner, format!("{at}/{index}"), all));
+        all.push(at);
+    }
+    let world = World::new();
+    let good = cfn_local::Document::from_reader(&include_bytes!("../fixtures/everything.yml")[..], "")
+        .unwrap()
+        .value()
+        .clone();
+    let mut places = Vec::new();
+    pointers(&good, String::new(), &mut places);
+    for place in places {
+        for junk in ["null", "[]", "{}", "7", r#""é${""#, r#"[[], {"Ref": "AWS::NoValue"}]"#] {
+            let mut template = good.clone();
+            *template.pointer_mut(&place).unwrap() = serde_json::from_str(junk).unwrap();
+            let outcome = world
+                .engine
+                .plan(&world.shop(&template.to_string()).mock("Bucket", "b").mock("Bucket.Arn", "a"))
+                .await;
+            assert!(matches!(outcome, Ok(_) | Err(Error::Invalid(_))), "{junk} at {place}");
+        }
+    }
+}

@@ -1,0 +1,42 @@
+use cfn_stack::DriftStatus;
+use serde_json::json;
+
+use crate::world::{World, assert_mentions, resources};
+
+#[tokio::test]
+async fn drift_honours_the_schema() {
+    let world = World::new();
+    world.write("inner.yml", &resources(&["E Box {Name: e}"]));
+    let template = resources(&[
+        "A Box {Name: a, Size: 1, Labels: [x, y], Password: hunter2}",
+        "B Box {Name: b, Size: 1, Steps: [x, y], Note: n}",
+        "C Box {Name: c, Engine: Steam}",
+        "D Box {Name: d}",
+        "Inner Stack {TemplateURL: inner.yml}",
+        "M Other {}",
+    ]);
+    world.engine.deploy(&world.shop(&template).mock("M", "m")).await.unwrap();
+    world.service().things = [
+        ("a".into(), json!({ "Name": "a", "Size": 1, "Labels": ["y", "x"], "Tier": "default" })),
+        ("b".into(), json!({ "Name": "b", "Size": 5, "Steps": ["x", "y", "z"] })),
+        ("c".into(), json!({ "Name": "c", "Engine": "steam" })),
+    ]
+    .into();
+    world.fail("READ D", "AccessDenied", 1);
+    let drifts = world.engine.drift("shop").await.unwrap();
+    let verdicts: Vec<_> = drifts.iter().map(|drift| drift.stack_resource_drift_status).collect();
+    use DriftStatus::*;
+    assert_eq!(verdicts, [InSync, Modified, Modified, Unknown, NotChecked, Deleted]);
+    assert_eq!(
+        json!(drifts[1].property_differences),
+        json!([
+            { "PropertyPath": "/Note", "ExpectedValue": "n", "ActualValue": "null", "DifferenceType": "REMOVE" },
+            { "PropertyPath": "/Size", "ExpectedValue": "1", "ActualValue": "5", "DifferenceType": "NOT_EQUAL" },
+            { "PropertyPath": "/Steps/2", "ExpectedValue": "null", "ActualValue": "z", "DifferenceType": "ADD" },
+        ])
+    );
+    assert_mentions(
+        drifts[2].drift_status_reason.as_ref().unwrap(),
+        &["propertyTransform is not evaluated for /Engine"],
+    );
+}

@@ -1,0 +1,11 @@
+//! Whole commands against a pretended service, whose clock is paused.
+
+mod checks;
+mod diff;
+mod drift;
+mod failures;
+mod import;
+mod lifecycle;
+mod state;
+mod templates;
+mod world;

@@ -1,0 +1,97 @@
+use cfn_stack::{Deployment, Status};
+use serde_json::json;
+
+use crate::world::{World, assert_mentions, outputs, resources};
+
+#[tokio::test]
+async fn a_yaml_template_with_every_function_deploys() {
+    let world = World::new();
+    let deployment = world
+        .shop(include_str!("../fixtures/everything.yml"))
+        .mock("Bucket", "bin")
+        .mock("Bucket.Arn", "arn:bin");
+    let stack = world.engine.deploy(&deployment).await.unwrap();
+    assert_eq!(
+        world.request("CREATE Till")["requestData"]["resourceProperties"],
+        json!({
+            "Name": "shop-shop-till", "Size": "2", "Open": "true", "Zone": "south", "Tier": "low",
+            "Steps": ["bin", "arn:bin"], "Note": "aGVsbG8gJHtMaXRlcmFsfQ==",
+        })
+    );
+    assert_eq!(
+        outputs(&stack),
+        json!({ "Till": "arn:shop-shop-till", "Place": "aws:us-east-1:123456789012:amazonaws.com" })
+    );
+
+    let stack = world.engine.deploy(&deployment.clone().parameter("Stage", "live")).await.unwrap();
+    assert_eq!(outputs(&stack), json!({ "Till": "arn:shop-shop-till", "Vault": "vault" }));
+    world.engine.deploy(&deployment.parameter("Size", "3")).await.unwrap();
+    assert_eq!(world.names(), ["shop-shop-till", "vault"], "Stage keeps its value");
+}
+
+#[tokio::test]
+async fn a_json_template_deploys() {
+    let world = World::new();
+    let template = json!({
+        "Resources": { "A": { "Type": "Test::Shop::Node" } },
+        "Outputs": { "Arn": { "Value": { "Fn::GetAtt": ["A", "Arn"] } } },
+    });
+    let deployment = Deployment::new("shop", world.write("shop.json", &template.to_string()));
+    assert_eq!(outputs(&world.engine.deploy(&deployment).await.unwrap()), json!({ "Arn": "arn:node-1" }));
+}
+
+#[tokio::test]
+async fn stacks_nest_to_the_limit_with_paths_relative_to_each_template() {
+    let world = World::new();
+    let level = |body: &str, output: &str| {
+        format!(
+            "Parameters: {{Name: {{Type: String, Default: deep}}}}\n{}Outputs: {{Arn: {{Value: !GetAtt {output}}}}}",
+            resources(&[body])
+        )
+    };
+    let passing =
+        level("Inner Stack {TemplateURL: n/t.yml, Parameters: {Name: !Ref Name}}", "Inner.Outputs.Arn");
+    for depth in 1..100 {
+        world.write(&format!("{}t.yml", "n/".repeat(depth)), &passing);
+    }
+    world.write(&format!("{}t.yml", "n/".repeat(100)), &level("Leaf Box {Name: !Ref Name}", "Leaf.Arn"));
+    let stack = world.engine.deploy(&world.shop(&passing).tags([("team", "a")])).await.unwrap();
+    assert_eq!(outputs(&stack), json!({ "Arn": "arn:deep" }));
+    assert_eq!(world.request("CREATE Leaf")["requestData"]["stackTags"], json!({ "team": "a" }));
+
+    world.engine.deploy(&world.shop(&passing).parameter("Name", "other")).await.unwrap();
+    assert_eq!(world.names(), ["other"]);
+    let stacks = world.store.list().unwrap();
+    assert_eq!(stacks.iter().filter(|stack| stack.stack_status == Status::UpdateComplete).count(), 101);
+    let nested = stacks.iter().rfind(|stack| stack.stack_name.len() > 120).unwrap();
+    assert_eq!(world.store.describe(&nested.stack_name).unwrap().root_id, Some(stack.stack_id));
+    assert_mentions(world.engine.delete(&nested.stack_id, &[]).await.unwrap_err(), &["is nested"]);
+    world.engine.delete("shop", &[]).await.unwrap();
+    assert!(world.names().is_empty());
+}
+
+#[tokio::test]
+async fn what_is_unsupported_is_refused_by_name() {
+    let world = World::new();
+    let template = "Transform: AWS::Serverless-2016-10-31\nRules: {}\nParameters: {P: {Type: 'AWS::SSM::Parameter::Value<String>', Default: p}}\n".to_owned()
+        + &resources(&[
+            "A Box {Name: !ImportValue x, Steps: !GetAZs '', Note: '{{resolve:ssm:x}}'}, UpdatePolicy: {}",
+            "B Box {Name: b}, DeletionPolicy: Snapshot",
+            "C Stack {TemplateURL: 'https://example.com/t.yml?X-Amz-Signature=abc123', TimeoutInMinutes: 5}",
+        ]);
+    let refusal = world.deploy(&template).await.unwrap_err().to_string();
+    let names = [
+        "Transform",
+        "Rules",
+        "AWS::SSM",
+        "Fn::ImportValue",
+        "Fn::GetAZs",
+        "resolve:",
+        "UpdatePolicy",
+        "Snapshot",
+        "remote TemplateURL",
+        "TimeoutInMinutes",
+    ];
+    assert_mentions(&refusal, &names);
+    assert!(!refusal.contains("abc123"));
+}

@@ -1,0 +1,246 @@
+//! A pretended service with handlers for it, and a folder to deploy from.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use cfn_local::{Handler, ResourceType, Settings};
+use cfn_schema::Provider;
+use cfn_stack::{Deployment, Engine, Error, Progress, Stack, Status, Store};
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+
+/// `Box` is named by the template, `Solo` too but deleted before it is replaced, and `Node` gets
+/// its name from the service.
+const KINDS: [&str; 3] = ["Box", "Solo", "Node"];
+
+fn schema(kind: &str) -> Value {
+    let (text, texts) =
+        (json!({ "type": "string" }), json!({ "type": "array", "items": { "type": "string" } }));
+    let mut schema = json!({
+        "typeName": format!("Test::Shop::{kind}"),
+        "properties": {
+            "Name": text, "Arn": text, "Zone": text, "Tier": text, "Note": text, "Password": text, "Engine": text,
+            "Size": { "type": "integer" },
+            "Open": { "type": "boolean" },
+            "Steps": texts,
+            "Labels": { "type": "array", "insertionOrder": false, "items": text },
+        },
+        "additionalProperties": false,
+        "primaryIdentifier": ["/properties/Name"],
+        "readOnlyProperties": ["/properties/Arn"],
+        "writeOnlyProperties": ["/properties/Password"],
+        "createOnlyProperties": ["/properties/Name", "/properties/Zone"],
+        "conditionalCreateOnlyProperties": ["/properties/Tier"],
+        "propertyTransform": { "/properties/Engine": "$lowercase(Engine)" },
+    });
+    match kind {
+        "Solo" => schema["replacementStrategy"] = "delete_then_create".into(),
+        "Node" => {
+            schema["readOnlyProperties"] = json!(["/properties/Arn", "/properties/Name"]);
+            schema["createOnlyProperties"] = json!(["/properties/Zone"]);
+        }
+        _ => {}
+    }
+    schema
+}
+
+#[derive(Default)]
+pub struct Service {
+    pub things: BTreeMap<String, Value>,
+    pub requests: Vec<Value>,
+    /// Each `ACTION LogicalId` that fails, with the code and how often.
+    pub faults: BTreeMap<String, (&'static str, usize)>,
+    /// Whether each change takes a callback.
+    pub is_slow: bool,
+    /// The number of moments, two for each call, that pass before the process is killed.
+    pub fuse: Option<usize>,
+    tokens: BTreeMap<String, String>,
+}
+
+impl Service {
+    fn burns_out(&mut self) -> bool {
+        let is_out = self.fuse == Some(0);
+        self.fuse = self.fuse.and_then(|left| left.checked_sub(1));
+        is_out
+    }
+
+    fn answer(&mut self, request: &Value) -> Value {
+        let mut model = request["requestData"]["resourceProperties"].clone();
+        let failed = |code: &str, model: &Value| json!({ "status": "FAILED", "errorCode": code, "message": format!("{code} for {model}") });
+        if let Some((code, left @ 1..)) = self.faults.get_mut(&label(request)) {
+            *left -= 1;
+            return failed(code, &model);
+        }
+        let action = request["action"].as_str().unwrap();
+        if !request["callbackContext"].is_null() {
+            return match action {
+                "DELETE" => json!({ "status": "SUCCESS" }),
+                _ if model["Note"] == "unstable" => failed("NotStabilized", &model),
+                _ => json!({ "status": "SUCCESS", "resourceModel": model }),
+            };
+        }
+        if action == "CREATE" && request["resourceType"] == "Test::Shop::Node" {
+            let (token, next) =
+                (request["bearerToken"].to_string(), format!("node-{}", self.tokens.len() + 1));
+            model["Name"] = self.tokens.entry(token).or_insert(next).as_str().into();
+            self.things.remove(model["Name"].as_str().unwrap());
+        }
+        let name = model["Name"].as_str().unwrap().to_owned();
+        match (action, self.things.get(&name)) {
+            ("CREATE", Some(_)) => {
+                let mut refusal = failed("AlreadyExists", &model);
+                refusal["resourceModel"] = model;
+                return refusal;
+            }
+            ("READ" | "UPDATE" | "DELETE", None) => return failed("NotFound", &model),
+            ("READ", Some(thing)) => return json!({ "status": "SUCCESS", "resourceModel": thing }),
+            ("UPDATE", Some(thing)) if thing["Tier"] == "high" && model["Tier"] == "low" => {
+                return failed("NotUpdatable", &model);
+            }
+            ("DELETE", _) => self.things.remove(&name),
+            _ if model["Note"] == "invalid" => return failed("InvalidRequest", &model),
+            _ => {
+                model["Arn"] = format!("arn:{name}").into();
+                self.things.insert(name, model.clone())
+            }
+        };
+        match action {
+            _ if self.is_slow => {
+                json!({ "status": "IN_PROGRESS", "resourceModel": model, "callbackContext": { "step": 1 }, "callbackDelaySeconds": 5 })
+            }
+            "DELETE" => json!({ "status": "SUCCESS" }),
+            _ => json!({ "status": "SUCCESS", "resourceModel": model }),
+        }
+    }
+}
+
+fn label(request: &Value) -> String {
+    format!(
+        "{} {}",
+        request["action"].as_str().unwrap(),
+        request["requestData"]["logicalResourceId"].as_str().unwrap()
+    )
+}
+
+pub struct World {
+    pub folder: tempfile::TempDir,
+    pub store: Store,
+    pub engine: Engine,
+    service: Arc<Mutex<Service>>,
+    shown: Arc<Mutex<String>>,
+    killed: Arc<Notify>,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (service, shown, killed) = <(Arc<Mutex<Service>>, Arc<Mutex<String>>, Arc<Notify>)>::default();
+        let types = KINDS.map(|kind| {
+            let (service, killed) = (service.clone(), killed.clone());
+            let handler = Handler::function(move |request: Value| {
+                let mut service = service.lock().unwrap();
+                service.requests.push(request.clone());
+                let answer =
+                    (!service.burns_out()).then(|| service.answer(&request)).filter(|_| !service.burns_out());
+                let killed = killed.clone();
+                async move {
+                    let Some(answer) = answer else {
+                        killed.notify_one();
+                        return std::future::pending().await;
+                    };
+                    answer
+                }
+            });
+            ResourceType::new(Provider::from_value(schema(kind), "schema.json").unwrap(), handler)
+        });
+        let (store, screen) = (Store::new(folder.path().join(".cfn")), shown.clone());
+        let observer = move |progress: Progress| *screen.lock().unwrap() += &format!("{progress:?}\n");
+        let engine = Engine::new(store.clone(), types, Settings::default()).on_progress(observer);
+        Self { folder, store, engine, service, shown, killed }
+    }
+
+    pub fn service(&self) -> MutexGuard<'_, Service> {
+        self.service.lock().unwrap()
+    }
+
+    pub fn fail(&self, call: &str, code: &'static str, times: usize) {
+        self.service().faults.insert(call.into(), (code, times));
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> PathBuf {
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, text).unwrap();
+        path
+    }
+
+    /// A deployment of the stack `shop`.
+    pub fn shop(&self, template: &str) -> Deployment {
+        Deployment::new("shop", self.write("shop.yml", template))
+    }
+
+    pub async fn deploy(&self, template: &str) -> Result<Stack, Error> {
+        self.engine.deploy(&self.shop(template)).await
+    }
+
+    /// Runs a command until it ends, or until the fuse burns out, which gives `None`.
+    pub async fn until_killed<T>(&self, fuse: usize, command: impl Future<Output = T>) -> Option<T> {
+        self.service().fuse = Some(fuse);
+        let outcome = tokio::select! {
+            outcome = command => Some(outcome),
+            () = self.killed.notified() => None,
+        };
+        self.service().fuse = None;
+        outcome
+    }
+
+    /// The calls since the last look, each as `ACTION LogicalId`.
+    pub fn calls(&self) -> Vec<String> {
+        self.service().requests.drain(..).map(|request| label(&request)).collect()
+    }
+
+    pub fn request(&self, call: &str) -> Value {
+        self.service().requests.iter().rfind(|request| label(request) == call).expect(call).clone()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.service().things.keys().cloned().collect()
+    }
+
+    pub fn thing(&self, name: &str) -> Value {
+        self.service().things[name].clone()
+    }
+
+    pub fn status(&self) -> Status {
+        self.store.describe("shop").unwrap().stack_status
+    }
+
+    /// All progress so far.
+    pub fn shown(&self) -> String {
+        self.shown.lock().unwrap().clone()
+    }
+}
+
+pub fn outputs(stack: &Stack) -> Value {
+    stack.outputs.iter().map(|output| (&output.output_key, &*output.output_value)).collect()
+}
+
+/// A template of resources, each written as `Id Kind {properties}` and perhaps more keys.
+pub fn resources(lines: &[&str]) -> String {
+    let declare = |line: &&str| {
+        let [id, kind, rest] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let kind =
+            if kind == "Stack" { "AWS::CloudFormation::Stack".into() } else { format!("Test::Shop::{kind}") };
+        format!("  {id}: {{Type: '{kind}', Properties: {rest}}}\n")
+    };
+    format!("Resources:\n{}", lines.iter().map(declare).collect::<String>())
+}
+
+#[track_caller]
+pub fn assert_mentions(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
