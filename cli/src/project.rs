@@ -27,6 +27,10 @@ pub fn read_value(path: &Path) -> Result<Value> {
     Ok(Document::read(path)?.into_value(&path.display().to_string())?)
 }
 
+pub fn schema_or_projects(given: Option<PathBuf>) -> Result<PathBuf> {
+    given.map_or_else(|| Ok(Project::find()?.schema_path()), Ok)
+}
+
 pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
 }

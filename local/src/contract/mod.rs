@@ -23,6 +23,8 @@ use std::path::PathBuf;
 use std::pin::{Pin, pin};
 use std::time::Duration;
 
+use cfn_schema::{Provider, Validator};
+use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::{ResourceType, Settings};
@@ -58,6 +60,13 @@ use checks;
 pub fn checks_and_rules() -> impl Iterator<Item = (&'static str, &'static str)> {
     let scenarios = lifecycle::CHECKS.iter().chain(production::CHECKS);
     scenarios.map(|check| (check.name, check.rule)).chain(responses::RULES)
+}
+
+/// The properties for CREATE and for UPDATE that the suite generates from a seed.
+pub fn sample_inputs(provider: &Provider, seed: u64) -> Result<(Value, Value), SetupError> {
+    let inputs =
+        inputs::generate(provider, &Validator::new(provider.constraints()).map_err(SetupError)?, seed)?;
+    Ok((inputs.create, inputs.update))
 }
 
 /// One run of the suite against a resource type. Each check removes what it made.
@@ -153,7 +162,7 @@ impl<'r> Suite<'r> {
                 "the schema declares no `{name}` under `handlers`, and the suite needs create, read and delete"
             )));
         }
-        let validator = cfn_schema::Validator::new(provider.constraints()).map_err(SetupError)?;
+        let validator = Validator::new(provider.constraints()).map_err(SetupError)?;
         let seed = self.inputs.is_none().then(|| self.seed.unwrap_or_else(|| fastrand::u32(..).into()));
         let sets = match &self.inputs {
             Some(folder) => inputs::read(folder, provider.schema(), &validator)?,

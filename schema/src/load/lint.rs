@@ -28,6 +28,11 @@ fn is_name(name: &str, shortest: usize) -> bool {
     (shortest..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric())
 }
 
+/// Whether `name` is `Organization::Service::Resource`, each part 2 to 64 letters or digits.
+pub fn is_type_name(name: &str) -> bool {
+    name.split("::").count() == 3 && name.split("::").all(|part| is_name(part, 2))
+}
+
 fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
@@ -81,8 +86,7 @@ impl Lint<'_> {
 
     fn root(&mut self) {
         let root = self.provider.document();
-        let parts: Vec<_> = self.provider.schema().type_name.split("::").collect();
-        let well_named = parts.len() == 3 && parts.iter().all(|part| is_name(part, 2));
+        let well_named = is_type_name(&self.provider.schema().type_name);
         let remedy = "Write Organization::Service::Resource, each part 2 to 64 letters or digits";
         self.require(well_named, "/typeName", "this is not a type name", remedy);
         self.require(

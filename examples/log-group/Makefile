@@ -1,0 +1,3 @@
+# `sam build` calls this.
+build-TypeFunction:
+	cargo run --quiet --package cargo-cfn -- package --unzipped "$(ARTIFACTS_DIR)"

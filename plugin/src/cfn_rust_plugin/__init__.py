@@ -1,0 +1,94 @@
+"""The `rust` language for the CloudFormation CLI. All the work is done by cargo-cfn."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import subprocess
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZipFile
+
+from rpdk.core.exceptions import SysExitRecommendedError
+from rpdk.core.plugin_base import LanguagePlugin
+from rpdk.core.project import Project
+
+# `cfn` writes these itself.
+CLI_FILES = {".cfn_metadata.json", ".rpdk-config", "configuration-schema.json", "overrides.json", "schema.json"}
+
+
+def cargo_cfn(root: Path, *args: str) -> str:
+    """Runs cargo-cfn and returns its standard output. Its errors and build progress go to ours."""
+    program = shutil.which("cargo-cfn")
+    if program is None:
+        raise SysExitRecommendedError(
+            "cargo-cfn is not on the PATH. Install Rust, and then run "
+            "`cargo install --locked --path cli` in a checkout of the toolkit, "
+            "or `cargo install --locked --git REPOSITORY_URL cargo-cfn`."
+        )
+    done = subprocess.run([program, *args], cwd=root, stdout=subprocess.PIPE, encoding="utf-8", check=False)
+    if done.returncode != 0:
+        raise SysExitRecommendedError(f"{done.stdout}`cargo cfn {args[0]}` failed.")
+    return done.stdout
+
+
+class RustLanguagePlugin(LanguagePlugin):
+    MODULE_NAME = __name__
+
+    def init(self, project: Project) -> None:
+        if project.artifact_type != "RESOURCE":
+            raise SysExitRecommendedError("The Rust plugin makes resource types only.")
+        project.runtime = "provided.al2023"
+        project.entrypoint = project.test_entrypoint = "bootstrap"
+        project.settings["protocolVersion"] = "2.0.0"
+        runtime = project.settings.pop("toolkit", None)
+
+        with TemporaryDirectory() as scratch:
+            options = [f"--runtime={runtime}"] if runtime else []
+            cargo_cfn(project.root, "new", scratch, f"--type-name={project.type_name}", *options)
+            for file in sorted(Path(scratch).rglob("*")):
+                target = project.root / file.relative_to(scratch)
+                if file.is_dir():
+                    target.mkdir(exist_ok=True)
+                elif file.name != ".rpdk-config":
+                    self._place(project, target, file.read_text(encoding="utf-8"))
+
+    @staticmethod
+    def _place(project: Project, target: Path, text: str) -> None:
+        # `cfn` has just written its sample schema, which the new handlers do not implement.
+        is_sample = target == project.schema_path and "TPSCode" in target.read_text(encoding="utf-8")
+        if is_sample:
+            project.overwrite(target, text)
+        else:
+            project.safewrite(target, text)
+
+    def generate(self, project: Project) -> None:
+        """build.rs generates the models at each build, so this only finds out whether it can."""
+        cargo_cfn(project.root, "generate", str(project.schema_path))
+
+    def package(self, project: Project, zip_file: ZipFile) -> None:
+        with TemporaryDirectory() as scratch:
+            package = Path(scratch, "package.zip")
+            cargo_cfn(project.root, "package", "--output", str(package))
+            with ZipFile(package) as ours:
+                for entry in ours.infolist():
+                    if entry.filename not in CLI_FILES and not entry.filename.startswith("inputs/"):
+                        zip_file.writestr(entry, ours.read(entry))
+
+    def get_plugin_information(self, project: Project) -> dict[str, str]:
+        return {"plugin-name": "rust", "plugin-tool-version": version("cloudformation-cli-rust-plugin")}
+
+
+def add_parser(subparsers: Any, parents: Sequence[argparse.ArgumentParser]) -> argparse.ArgumentParser:
+    """Adds `cfn init rust`."""
+    parser: argparse.ArgumentParser = subparsers.add_parser(
+        "rust", description="Start a resource type in Rust.", parents=parents
+    )
+    parser.set_defaults(language="rust")
+    parser.add_argument(
+        "--toolkit", metavar="PATH_OR_GIT_URL", help="where the crates come from, like `cargo cfn new --runtime`"
+    )
+    return parser
