@@ -123,8 +123,7 @@ pub(crate) async fn detect(engine: &Engine, run: &Run<'_>, stack_id: &str) -> Re
         let mut drift = Drift {
             stack_id: stack.clone(),
             logical_resource_id: id.clone(),
-            physical_resource_id: secrets
-                .mask_identifier(instance.physical_id.as_deref().unwrap_or_default()),
+            physical_resource_id: secrets.mask_no_echo(instance.physical_id.as_deref().unwrap_or_default()),
             resource_type: instance.type_name.clone(),
             expected_properties: None,
             actual_properties: None,
@@ -176,7 +175,7 @@ impl Drift {
             }
             Ok(None) => DriftStatus::Deleted,
             Err(reason) => {
-                self.drift_status_reason = Some(secrets.mask(reason));
+                self.drift_status_reason = Some(reason.clone());
                 DriftStatus::Unknown
             }
         };

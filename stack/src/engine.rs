@@ -175,7 +175,7 @@ impl Engine {
     }
 
     pub(crate) fn warn(&self, secrets: &Secrets, message: &str) {
-        self.notify(Progress::Warning(&secrets.mask(message)));
+        self.notify(Progress::Warning(&secrets.mask_no_echo(message)));
     }
 }
 

@@ -201,7 +201,7 @@ impl StackSummary {
             last_updated_time: last(Status::UpdateInProgress),
             deletion_time: last(Status::DeleteComplete),
             stack_status: stack.status,
-            stack_status_reason: stack.reason.as_ref().map(|reason| tree.secrets.mask(reason)),
+            stack_status_reason: stack.reason.as_ref().map(|reason| tree.secrets.mask_no_echo(reason)),
             parent_id: stack.parent.clone(),
             root_id: stack.parent.as_ref().map(|_| tree.root.clone()),
         }
@@ -258,12 +258,12 @@ impl StackEvent {
             logical_resource_id: event.logical_id.as_deref().unwrap_or(name_of(stack_id)).into(),
             physical_resource_id: match event.type_name.as_str() {
                 STACK_TYPE => physical_id.into(),
-                _ => secrets.mask_identifier(physical_id),
+                _ => secrets.mask_no_echo(physical_id),
             },
             resource_type: event.type_name.clone(),
             timestamp: event.time.clone(),
             resource_status: event.status,
-            resource_status_reason: event.reason.as_ref().map(|reason| secrets.mask(reason)),
+            resource_status_reason: event.reason.as_ref().map(|reason| secrets.mask_no_echo(reason)),
         }
     }
 

@@ -78,8 +78,9 @@ impl Secrets {
         cover(&text, self.find(&text))
     }
 
-    /// A handler may build an identifier from a write-only value, which makes that part public.
-    pub fn mask_identifier(&self, text: &str) -> String {
+    /// For our own sentences, which a write-only value such as `CREATE` must not garble, and for
+    /// identifiers: a handler that builds one from a write-only value makes that part public.
+    pub fn mask_no_echo(&self, text: &str) -> String {
         let text = mask_presigned_urls(text);
         let no_echo = self.known.iter().filter(|(_, secrecy)| **secrecy == Secrecy::NoEcho);
         cover(&text, occurrences(no_echo.map(|(secret, _)| secret), &text))

@@ -22,11 +22,11 @@ pub(crate) fn need(kind: &ResourceType, instance: &Instance, properties: &Value,
     let schema = kind.schema();
     let (before, after) = (typed(schema, &instance.properties), typed(schema, properties));
     let differs = |paths: &[PropertyPath]| paths.iter().any(|path| schema.differs_at(path, &before, &after));
+    // An imported resource stays the same one when its generated identifier leaves the template.
+    let is_renamed = differs(&schema.primary_identifier)
+        && schema.physical_id(&after).is_some_and(|name| !instance.is(&schema.type_name, &name));
     let is_changed = !schema.differences(&before, &after).is_empty();
-    if differs(&schema.create_only)
-        || differs(&schema.primary_identifier)
-        || (is_changed && !has_handler(kind, "update"))
-    {
+    if differs(&schema.create_only) || is_renamed || (is_changed && !has_handler(kind, "update")) {
         Need::Replacement
     } else if differs(&schema.conditional_create_only) {
         Need::UpdateOrReplacement

@@ -80,13 +80,16 @@ fn live_event(event: &StackEvent) -> String {
             (format!("{}/{}", event.stack_name, event.logical_resource_id), &*event.physical_resource_id)
         }
     };
+    // These only repeat why the rollback began.
+    let is_repeat = event.resource_status.to_string().contains("ROLLBACK_COMPLETE");
+    let reason = event.resource_status_reason.as_deref().filter(|_| !is_repeat);
     let time = event.timestamp.get(11..19).unwrap_or_default();
     let mut cells = vec![
         cell(FAINT, time),
         status(event.resource_status),
         plain(name),
         cell(FAINT, physical_id),
-        optional(&event.resource_status_reason),
+        plain(reason.unwrap_or_default()),
     ];
     cells.retain(|cell| !cell.1.is_empty());
     row(&cells, &[0, 20, 20])

@@ -62,7 +62,7 @@ impl Predicted {
                 .change
                 .physical_resource_id
                 .as_ref()
-                .map(|id| secrets.mask_identifier(id)),
+                .map(|id| secrets.mask_no_echo(id)),
             details: self.details.iter().map(detail).collect(),
             ..self.change.clone()
         }
@@ -73,7 +73,8 @@ impl Draft {
     /// Masks only now, since a nested template can declare secret what its parent spells out.
     pub fn publish(&self, engine: &Engine, stack_name: &str) -> Plan {
         let secrets = &self.evaluator.secrets;
-        let as_json = self.template.file.extension().is_some_and(|extension| extension == "json");
+        let as_json =
+            self.template.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         let mut template_diffs = Vec::new();
         for versions in self.versions.iter().filter(|versions| versions.before != versions.after) {
             let stack_path = versions.stack_path.clone();

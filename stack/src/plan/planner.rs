@@ -14,14 +14,16 @@ use crate::deployment::tag_faults;
 use crate::mocks::REFERENCE;
 use crate::state::{Backing, Definition, Instance, Phase, Placement, Policy, StackState, Tags, Tree};
 use crate::template::{
-    Evaluator, Exposed, Flaw, Reference, Scope, Step, Template, UNKNOWN, is_unknown, output_attributes,
-    with_room_to_recurse,
+    Evaluator, Exposed, Flaw, Reference, Scope, Step, Template, UNKNOWN, is_unknown, no_echo_parameters,
+    output_attributes, with_room_to_recurse,
 };
 use crate::types::{self, Need, STACK_TYPE};
 use crate::{Deployment, Engine, Error, Problem, Status};
 
 /// The service's limit on the resources that one operation on nested stacks may touch.
 const MAX_RESOURCES: usize = 2500;
+/// Each nested stack keeps its own copy of its template.
+const MAX_TEMPLATE_BYTES: usize = 32 * 1024 * 1024;
 
 /// A problem for each type that these resources need a handler for in order to be deleted.
 pub(crate) fn missing_handlers<'i>(
@@ -36,7 +38,8 @@ pub(crate) fn missing_handlers<'i>(
     }
     let problem = |(name, id)| {
         Problem::general(format!(
-            "the stack's resource {id} has the type {name}, for which there is no handler; add one with --type"
+            "the stack's resource {id} has the type {name}, for which \
+             there is no handler; add one with --type"
         ))
     };
     missing.into_iter().map(problem).collect()
@@ -50,6 +53,8 @@ struct Level<'p> {
     tags: Tags,
     existing: Option<&'p StackState>,
     nested: HashMap<String, Arc<Template>>,
+    /// The index of its entry in the draft's versions.
+    versions: usize,
 }
 
 pub(crate) struct Planner<'p> {
@@ -62,6 +67,7 @@ pub(crate) struct Planner<'p> {
     /// The logical ids and paths that a mock can name.
     known_targets: HashSet<String>,
     resources: usize,
+    template_bytes: usize,
 }
 
 impl<'p> Planner<'p> {
@@ -93,9 +99,18 @@ impl<'p> Planner<'p> {
         let (template, parameters, tags) =
             (draft.template.clone(), draft.parameters.clone(), draft.tags.clone());
         let problems = tag_faults(&tags).into_iter().map(Problem::general).collect();
-        let (ancestors, known_targets) = Default::default();
-        let mut planner =
-            Self { engine, deployment, tree, draft, problems, ancestors, known_targets, resources: 0 };
+        let (ancestors, known_targets, resources, template_bytes) = Default::default();
+        let mut planner = Self {
+            engine,
+            deployment,
+            tree,
+            draft,
+            problems,
+            ancestors,
+            known_targets,
+            resources,
+            template_bytes,
+        };
         planner.stack(String::new(), template, &parameters, tags, existing);
         planner.finish()
     }
@@ -122,6 +137,10 @@ impl<'p> Planner<'p> {
 
     fn flaw(&mut self, pointer: &str, message: impl Into<String>) {
         self.draft.evaluator.flaws.push(Flaw::new(pointer, message));
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.resources > MAX_RESOURCES || self.template_bytes > MAX_TEMPLATE_BYTES
     }
 
     fn stack_path(&self, path: &str) -> String {
@@ -153,18 +172,15 @@ impl<'p> Planner<'p> {
         });
         let before =
             existing.map(|stack| stack.deployed.as_ref().unwrap_or(&stack.definition).template.clone());
-        let stack_path = self.stack_path(&path);
-        self.draft.versions.push(Versions {
-            stack_path,
-            before: before.unwrap_or_default(),
-            after: definition.template,
-        });
+        let (stack_path, versions) = (self.stack_path(&path), self.draft.versions.len());
+        self.draft.versions.push(Versions::new(stack_path, before.unwrap_or_default(), definition.template));
         self.known_targets
             .extend(template.resources.keys().flat_map(|id| [id.clone(), format!("{path}{id}")]));
 
-        let mut level = Level { path, scope, tags, existing, nested: HashMap::new() };
+        let mut level = Level { path, scope, tags, existing, nested: HashMap::new(), versions };
         let (steps, used) = level.scope.steps(&mut self.draft.evaluator.flaws);
         self.resources += steps.len();
+        self.template_bytes += template.value.to_string().len();
         for step in &steps {
             if let Some(exposed) = self.resource(&mut level, step) {
                 level.scope.exposed.insert(step.id.clone(), exposed);
@@ -175,6 +191,13 @@ impl<'p> Planner<'p> {
         let outputs = level.scope.outputs(&mut self.draft.evaluator);
         if let Some(stack) = existing {
             self.removals(&level.path, stack, &steps.iter().map(|step| &step.id).collect());
+        }
+
+        let earlier = existing.into_iter().flat_map(StackState::instances);
+        let earlier = earlier.filter_map(|(id, old)| Some((id, &self.tree.nested(old)?.definition.template)));
+        for (id, inner) in earlier.chain(level.nested.iter().map(|(id, inner)| (id, &inner.value))) {
+            let passed = no_echo_parameters(inner).map(|name| (id.clone(), name.clone()));
+            self.draft.versions[level.versions].passed_secrets.extend(passed);
         }
 
         self.ancestors.pop();
@@ -213,11 +236,7 @@ impl<'p> Planner<'p> {
                 self.draft.changes.push(predicted);
                 if let Some(nested) = self.tree.nested(instance).filter(|_| !instance.is_retained()) {
                     let (path, before) = (format!("{path}{id}/"), nested.definition.template.clone());
-                    self.draft.versions.push(Versions {
-                        stack_path: self.stack_path(&path),
-                        before,
-                        after: Value::Null,
-                    });
+                    self.draft.versions.push(Versions::new(self.stack_path(&path), before, Value::Null));
                     self.removals(&path, nested, &BTreeSet::new());
                 }
             }
@@ -256,7 +275,13 @@ impl<'p> Planner<'p> {
         let held = level.existing.and_then(|stack| stack.resources.get(id));
         if let Some(old) = held.and_then(|held| held.current.as_ref().or(held.replaced.as_ref())) {
             if old.type_name != *type_name {
-                self.flaw(&type_pointer, format!("Update of resource type is not permitted. The new template modifies resource type of the following resources: [{id}]"));
+                self.flaw(
+                    &type_pointer,
+                    format!(
+                        "Update of resource type is not permitted. The new template modifies \
+                         resource type of the following resources: [{id}]"
+                    ),
+                );
                 return None;
             } else if old.backing != backing {
                 self.flaw(
@@ -361,7 +386,7 @@ impl<'p> Planner<'p> {
         let pointer = format!("{}/Properties/TemplateURL", declared.pointer);
         let nesting = Scope::nesting(declared, properties, &level.tags, &mut self.draft.evaluator.flaws);
         let path = format!("{}{id}/", level.path);
-        if self.resources > MAX_RESOURCES {
+        if self.is_too_large() {
             return None;
         }
         let Some(url) = nesting.url else {
@@ -392,10 +417,13 @@ impl<'p> Planner<'p> {
         }
         let attributes =
             with_room_to_recurse(|| self.stack(path, template, &nesting.parameters, nesting.tags, existing));
-        if self.resources > MAX_RESOURCES && self.ancestors.len() == 1 {
+        if self.is_too_large() && self.ancestors.len() == 1 {
             self.flaw(
                 &pointer,
-                format!("the nested stacks have more than the limit of {MAX_RESOURCES} resources in all"),
+                format!(
+                    "the nested stacks have more than the limit of \
+                     {MAX_RESOURCES} resources or 32 MB of templates"
+                ),
             );
         }
         Some(Exposed { reference: existing.map(|stack| stack.id.clone()), attributes, is_partial: true })
@@ -410,7 +438,14 @@ impl<'p> Planner<'p> {
         let type_name = &level.scope.template.resources[target].type_name;
         if let Some(nested) = level.nested.get(target) {
             if !name.strip_prefix("Outputs.").is_some_and(|output| nested.outputs.contains_key(output)) {
-                self.flaw(pointer, format!("Template error: the nested stack {target} has no attribute {name}; {} has no such output", nested.file.display()));
+                self.flaw(
+                    pointer,
+                    format!(
+                        "Template error: the nested stack {target} has no \
+                         attribute {name}; {} has no such output",
+                        nested.file.display()
+                    ),
+                );
             }
         } else if self
             .engine
@@ -418,7 +453,13 @@ impl<'p> Planner<'p> {
             .get(type_name)
             .is_some_and(|kind| !types::has_attribute(kind.schema(), name))
         {
-            self.flaw(pointer, format!("Template error: Requested attribute {name} of {target} does not exist in schema for {type_name}; it must be a readonly property"));
+            self.flaw(
+                pointer,
+                format!(
+                    "Template error: Requested attribute {name} of {target} does not exist in \
+                     schema for {type_name}; it must be a readonly property"
+                ),
+            );
         }
     }
 

@@ -11,7 +11,7 @@ use similar::TextDiff;
 
 use crate::Engine;
 use crate::secrets::Secrets;
-use crate::template::is_no_echo;
+use crate::template::no_echo_parameters;
 
 /// After this the diff is still right, but no longer the shortest.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
@@ -21,14 +21,22 @@ pub(super) struct Versions {
     pub stack_path: String,
     pub before: Value,
     pub after: Value,
+    /// The logical id of a nested stack and the name of a parameter that is NoEcho there.
+    pub passed_secrets: Vec<(String, String)>,
 }
 
 impl Versions {
+    pub fn new(stack_path: String, before: Value, after: Value) -> Self {
+        Self { stack_path, before, after, passed_secrets: Vec::new() }
+    }
+
     /// Empty if nothing differs but secrets.
     pub fn diff(&self, engine: &Engine, secrets: &Secrets, as_json: bool) -> Result<String, String> {
         // What either version keeps secret is masked in both.
-        let sources: Vec<_> =
-            [&self.before, &self.after].into_iter().flat_map(|one| secret_places(engine, one)).collect();
+        let sources: Vec<_> = [&self.before, &self.after]
+            .into_iter()
+            .flat_map(|one| secret_places(engine, one, &self.passed_secrets))
+            .collect();
         let print = |template: &Value| {
             let mut masked = secrets.mask_value(template);
             for pointer in &sources {
@@ -61,18 +69,20 @@ fn children(value: &Value) -> Vec<(String, &Value)> {
 
 /// The pointers of all that is written in a template for a NoEcho or write-only value, even in a
 /// branch or a mapping row that this deployment does not use.
-fn secret_places(engine: &Engine, template: &Value) -> Vec<String> {
+fn secret_places(engine: &Engine, template: &Value, passed: &[(String, String)]) -> Vec<String> {
     let mut finder = Finder { template, found: Vec::new() };
-    for (name, _) in entries(&template["Parameters"]).filter(|(_, declared)| is_no_echo(declared)) {
+    for name in no_echo_parameters(template) {
         finder.parameter(name);
     }
+    let mut follow = |id: &str, path: &[String]| {
+        let pointer = child_pointer(&child_pointer("/Resources", id), "Properties");
+        finder.follow(&template["Resources"][id]["Properties"], &pointer, path);
+    };
     for (id, declared) in entries(&template["Resources"]) {
         let Some(kind) = declared["Type"].as_str().and_then(|name| engine.types.get(name)) else { continue };
-        let pointer = child_pointer(&child_pointer("/Resources", id), "Properties");
-        for path in &kind.schema().write_only {
-            finder.follow(&declared["Properties"], &pointer, path.segments());
-        }
+        kind.schema().write_only.iter().for_each(|path| follow(id, path.segments()));
     }
+    passed.iter().for_each(|(id, name)| follow(id, &["Parameters".into(), name.clone()]));
     finder.found
 }
 

@@ -22,17 +22,6 @@ pub(super) fn has_code(outcome: &Outcome, code: &str) -> bool {
     outcome.as_ref().is_ok_and(|event| event.status() == Answer::Failed && event.error_code() == Some(code))
 }
 
-pub(super) fn reason_of(outcome: &Outcome) -> String {
-    match outcome {
-        Ok(event) => format!(
-            "Resource handler returned message: \"{}\" (HandlerErrorCode: {})",
-            event.message().unwrap_or("null"),
-            event.error_code().unwrap_or("InternalFailure")
-        ),
-        Err(fault) => fault.to_string(),
-    }
-}
-
 /// How far to follow an operation.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Until {
@@ -41,6 +30,18 @@ pub(super) enum Until {
 }
 
 impl Run<'_> {
+    pub(super) fn reason_of(&self, outcome: &Outcome) -> String {
+        let secrets = &self.evaluator.secrets;
+        match outcome {
+            Ok(event) => format!(
+                "Resource handler returned message: \"{}\" (HandlerErrorCode: {})",
+                secrets.mask(event.message().unwrap_or("null")),
+                event.error_code().unwrap_or("InternalFailure")
+            ),
+            Err(fault) => secrets.mask(&fault.to_string()),
+        }
+    }
+
     /// One call, repeated while it fails with a retriable code.
     async fn call(&self, site: &Site, kind: &ResourceType, operation: &mut Operation) -> Outcome {
         let mut retries = 0;
@@ -50,7 +51,7 @@ impl Run<'_> {
                 self.warn(&format!(
                     "{site}: trying {} again after: {}",
                     operation.action(),
-                    reason_of(&call.outcome)
+                    self.reason_of(&call.outcome)
                 ));
                 self.settings.pause(FIRST_BACKOFF * 2u32.pow(retries)).await;
                 retries += 1;
@@ -85,7 +86,7 @@ impl Run<'_> {
                 kind.schema().strip_write_only(&mut model);
                 Ok(Some(model))
             }
-            outcome => Err(reason_of(&outcome)),
+            outcome => Err(self.reason_of(&outcome)),
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::provision::{Provisioned, Wanted};
-use super::{Failure, Nested, Run, Site, Step, Stop, attempt, fail, new_token};
+use super::{Failure, Nested, Run, Site, Step, Stop, attempt, fail, nested_work, new_token};
 use crate::Status;
 use crate::mocks::REFERENCE;
 use crate::state::{Backing, Entry, Instance, Phase, SHARED_PREFIX, Tags, name_of, now};
@@ -29,7 +29,7 @@ impl Run<'_> {
         target: Target,
         begun: Option<(Status, Option<&'r str>)>,
     ) -> Nested<'r, ()> {
-        super::nested(async move {
+        nested_work(async move {
             let root = self.journal.tree.root.clone();
             let scope = Scope::new(
                 target.template.clone(),
@@ -53,7 +53,7 @@ impl Run<'_> {
     /// Fails with whatever the evaluations since the last check found.
     fn check_evaluations(&mut self) -> Step<()> {
         let flaws: Vec<_> = self.evaluator.flaws.drain(..).map(|flaw| flaw.to_string()).collect();
-        if flaws.is_empty() { Ok(()) } else { fail(flaws.join("; ")) }
+        if flaws.is_empty() { Ok(()) } else { fail(self.evaluator.secrets.mask(&flaws.join("; "))) }
     }
 
     async fn converge_resources(&mut self, target: &Target, mut scope: Scope) -> Step<()> {

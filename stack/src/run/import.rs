@@ -6,7 +6,7 @@ use cfn_local::{Fault, ResourceType};
 use cfn_schema::Difference;
 use serde_json::Value;
 
-use super::calls::{Until, has_code, reason_of};
+use super::calls::{Until, has_code};
 use super::provision::{Provisioned, Wanted};
 use super::{Run, Site, Step, fail};
 use crate::plan::Draft;
@@ -179,15 +179,15 @@ impl Run<'_> {
         }
         let outcome = self.mutate(site, instance, Mutation::Create, None, Until::Identified).await?;
         if matches!(outcome, Err(Fault::Start(_))) {
-            return fail(reason_of(&outcome));
+            return fail(self.reason_of(&outcome));
         }
         if has_code(&outcome, "AlreadyExists") {
             instance.physical_id = None;
         }
         if instance.physical_id.is_none() {
             self.warn(&format!(
-                "{site}: the interrupted CREATE names nothing to delete: {}",
-                reason_of(&outcome)
+                "{site}: nothing is deleted for the interrupted CREATE, which now answers: {}",
+                self.reason_of(&outcome)
             ));
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::converge::Target;
-use super::{Failure, Nested, Run, Stop, attempt};
+use super::{Failure, Nested, Run, Stop, attempt, nested_work};
 use crate::plan::Draft;
 use crate::state::{Entry, Instance, now};
 use crate::template::Template;
@@ -87,7 +87,7 @@ impl Run<'_> {
     }
 
     fn failed(&self, stack: &str, first: &Failure, later: Option<Failure>) -> Error {
-        let mask = |failure: &Failure| self.evaluator.secrets.mask(failure.cause());
+        let mask = |failure: &Failure| self.evaluator.secrets.mask_no_echo(failure.cause());
         Error::Failed {
             stack_id: stack.into(),
             status: self.stack(stack).status,
@@ -161,7 +161,7 @@ impl Run<'_> {
 
     /// Deletes what is retired. As in the service, a failure here does not undo the update.
     fn clean_up<'r>(&'r mut self, stack: &'r str, path: &'r str) -> Nested<'r, ()> {
-        super::nested(async move {
+        nested_work(async move {
             let (mut retired, mut nested) = (Vec::new(), Vec::new());
             for (id, resource) in &self.stack(stack).resources {
                 retired.extend(resource.retired.iter().map(|instance| (id.clone(), instance.clone())));

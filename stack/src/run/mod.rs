@@ -27,7 +27,7 @@ type Step<T> = Result<T, Stop>;
 type Nested<'r, T> = Pin<Box<dyn Future<Output = Step<T>> + Send + 'r>>;
 
 /// Work on a nested stack. Polling goes through every level above it, which no thread has room for.
-fn nested<'r, T>(work: impl Future<Output = Step<T>> + Send + 'r) -> Nested<'r, T> {
+fn nested_work<'r, T>(work: impl Future<Output = Step<T>> + Send + 'r) -> Nested<'r, T> {
     let mut work = Box::pin(work);
     Box::pin(std::future::poll_fn(move |context| with_room_to_recurse(|| work.as_mut().poll(context))))
 }

@@ -3,7 +3,7 @@
 use cfn_local::Fault;
 use serde_json::Value;
 
-use super::calls::{Until, has_code, has_succeeded, reason_of};
+use super::calls::{Until, has_code, has_succeeded};
 use super::{Run, Site, Step, fail, new_token};
 use crate::Status;
 use crate::state::{Backing, Instance, Mutation, Phase, Placement, Policy, Tags};
@@ -138,7 +138,7 @@ impl Run<'_> {
         }
         match has_succeeded(&outcome) {
             true => fail("CREATE succeeded without the primary identifier; this is a handler bug"),
-            false => fail(reason_of(&outcome)),
+            false => fail(self.reason_of(&outcome)),
         }
     }
 
@@ -174,7 +174,7 @@ impl Run<'_> {
         }
         self.put(site, instance);
         if !has_succeeded(&outcome) {
-            return fail(reason_of(&outcome));
+            return fail(self.reason_of(&outcome));
         }
         self.save()?;
         Ok(true)
@@ -194,7 +194,8 @@ impl Run<'_> {
             .filter(|name| old.is(&site.type_name, name))
         {
             return fail(format!(
-                "CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename {name} and update the stack again."
+                "CloudFormation cannot update a stack when a custom-named resource requires \
+                 replacing. Rename {name} and update the stack again."
             ));
         } else {
             let can_return = old.committed && !self.rolling_back;

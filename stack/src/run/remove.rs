@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::calls::{Until, has_code, has_succeeded, reason_of};
-use super::{Failure, Nested, Run, Site, Step, Stop, attempt, fail};
+use super::calls::{Until, has_code, has_succeeded};
+use super::{Failure, Nested, Run, Site, Step, Stop, attempt, fail, nested_work};
 use crate::Status;
 use crate::state::{Backing, Instance, Mutation, Phase, Policy};
 
@@ -71,7 +71,7 @@ impl Run<'_> {
                     return Ok(());
                 }
                 self.put(site, instance);
-                fail(reason_of(&outcome))
+                fail(self.reason_of(&outcome))
             }
         }
     }
@@ -147,7 +147,7 @@ impl Run<'_> {
         reason: Option<&'r str>,
         retain: &'r [&str],
     ) -> Nested<'r, ()> {
-        super::nested(async move {
+        nested_work(async move {
             self.set_status(stack, Status::DeleteInProgress, reason)?;
             if let Err(failure) = attempt(self.empty(stack, path, retain).await)? {
                 self.set_status(stack, Status::DeleteFailed, Some(&failure.explanation()))?;

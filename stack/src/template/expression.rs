@@ -177,13 +177,21 @@ impl<'t> Parser<'t> {
         let Some((name, argument)) = only else {
             return match scalar_text(value).and_then(|text| text.parse::<bool>().ok()) {
                 Some(constant) => Expression::Literal(constant.into()),
-                None => self.invalid(pointer, "Template format error: Conditions can only be boolean operations on parameters and other conditions"),
+                None => self.invalid(
+                    pointer,
+                    "Template format error: Conditions can only be boolean \
+                     operations on parameters and other conditions",
+                ),
             };
         };
         let pointer = child_pointer(pointer, name);
         let items = argument.as_array().map_or(&[][..], Vec::as_slice);
         let (function, arguments) = match (name.as_str(), items.len()) {
-            ("Condition", _) => return self.condition_name(argument, &pointer).map_or(Expression::Invalid, Expression::Condition),
+            ("Condition", _) => {
+                return self
+                    .condition_name(argument, &pointer)
+                    .map_or(Expression::Invalid, Expression::Condition);
+            }
             ("Fn::Equals", 2) => (Function::Equals, self.each(items, &pointer, Self::expression)),
             ("Fn::Not", 1) => (Function::Not, self.each(items, &pointer, Self::condition)),
             ("Fn::And", 2..=10) => (Function::And, self.each(items, &pointer, Self::condition)),
@@ -191,7 +199,15 @@ impl<'t> Parser<'t> {
             ("Fn::Equals", _) => return self.misused(name, &pointer, "a list of two values"),
             ("Fn::Not", _) => return self.misused(name, &pointer, "a list of one condition"),
             ("Fn::And" | "Fn::Or", _) => return self.misused(name, &pointer, "a list of 2 to 10 conditions"),
-            _ => return self.invalid(&pointer, format!("{name} is not supported as a condition; use Fn::Equals, Fn::And, Fn::Or, Fn::Not or Condition")),
+            _ => {
+                return self.invalid(
+                    &pointer,
+                    format!(
+                        "{name} is not supported as a condition; use Fn::Equals, \
+                         Fn::And, Fn::Or, Fn::Not or Condition"
+                    ),
+                );
+            }
         };
         Expression::Call { function, arguments, pointer }
     }
@@ -233,7 +249,13 @@ impl<'t> Parser<'t> {
                 return Expression::Call { function: Function::Base64, arguments, pointer: pointer.into() };
             }
             ("Fn::FindInMap", [Value::String(map), _, _]) if self.template["Mappings"].get(map).is_none() => {
-                return self.invalid(pointer, format!("Template error: Mapping named '{map}' is not present in the 'Mappings' section of template."));
+                return self.invalid(
+                    pointer,
+                    format!(
+                        "Template error: Mapping named '{map}' is not present in \
+                         the 'Mappings' section of template."
+                    ),
+                );
             }
             ("Fn::FindInMap", [_, _, _]) => Function::FindInMap,
             ("Fn::Join", [_, _]) => Function::Join,
@@ -277,7 +299,8 @@ impl<'t> Parser<'t> {
         if section == Section::Conditions || self.template["Resources"].get(target).is_none() {
             let message = match (section, attribute) {
                 (Section::Conditions, _) => format!(
-                    "Template format error: Unresolved dependencies [{target}]. Cannot reference resources in the Conditions block of the template"
+                    "Template format error: Unresolved dependencies [{target}]. Cannot \
+                     reference resources in the Conditions block of the template"
                 ),
                 (_, Some(_)) => {
                     format!("Template error: instance of Fn::GetAtt references undefined resource {target}")
@@ -354,6 +377,7 @@ impl<'t> Parser<'t> {
 
 pub(super) fn unresolved(target: &str, section: Section) -> String {
     format!(
-        "Template format error: Unresolved resource dependencies [{target}] in the {section:?} block of the template"
+        "Template format error: Unresolved resource dependencies \
+         [{target}] in the {section:?} block of the template"
     )
 }

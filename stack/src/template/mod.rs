@@ -19,7 +19,7 @@ pub(crate) use evaluate::{Evaluator, UNKNOWN, is_unknown};
 use expression::Expression;
 pub(crate) use expression::Reference;
 pub(crate) use loader::{Loader, with_room_to_recurse};
-pub(crate) use parameters::is_no_echo;
+pub(crate) use parameters::{is_no_echo, no_echo_parameters};
 pub(crate) use scope::{Exposed, Nesting, Scope, Step, output_attributes};
 
 /// A fault at a JSON pointer into a template.

@@ -28,6 +28,11 @@ pub(crate) fn is_no_echo(declared: &Value) -> bool {
     scalar_text(&declared["NoEcho"]).is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
 }
 
+pub(crate) fn no_echo_parameters(template: &Value) -> impl Iterator<Item = &String> {
+    let declarations = template["Parameters"].as_object().into_iter().flatten();
+    declarations.filter(|(_, declared)| is_no_echo(declared)).map(|(name, _)| name)
+}
+
 /// The items of a value, if the parameter is a list.
 pub(super) fn items<'v>(declared: &Value, value: &'v str) -> Option<Vec<&'v str>> {
     let kind = declared["Type"].as_str()?;
@@ -50,7 +55,7 @@ pub(super) fn check_declaration(pointer: &str, declared: &Value) -> Vec<Flaw> {
             let item = kind.strip_prefix("List<").and_then(|rest| rest.strip_suffix('>')).unwrap_or(kind);
             let is_aws_id = item.starts_with("AWS::EC2::") || item.starts_with("AWS::Route53::");
             if !is_aws_id && !["String", "Number", "CommaDelimitedList"].contains(&item) {
-                flaw("Type", format!("the parameter type {kind} is not supported in local stacks"));
+                flaw("Type", format!("the parameter type '{kind}' is not supported in local stacks"));
             }
         }
     }

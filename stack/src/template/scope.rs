@@ -270,7 +270,8 @@ impl Scope {
                 let value = evaluator.value(self, expression)?;
                 let text = scalar_text(&value).map(String::from);
                 if text.is_none() {
-                    let message = "Template format error: The Value field of every Outputs member must evaluate to a String.";
+                    let message = "Template format error: The Value field of every Outputs \
+                         member must evaluate to a String.";
                     evaluator.flaws.push(Flaw::new(&declared.pointer, message));
                 }
                 text

@@ -88,7 +88,13 @@ impl<'t> Parser<'t> {
             entries.map(|(name, value)| (name, child_pointer(&pointer, name), value)).collect();
         if entries.len() > limit {
             let (what, count) = (section.to_lowercase(), entries.len());
-            self.flaw(&pointer, format!("Template format error: Number of {what}, {count}, is greater than maximum allowed, {limit}"));
+            self.flaw(
+                &pointer,
+                format!(
+                    "Template format error: Number of {what}, {count}, is \
+                     greater than maximum allowed, {limit}"
+                ),
+            );
         }
         for (name, pointer, _) in &entries {
             let what = section.trim_end_matches('s');
@@ -131,7 +137,8 @@ impl<'t> Parser<'t> {
                 is_plain(cell) || cell.as_array().is_some_and(|items| items.iter().all(is_plain))
             };
             if !cells.is_some_and(|mut cells| cells.all(fits)) {
-                let message = "Template format error: Every Mappings attribute must be a String or a List, two keys down";
+                let message = "Template format error: Every Mappings attribute must be \
+                     a String or a List, two keys down";
                 self.flaw(&child_pointer(pointer, key), message);
             }
         }

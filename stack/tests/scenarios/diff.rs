@@ -69,7 +69,7 @@ async fn no_secret_is_ever_shown() {
                 ),
                 "B Box {Name: b, Password: !FindInMap [M, a, P], Note: {'Fn::Base64': !Ref Key}, Steps: !Split [':', !Ref Key]}",
                 &format!(
-                    "Inner Stack {{TemplateURL: inner.yml, Parameters: {{Plain: !Ref Key, Hidden: SECRETpassed{version}}}}}"
+                    "Inner Stack {{TemplateURL: inner.yml, Parameters: {{Plain: !Ref Key, Hidden: !Join ['-', [SECRETpassed{version}, x]]}}}}"
                 ),
                 last,
             ])
@@ -111,4 +111,16 @@ async fn a_diff_that_cannot_be_made_is_a_warning() {
         .unwrap();
     assert_mentions(world.shown(), &["Warning(\"no diff for shop/Inner/I"]);
     assert_eq!(world.names(), ["i", "node-2"]);
+}
+
+#[tokio::test]
+async fn short_secrets_are_masked_and_common_ones_garble_no_reason() {
+    let world = World::new();
+    let template = "Parameters: {Pin: {Type: Number, NoEcho: true, Default: 42}}\n".to_owned()
+        + &resources(&["A Node {Note: invalid, Password: CREATE, Engine: !Sub 'x${Pin}y', Size: !Ref Pin}"]);
+    let failure = world.deploy(&template).await.unwrap_err();
+    assert_mentions(
+        failure,
+        &["CREATE_FAILED", r#""Engine":"****""#, r#""Password":"****""#, r#""Size":"****""#],
+    );
 }

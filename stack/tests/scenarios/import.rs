@@ -54,3 +54,18 @@ async fn a_failed_look_up_creates_nothing() {
     assert_mentions(world.engine.deploy(&deployment).await.unwrap_err(), &["AccessDenied"]);
     assert!(world.names().is_empty());
 }
+
+#[tokio::test]
+async fn a_generated_identifier_can_leave_the_template_after_the_import() {
+    let world = World::new();
+    world.service().things.insert("old".into(), json!({ "Name": "old" }));
+    world
+        .engine
+        .deploy(&world.shop(&resources(&["A Node {Name: old}"])).import_existing(true))
+        .await
+        .unwrap();
+    let deployment = world.shop(&resources(&["A Node {}"]));
+    // Spawning also shows that the future is Send.
+    let names = tokio::spawn(async move { world.engine.deploy(&deployment).await.map(|_| world.names()) });
+    assert_eq!(names.await.unwrap().unwrap(), ["old"]);
+}
