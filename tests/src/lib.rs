@@ -1,1 +1,23 @@
-//! x
+//! The type that the tests share.
+
+pub mod shelf {
+    cfn_handler::include_resource!("example-storage-shelf");
+}
+
+#[cfg(doctest)]
+mod documentation {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/handlers.md")]
+    struct Handlers;
+    #[doc = include_str!("../../docs/logs.md")]
+    struct Logs;
+    #[doc = include_str!("../../docs/migrating.md")]
+    struct Migrating;
+    #[doc = include_str!("../../docs/models.md")]
+    struct Models;
+    #[doc = include_str!("../../docs/testing.md")]
+    struct Testing;
+    #[doc = include_str!("../../docs/tutorial.md")]
+    struct Tutorial;
+}

@@ -1,0 +1,87 @@
+//! A bootstrap whose CREATE does what the shelf's name says.
+
+use std::time::Duration;
+
+use cfn_handler::{
+    CreateRequest, Error, ErrorCode, LogLayer, ProgressEvent, Result, ResultExt, Router, UpdateRequest,
+};
+use cfn_tests::shelf::ResourceModel;
+use tracing::{Instrument, debug, info};
+use tracing_subscriber::layer::SubscriberExt;
+
+async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
+    let mut model = request.desired().clone();
+    let (name, count) = (model.name()?.clone(), *model.capacity()? as usize);
+    let credentials = request
+        .credentials()
+        .map(|keys| [keys.access_key_id(), keys.secret_access_key(), keys.session_token().unwrap_or("")]);
+    let url = "https://bucket.example/key?X-Amz-Signature=signed-secret";
+    let secrets =
+        format!("{credentials:?} {:?} {:?} {url}", model.passphrase, request.type_configuration().api_key);
+    info!("working on {name}");
+    match name.as_str() {
+        "verbose" => debug!("a detail"),
+        "many-lines" => (0..count).for_each(|number| info!("line {number}")),
+        "long-line" => info!("{}", "é\"".repeat(count)),
+        "flood" => {
+            (0..count).for_each(|_| info!("{}", "x".repeat(100_000)));
+            return Err(Error::internal("after the flood"));
+        }
+        "leak" => {
+            info!(?request, passphrase = model.passphrase, "{secrets}");
+            return Err(Error::internal(secrets));
+        }
+        "panic" => panic!("oh no: {secrets}"),
+        "hang" => std::future::pending().await,
+        "exit" => std::process::exit(3),
+        "chain" => {
+            return Err(Error::internal("middle").with_source("innermost"))
+                .or_fail(ErrorCode::NetworkFailure, "outermost");
+        }
+        "spawn" => tokio::spawn(async { info!("from a task") })
+            .await
+            .or_fail(ErrorCode::InternalFailure, "joining")?,
+        "straggle" => {
+            tokio::spawn(straggle());
+            tokio::spawn(straggle().in_current_span());
+        }
+        "slow" => tokio::time::sleep(Duration::from_millis(100)).await,
+        "time-left" => model.capacity = Some(request.time_left().as_secs() as i64),
+        "sdk" => {
+            let client = aws_sdk_cloudwatchlogs::Client::new(&request.aws_config()?);
+            let deleted = client.delete_log_group().log_group_name("absent").send().await;
+            if model.locked == Some(true) {
+                deleted.map_code("ResourceNotFoundException", ErrorCode::NotFound)?
+            } else {
+                deleted?
+            };
+        }
+        _ => {}
+    }
+    Ok(ProgressEvent::success(model))
+}
+
+async fn straggle() {
+    loop {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+        info!("straggling");
+    }
+}
+
+async fn update(request: UpdateRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
+    Ok(ProgressEvent::success(request.into_desired()))
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    if let Ok(subscriber) = std::env::var("OWN_SUBSCRIBER") {
+        let own = tracing_subscriber::registry().with((subscriber == "with-layer").then(LogLayer::new));
+        tracing::subscriber::set_global_default(own).or_fail(ErrorCode::InternalFailure, "subscribing")?;
+    }
+    Router::new()
+        .create(create)
+        .update(update)
+        .log_changed_values(std::env::var_os("LOG_VALUES").is_some())
+        .run()
+        .await
+}
