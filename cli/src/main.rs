@@ -1,10 +1,16 @@
 //! `cargo cfn`: create, run, test and package CloudFormation resource types.
 
+mod generate;
 mod invoke;
+mod new;
 mod output;
+mod package;
 mod project;
 mod serve;
+mod stack;
 mod subject;
+mod test;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -20,16 +26,28 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::Args),
+    Validate(validate::Args),
+    Generate(generate::Args),
     Invoke(invoke::Args),
     Serve(serve::Args),
+    Test(test::Args),
+    Stack(stack::Args),
+    Package(package::Args),
 }
 
 impl Command {
     /// Returns whether the outcome is good. A bad one has been reported by then.
     async fn run(self) -> anyhow::Result<bool> {
         match self {
+            Self::New(args) => new::run(&args),
+            Self::Validate(args) => validate::run(args),
+            Self::Generate(args) => generate::run(args),
+            Self::Package(args) => package::run(args),
+            Self::Test(args) => test::run(args).await,
             Self::Invoke(args) => until_interrupted(invoke::run(args)).await,
             Self::Serve(args) => until_interrupted(serve::run(args)).await,
+            Self::Stack(args) => until_interrupted(stack::run(args)).await,
         }
     }
 }

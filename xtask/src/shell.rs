@@ -65,3 +65,22 @@ impl Run for Command {
         Ok(text)
     }
 }
+
+/// Builds a package's executable in the debug profile.
+pub fn build(package: &str) -> Result<PathBuf> {
+    // The whole workspace, so that features resolve as they did for the tests and nothing is built twice.
+    cargo("build --workspace --bin").arg(package).run()?;
+    Ok(target_dir().join("debug").join(package))
+}
+
+/// Fails unless `text` has each of `parts`.
+pub fn expect(text: &str, parts: &[&str]) -> Result<()> {
+    parts.iter().try_for_each(|part| {
+        text.contains(part).then_some(()).with_context(|| format!("expected {part:?} in:\n{text}"))
+    })
+}
+
+/// A path as one word of a `--type` command.
+pub fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+}

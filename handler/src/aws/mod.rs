@@ -5,7 +5,7 @@ pub(crate) mod http;
 
 use std::time::Duration;
 
-use aws_credential_types::provider::SharedCredentialsProvider;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
 use aws_smithy_async::rt::sleep::TokioSleep;
 use aws_smithy_async::time::SystemTimeSource;
 use aws_smithy_runtime_api::client::behavior_version::BehaviorVersion;
@@ -55,6 +55,19 @@ pub(crate) fn sdk_credentials(credentials: &Credentials) -> aws_credential_types
     aws_credential_types::Credentials::new(id, secret, token.map(String::from), None, "CloudFormation")
 }
 
+/// The SDK's own credentials would show their key id in the `Debug` output of a config or client.
+#[derive(Debug)]
+struct FromRequest(Credentials);
+
+impl ProvideCredentials for FromRequest {
+    fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
+    where
+        Self: 'a,
+    {
+        future::ProvideCredentials::ready(Ok(sdk_credentials(&self.0)))
+    }
+}
+
 pub(crate) fn config(
     credentials: &Credentials,
     region: &str,
@@ -64,7 +77,7 @@ pub(crate) fn config(
 ) -> SdkConfig {
     let mut config = SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())
-        .credentials_provider(SharedCredentialsProvider::new(sdk_credentials(credentials)))
+        .credentials_provider(SharedCredentialsProvider::new(FromRequest(credentials.clone())))
         .region(Region::new(region.to_owned()))
         .http_client(http::Connections)
         .sleep_impl(TokioSleep::new())

@@ -1,0 +1,131 @@
+//! A loopback CloudWatch that enforces the service's limits, and can be told to misbehave.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response};
+use hyper_util::rt::TokioIo;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    Refuse(u16, &'static str),
+    Hang,
+}
+
+#[derive(Debug)]
+pub struct Line {
+    pub access_key: String,
+    pub group: String,
+    pub stream: String,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub fault: Option<Fault>,
+    pub connections: usize,
+    /// Each operation, with the access key that signed it.
+    pub calls: Vec<(String, String)>,
+    pub lines: Vec<Line>,
+    pub metrics: Vec<BTreeMap<String, String>>,
+    streams: BTreeMap<String, BTreeSet<String>>,
+}
+
+pub struct CloudWatch {
+    pub url: String,
+    state: Arc<Mutex<State>>,
+}
+
+impl CloudWatch {
+    pub async fn start() -> Self {
+        let (listener, state) =
+            (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<Mutex<State>>::default());
+        let (url, shared) = (format!("http://{}", listener.local_addr().unwrap()), state.clone());
+        tokio::spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                shared.lock().unwrap().connections += 1;
+                let shared = shared.clone();
+                let service = service_fn(move |request| answer(request, shared.clone()));
+                tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+            }
+        });
+        Self { url, state }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    /// The lines since the last call of this.
+    pub fn take_text(&self) -> String {
+        self.state().lines.drain(..).map(|line| line.text + "\n").collect()
+    }
+}
+
+async fn answer(
+    request: Request<Incoming>,
+    state: Arc<Mutex<State>>,
+) -> Result<Response<String>, Infallible> {
+    let header = |name| request.headers().get(name).map_or("", |value| value.to_str().unwrap()).to_owned();
+    let access_key = header("authorization").split(['=', '/']).nth(1).unwrap().to_owned();
+    let operation = header("x-amz-target").split('.').nth(1).unwrap_or("PutMetricData").to_owned();
+    let body = request.collect().await.unwrap().to_bytes();
+    let outcome = {
+        let mut state = state.lock().unwrap();
+        state.calls.push((operation.clone(), access_key.clone()));
+        state.fault.map_or_else(
+            || state.apply(&operation, &access_key, &body).map_err(|code| Fault::Refuse(400, code)),
+            Err,
+        )
+    };
+    let (status, body) = match outcome {
+        Ok(()) => (200, json!({})),
+        Err(Fault::Refuse(status, code)) => (status, json!({ "__type": code, "message": "refused" })),
+        Err(Fault::Hang) => std::future::pending().await,
+    };
+    Ok(Response::builder().status(status).body(body.to_string()).unwrap())
+}
+
+impl State {
+    fn apply(&mut self, operation: &str, access_key: &str, body: &[u8]) -> Result<(), &'static str> {
+        if operation == "PutMetricData" {
+            self.metrics.push(form_urlencoded::parse(body).into_owned().collect());
+            return Ok(());
+        }
+        let request: Value = serde_json::from_slice(body).unwrap();
+        let [group, stream] =
+            ["logGroupName", "logStreamName"].map(|key| request[key].as_str().unwrap_or_default().to_owned());
+        let is_new = match (operation, self.streams.get_mut(&group)) {
+            ("CreateLogGroup", existing) => {
+                existing.is_none() && self.streams.insert(group, BTreeSet::new()).is_none()
+            }
+            ("CreateLogStream", Some(streams)) if !stream.contains([':', '*']) => streams.insert(stream),
+            ("PutLogEvents", Some(streams)) if streams.contains(&stream) => {
+                let events = request["logEvents"].as_array().unwrap();
+                let texts = || events.iter().map(|event| event["message"].as_str().unwrap());
+                let is_within_limits = events.len() <= 10_000
+                    && texts().map(|text| text.len() + 26).sum::<usize>() <= 1 << 20
+                    && events.iter().all(|event| (3..256_000).contains(&event["message"].to_string().len()))
+                    && events.is_sorted_by_key(|event| event["timestamp"].as_u64());
+                let line = |text: &str| Line {
+                    access_key: access_key.into(),
+                    group: group.clone(),
+                    stream: stream.clone(),
+                    text: text.into(),
+                };
+                return is_within_limits
+                    .then(|| self.lines.extend(texts().map(line)))
+                    .ok_or("InvalidParameterException");
+            }
+            _ => return Err("ResourceNotFoundException"),
+        };
+        if is_new { Ok(()) } else { Err("ResourceAlreadyExistsException") }
+    }
+}

@@ -1,0 +1,217 @@
+//! Logs and metrics on their way to CloudWatch.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::cloudwatch::Fault;
+use crate::process::{Shelf, misbehave, without_provider};
+use crate::{assert_failed, create_with, sample};
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+#[tokio::test]
+async fn group_and_stream_are_made_once_and_a_warm_call_makes_two_calls() {
+    let mut shelf = Shelf::start().await;
+    shelf.send(sample("create")).await;
+    assert!(
+        shelf.cloudwatch.state().lines[0]
+            .stream
+            .ends_with("__stack/kitchen/00000000-0000-4000-8000-0000000000aa/Pantry")
+    );
+    assert!(shelf.cloudwatch.take_text().contains("INFO misbehaving_shelf: working on pantry\n"));
+    shelf.cloudwatch.state().calls.clear();
+
+    for _ in 0..10 {
+        shelf.send(sample("create")).await;
+    }
+    let state = shelf.cloudwatch.state();
+    let count = |operation: &str| {
+        state.calls.iter().filter(|call| **call == (operation.into(), "FAKEPROVIDERKEYID".into())).count()
+    };
+    assert_eq!((count("PutLogEvents"), count("PutMetricData"), state.calls.len()), (10, 10, 20));
+    assert!(state.connections < 6, "connections are not kept: {}", state.connections);
+}
+
+#[tokio::test]
+async fn a_failure_is_logged_and_counted_even_before_the_model_is_decoded() {
+    let mut shelf = Shelf::start().await;
+    shelf.send(create_with(json!({ "Locked": "perhaps" }))).await;
+    assert!(shelf.cloudwatch.take_text().contains("/Locked: expected true or false"));
+    let metrics = shelf.cloudwatch.state().metrics.remove(0);
+    let field = |name: &str| metrics[&format!("MetricData.member.{name}")].as_str();
+    assert_eq!(metrics["Namespace"], "AWS/CloudFormation/Example/Storage/Shelf");
+    assert_eq!(
+        ["1.MetricName", "2.MetricName", "3.MetricName"].map(field),
+        ["HandlerInvocationCount", "HandlerInvocationDuration", "HandlerException"]
+    );
+    assert_eq!(
+        ["1.Dimensions.member.1.Value", "3.Dimensions.member.4.Value"].map(field),
+        ["CREATE", "InvalidRequest"]
+    );
+}
+
+fn of_other_account(mut request: Value) -> Value {
+    request["requestData"]["providerCredentials"]["accessKeyId"] = "OTHERKEY".into();
+    request["requestData"]["providerLogGroupName"] = "other-logs".into();
+    request["stackId"].take();
+    request
+}
+
+#[tokio::test]
+async fn nothing_of_one_invocation_reaches_the_next() {
+    let mut shelf = Shelf::start().await;
+    shelf.send(misbehave("straggle", 1)).await;
+    shelf.cloudwatch.state().calls.clear();
+    shelf.send(without_provider(misbehave("anonymous", 1))).await;
+    assert_eq!(shelf.cloudwatch.state().calls, []);
+    shelf.cloudwatch.take_text();
+
+    shelf.send(of_other_account(misbehave("slow", 1))).await;
+    assert!(shelf.printed.contains("straggling"));
+    for line in &shelf.cloudwatch.state().lines {
+        assert_eq!(
+            [&line.access_key, &line.group, &line.stream],
+            ["OTHERKEY", "other-logs", "123456789012-us-east-1"]
+        );
+    }
+    let text = shelf.cloudwatch.take_text();
+    assert!(
+        text.contains("working on slow") && !text.contains("straggl") && !text.contains("anonymous"),
+        "{text}"
+    );
+}
+
+#[tokio::test]
+async fn a_task_that_the_handler_spawns_logs_to_its_stream() {
+    let mut shelf = Shelf::start().await;
+    shelf.send(misbehave("spawn", 1)).await;
+    assert!(shelf.cloudwatch.take_text().contains("from a task"));
+}
+
+#[tokio::test]
+async fn many_lines_arrive_in_order_and_a_long_one_in_numbered_parts() {
+    let mut shelf = Shelf::start().await;
+    shelf.send(misbehave("many-lines", 10_500)).await;
+    let text = shelf.cloudwatch.take_text();
+    assert!(
+        text.lines().filter_map(|line| line.split_once(": line ")?.1.parse::<usize>().ok()).eq(0..10_500)
+    );
+
+    shelf.send(misbehave("long-line", 400_000)).await;
+    let text = shelf.cloudwatch.take_text();
+    let parts: Vec<_> = text.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] ")).collect();
+    assert!(parts.iter().enumerate().all(|(index, (number, _))| *number == format!("{}/7", index + 1)));
+    assert!(
+        parts.iter().map(|(_, part)| *part).collect::<String>()
+            == format!("INFO misbehaving_shelf: {}", "é\"".repeat(400_000))
+    );
+}
+
+#[tokio::test]
+async fn past_the_buffers_limit_a_line_says_what_was_dropped() {
+    let mut shelf = Shelf::start().await;
+    shelf.send(misbehave("flood", 120)).await;
+    let text = shelf.cloudwatch.take_text();
+    assert!(text.len() > 8 << 20, "only {} bytes arrived", text.len());
+    let last: Vec<_> = text.lines().rev().take(2).collect();
+    assert!(last[0].contains("dropped 15") && last[0].contains("bytes of 16 lines"), "{:.200}", last[0]);
+    assert!(last[1].ends_with("after the flood"));
+}
+
+#[tokio::test]
+async fn a_cloudwatch_that_fails_or_hangs_changes_no_outcome() {
+    let mut shelf = Shelf::start().await;
+    let faults = [
+        Fault::Refuse(500, "ServiceUnavailableException"),
+        Fault::Refuse(400, "ThrottlingException"),
+        Fault::Refuse(400, "AccessDeniedException"),
+        Fault::Hang,
+    ];
+    for fault in faults {
+        shelf.cloudwatch.state().fault = Some(fault);
+        assert_eq!(shelf.send(sample("create")).await["status"], "SUCCESS", "{fault:?}");
+        assert!(
+            shelf.printed.contains("Logs were not delivered")
+                && shelf.printed.contains("Metrics were not delivered"),
+            "{}",
+            shelf.printed
+        );
+    }
+    shelf.cloudwatch.state().fault = None;
+    shelf.send(misbehave("recovered", 1)).await;
+    let text = shelf.cloudwatch.take_text();
+    assert!(text.contains("recovered") && !text.contains("pantry"), "{text}");
+}
+
+#[tokio::test]
+async fn rust_log_sets_the_level() {
+    for (level, has_info, has_debug) in [("", true, false), ("debug", true, true), ("warn", false, false)] {
+        let mut shelf = Shelf::start_with(&[("RUST_LOG", level)], MINUTE).await;
+        shelf.send(misbehave("verbose", 1)).await;
+        let text = shelf.cloudwatch.take_text();
+        assert_eq!(
+            (text.contains("working on"), text.contains("a detail")),
+            (has_info, has_debug),
+            "{level}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_authors_subscriber_delivers_with_our_layer_and_is_told_if_it_lacks_it() {
+    for (subscriber, expected) in
+        [("with-layer", "working on pantry"), ("bare", "lacks cfn_handler::LogLayer")]
+    {
+        let mut shelf = Shelf::start_with(&[("OWN_SUBSCRIBER", subscriber)], MINUTE).await;
+        shelf.send(sample("create")).await;
+        assert!(shelf.cloudwatch.take_text().contains(expected), "{subscriber}");
+    }
+}
+
+#[tokio::test]
+async fn an_update_logs_its_paths_and_only_on_request_its_values() {
+    let mut request = sample("update");
+    let tags = json!([{ "Key": "a", "Value": "1" }, { "Key": "b", "Value": "2" }]);
+    request["requestData"]["previousResourceProperties"]["Tags"] = json!([tags[1], tags[0]]);
+    request["requestData"]["resourceProperties"]["Tags"] = tags;
+    request["requestData"]["resourceProperties"]["Passphrase"] = "another-passphrase".into();
+    let paths = ["changes /Capacity", "changes /Locked", "removes /MaxLoadKg", "changes /Passphrase"];
+    let values = [
+        "changes /Capacity: 12 -> 20",
+        "changes /Locked: true -> false",
+        "changes /MaxLoadKg: 40.5 -> (absent)",
+        r#"changes /Passphrase: "****" -> "****""#,
+    ];
+    for (env, expected) in [(&[][..], paths), (&[("LOG_VALUES", "1")], values)] {
+        let mut shelf = Shelf::start_with(env, MINUTE).await;
+        shelf.send(request.clone()).await;
+        let text = shelf.cloudwatch.take_text();
+        let changes: Vec<_> = text
+            .lines()
+            .filter_map(|line| line.split_once("UPDATE "))
+            .map(|(_, rest)| rest)
+            .filter(|rest| rest.contains('/'))
+            .collect();
+        assert_eq!(changes, expected);
+    }
+}
+
+#[tokio::test]
+async fn no_secret_is_shown_even_at_trace() {
+    let mut shelf = Shelf::start_with(&[("RUST_LOG", "trace")], MINUTE).await;
+    for (name, code) in [("leak", "InternalFailure"), ("panic", "InternalFailure"), ("sdk", "NotFound")] {
+        let mut request = create_with(json!({ "Name": name, "Passphrase": "a \"quoted\"\nfake-passphrase" }));
+        request["requestData"]["typeConfiguration"] = json!({ "ApiKey": "fake-api-key" });
+        let response = shelf.send(request).await;
+        assert_failed(&response, code, "");
+        let (delivered, printed) = (shelf.cloudwatch.take_text(), &shelf.printed);
+        assert!(delivered.contains("working on"));
+        for secret in ["fake-", "FAKE", "quoted", "signed-secret"] {
+            assert!(
+                !format!("{response}{delivered}{printed}").contains(secret),
+                "{secret} in {response}{delivered}{printed}"
+            );
+        }
+    }
+}

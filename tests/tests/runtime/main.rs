@@ -1,0 +1,73 @@
+//! The runtime: the router with JSON in and out, and a real bootstrap with a loopback CloudWatch.
+
+mod callbacks;
+mod cloudwatch;
+mod conveniences;
+mod delivery;
+mod failures;
+mod mutations;
+mod process;
+mod routing;
+
+use std::sync::LazyLock;
+
+use cfn_handler::{
+    CreateRequest, DeleteRequest, ListRequest, Page, ProgressEvent, ReadRequest, Router, UpdateRequest,
+};
+use cfn_tests::shelf::{Identifier, ResourceModel};
+use serde_json::{Value, json};
+
+fn sample(name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(format!("requests/{name}.json")).unwrap()).unwrap()
+}
+
+/// The sample CREATE, with some of its properties replaced.
+fn create_with(properties: Value) -> Value {
+    let mut request = sample("create");
+    request["requestData"]["resourceProperties"]
+        .as_object_mut()
+        .unwrap()
+        .extend(properties.as_object().unwrap().clone());
+    request
+}
+
+fn published_schema(name: &str) -> jsonschema::Validator {
+    jsonschema::draft7::new(
+        &serde_json::from_slice(&std::fs::read(format!("../docs/schemas/{name}.json")).unwrap()).unwrap(),
+    )
+    .unwrap()
+}
+
+/// Every response of every test passes through here.
+#[track_caller]
+fn valid(response: Value) -> Value {
+    static SCHEMA: LazyLock<jsonschema::Validator> = LazyLock::new(|| published_schema("progress-event"));
+    assert!(SCHEMA.is_valid(&response), "not a ProgressEvent: {response}");
+    response
+}
+
+async fn answer(router: &Router<ResourceModel>, request: Value) -> Value {
+    valid(router.handle(request).await)
+}
+
+#[track_caller]
+fn assert_failed(response: &Value, code: &str, reason: &str) {
+    assert_eq!((&response["status"], &response["errorCode"]), (&json!("FAILED"), &json!(code)), "{response}");
+    assert!(response["message"].as_str().unwrap().contains(reason), "{response}");
+}
+
+fn echo_router() -> Router<ResourceModel> {
+    Router::new()
+        .create(|request: CreateRequest<_>| async { Ok(ProgressEvent::success(request.into_desired())) })
+        .read(|request: ReadRequest<ResourceModel>| async move {
+            Ok(ProgressEvent::success(request.model().clone()))
+        })
+        .update(|request: UpdateRequest<_>| async { Ok(ProgressEvent::success(request.into_desired())) })
+        .delete(|_: DeleteRequest<_>| async { Ok(ProgressEvent::success(())) })
+        .list(|request: ListRequest<_>| async move {
+            let page = Page::new([Identifier { name: request.next_token().unwrap_or("first").into() }]);
+            Ok(ProgressEvent::success(
+                page.with_next_token(request.max_results().map(|size| format!("after-{size}"))),
+            ))
+        })
+}

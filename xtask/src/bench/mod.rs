@@ -1,0 +1,220 @@
+//! Times our runtime, a bare lambda_runtime echo and AWS's Python library, in turns. Linux only.
+
+mod workload;
+
+use std::fs;
+use std::io::{Cursor, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use cfn_local::{Bootstrap, Event, Handler, Status};
+use serde_json::Value;
+
+use crate::python;
+use crate::shell::{self, Run};
+
+const COLD_STARTS: usize = 21;
+/// Subjects take turns in blocks, so that all of them meet the same load.
+const BLOCKS: usize = 15;
+const CALLS_PER_BLOCK: usize = 20;
+
+/// Measure cold starts, warm calls, CPU time, memory and size
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also measure a cold start with this copy of the schema of AWS::S3::Bucket
+    #[arg(long, value_name = "FILE")]
+    bucket_schema: Option<PathBuf>,
+    /// Leave out the Python library, which takes most of the time
+    #[arg(long)]
+    no_python: bool,
+}
+
+struct Subject {
+    name: &'static str,
+    handler: Handler,
+    /// Whether it returns typed values, and not the strings that it was sent.
+    recasts: bool,
+}
+
+#[derive(Default)]
+struct Samples {
+    cold: Vec<Duration>,
+    warm: Vec<Duration>,
+    warm_cpu: Duration,
+}
+
+impl Subject {
+    fn new(name: &'static str, bootstrap: Bootstrap) -> Self {
+        // Lambda names no file of extra roots, but this machine may.
+        Self {
+            name,
+            handler: Handler::process(bootstrap.env("AWS_CA_BUNDLE", "").env("RUST_LOG", "info")),
+            recasts: name != "floor",
+        }
+    }
+
+    async fn call(&self, request: &[u8], properties: &Value) -> Result<Duration> {
+        let invocation = self.handler.invoke(request.into()).await;
+        let event = Event::parse(&invocation.response?)?;
+        let is_echo =
+            event.status() == Status::Success && (!self.recasts || event.model() == Some(properties));
+        ensure!(
+            is_echo && !invocation.log.contains("not delivered"),
+            "{} gave {:.300}\n{}",
+            self.name,
+            event.json().to_string(),
+            invocation.log
+        );
+        Ok(invocation.elapsed)
+    }
+
+    async fn process(&self) -> Result<PathBuf> {
+        Ok(format!("/proc/{}", self.handler.process_id().await.context("the subject has ended")?).into())
+    }
+
+    async fn cpu_time(&self) -> Result<Duration> {
+        let mut nanos = 0;
+        for thread in fs::read_dir(self.process().await?.join("task"))? {
+            nanos += fs::read_to_string(thread?.path().join("schedstat"))?
+                .split(' ')
+                .next()
+                .unwrap_or_default()
+                .parse::<u64>()?;
+        }
+        Ok(Duration::from_nanos(nanos))
+    }
+
+    async fn peak_mib(&self) -> Result<f64> {
+        let status = fs::read_to_string(self.process().await?.join("status"))?;
+        Ok(status
+            .split("VmHWM:")
+            .nth(1)
+            .and_then(|rest| rest.split_whitespace().next())
+            .context("no VmHWM")?
+            .parse::<f64>()?
+            / 1024.0)
+    }
+}
+
+fn median_ms(times: &mut [Duration]) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1e3
+}
+
+/// Prints a row for each subject. The first is the floor.
+async fn compare(
+    label: &str,
+    subjects: &[Subject],
+    type_name: &str,
+    properties: &Value,
+    with_log_group: bool,
+) -> Result<()> {
+    let request = workload::request(type_name, properties, with_log_group);
+    let mut all: Vec<Samples> = subjects.iter().map(|_| Samples::default()).collect();
+    // The first turn only fills the page cache.
+    for turn in 0..=COLD_STARTS {
+        for (subject, samples) in subjects.iter().zip(&mut all) {
+            subject.handler.restart().await;
+            // The kernel is still clearing away the last process.
+            tokio::time::sleep(Duration::from_millis(20)).await;
+            samples.cold.extend(Some(subject.call(&request, properties).await?).filter(|_| turn > 0));
+        }
+    }
+    for _ in 0..BLOCKS {
+        for (subject, samples) in subjects.iter().zip(&mut all) {
+            let before = subject.cpu_time().await?;
+            for _ in 0..CALLS_PER_BLOCK {
+                samples.warm.push(subject.call(&request, properties).await?);
+            }
+            samples.warm_cpu += subject.cpu_time().await?.saturating_sub(before);
+        }
+    }
+    let floor = (median_ms(&mut all[0].cold), median_ms(&mut all[0].warm));
+    for (subject, samples) in subjects.iter().zip(&mut all) {
+        let (cold, warm) = (median_ms(&mut samples.cold), median_ms(&mut samples.warm));
+        let cpu = samples.warm_cpu.as_secs_f64() * 1e3 / samples.warm.len() as f64;
+        let (size, name, peak) = (request.len() as f64 / 1e3, subject.name, subject.peak_mib().await?);
+        println!(
+            "| {label}, {size:.0} KB | {name} | {cold:.2} | {:.2} | {warm:.3} | {:.2} | {cpu:.3} | {peak:.1} |",
+            cold / floor.0,
+            warm / floor.1
+        );
+    }
+    Ok(())
+}
+
+/// Builds a subject and keeps a copy, since the next build may replace it.
+fn release(bin: &str, schema: Option<&Path>, copy: &str) -> Result<PathBuf> {
+    shell::cargo("build --quiet --release --package cfn-bench --bin")
+        .arg(bin)
+        .envs(schema.map(|schema| ("BENCH_SCHEMA", schema)))
+        .run()?;
+    let (built, copy) =
+        (shell::target_dir().join("release").join(bin), shell::target_dir().join("release").join(copy));
+    fs::copy(built, &copy)?;
+    Ok(copy)
+}
+
+fn zipped_mb(files: &[PathBuf]) -> Result<f64> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (index, file) in files.iter().enumerate() {
+        zip.start_file(
+            index.to_string(),
+            zip::write::SimpleFileOptions::default().compression_level(Some(9)),
+        )?;
+        zip.write_all(&fs::read(file)?)?;
+    }
+    Ok(zip.finish()?.into_inner().len() as f64 / 1e6)
+}
+
+/// The Python library with its dependencies, as its plugin would package it.
+fn python_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut install = python::uv()?;
+    install.args(["pip", "install", "cloudformation-cli-python-lib==2.1.20", "--target"]).arg(folder);
+    install.arg("--python").arg(python::CFN.install()?.join("python")).run()?;
+    Ok(shell::command("find", [folder]).args(["-type", "f"]).read()?.lines().map(PathBuf::from).collect())
+}
+
+pub async fn run(args: &Args) -> Result<()> {
+    let (floor, ours) =
+        (release("bench-floor", None, "subject-floor")?, release("bench-echo", None, "subject-ours")?);
+    let bucket_schema = args.bucket_schema.as_ref().map(fs::canonicalize).transpose()?;
+    let bucket = bucket_schema
+        .as_deref()
+        .map(|schema| release("bench-echo", Some(schema), "subject-bucket"))
+        .transpose()?;
+    let (folder, scratch) = (shell::repository().join("bench"), tempfile::tempdir()?);
+    let mut subjects =
+        vec![Subject::new("floor", Bootstrap::new(&floor)), Subject::new("ours", Bootstrap::new(&ours))];
+    let mut sizes = format!(
+        "Zipped: floor {:.2} MB, ours {:.2} MB",
+        zipped_mb(std::slice::from_ref(&floor))?,
+        zipped_mb(&[ours])?
+    );
+    if !args.no_python {
+        let peer = python::peer_project(
+            scratch.path(),
+            &folder.join("bench-compute-machine.json"),
+            &folder.join("handlers.py"),
+        )?;
+        subjects.push(Subject::new("Python", peer));
+        sizes += &format!(", Python {:.1} MB", zipped_mb(&python_files(&scratch.path().join("library"))?)?);
+    }
+
+    println!(
+        "| Request | Subject | Cold, ms | × floor | Warm, ms | × floor | Warm CPU, ms | Peak, MiB |\n|---|---|--:|--:|--:|--:|--:|--:|"
+    );
+    for (label, with_log_group) in [("No log group", false), ("Logs and metrics", true)] {
+        for scale in [1, 10, 100] {
+            compare(label, &subjects, "Bench::Compute::Machine", &workload::machine(scale), with_log_group)
+                .await?;
+        }
+    }
+    if let Some(bucket) = bucket {
+        subjects.splice(1.., [Subject::new("ours", Bootstrap::new(bucket))]);
+        compare("S3 bucket", &subjects, "AWS::S3::Bucket", &workload::bucket(), false).await?;
+    }
+    println!("\n{sizes}");
+    Ok(())
+}

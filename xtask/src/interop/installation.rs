@@ -1,0 +1,97 @@
+//! What a new user does, outside the checkout.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use zip::ZipArchive;
+
+use super::Lab;
+use crate::shell::{self, Run, expect};
+
+const CRATES: [&str; 6] = ["cfn-schema", "cfn-codegen", "cfn-handler", "cfn-local", "cfn-stack", "cargo-cfn"];
+
+pub fn from_git(lab: &Lab) -> Result<()> {
+    let root = lab.folder("git")?;
+    let mut install =
+        lab.command("cargo", "install --quiet --debug --locked --root . cargo-cfn --git", &root);
+    install.arg(format!("file://{}", shell::repository().display())).run()?;
+    four_commands(lab, &root)
+}
+
+pub fn from_packages(lab: &Lab) -> Result<()> {
+    let root = lab.folder("packages")?;
+    shell::cargo("package --quiet --no-verify --allow-dirty")
+        .args(CRATES.map(|name| format!("--package={name}")))
+        .run()?;
+    let mut install = lab.command("cargo", "install --quiet --debug --root .", &root);
+    for name in CRATES {
+        let prefix = format!("{name}-");
+        let archives =
+            fs::read_dir(shell::target_dir().join("package"))?.filter_map(|entry| Some(entry.ok()?.path()));
+        let is_it = |path: &PathBuf| {
+            path.extension() == Some("crate".as_ref())
+                && path.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&prefix))
+        };
+        let archive = archives.filter(is_it).max().with_context(|| format!("{name} was not packaged"))?;
+        // With fresh times, or cargo would take the sources for those of the last run.
+        lab.command("tar", "-xmf", &root).arg(&archive).run()?;
+        let folder = root.join(archive.file_stem().unwrap_or_default());
+        match name {
+            "cargo-cfn" => install.arg("--path").arg(folder),
+            "cfn-handler" => continue,
+            _ => install.arg(format!("--config=patch.crates-io.{name}.path={}", json!(folder))),
+        };
+    }
+    install.run()?;
+    four_commands(lab, &root)?;
+    through_the_plugin(lab, &root)
+}
+
+fn four_commands(lab: &Lab, root: &Path) -> Result<()> {
+    let (cli, project) = (root.join("bin/cargo-cfn"), root.join("thing"));
+    lab.command(&cli, "new thing --type-name Interop::Rust::Thing", root).run()?;
+    for args in ["validate --strict", "test", "package", "package --output again.zip"] {
+        lab.command(&cli, args, &project).run()?;
+    }
+    lab.command("cargo", "fmt --check", &project).run()?;
+    lab.command("cargo", "test --quiet", &project).run()?;
+    ensure!(
+        fs::read(project.join("interop-rust-thing.zip"))? == fs::read(project.join("again.zip"))?,
+        "two packages differ"
+    );
+    unpacked_bootstrap_answers(lab, &project, "interop-rust-thing.zip")
+}
+
+fn through_the_plugin(lab: &Lab, root: &Path) -> Result<()> {
+    let project = lab.folder("by-cfn")?;
+    let init = "init --artifact-type RESOURCE --type-name Interop::Plugin::Thing rust";
+    let refusal = lab.cfn(init, &lab.folder("without-cli")?).env("PATH", "").output()?;
+    expect(&String::from_utf8_lossy(&[refusal.stdout, refusal.stderr].concat()), &["cargo install"])?;
+
+    let others = std::env::var_os("PATH").unwrap_or_default();
+    let path = std::env::join_paths([root.join("bin")].into_iter().chain(std::env::split_paths(&others)))?;
+    for args in [init, "generate", "submit --dry-run"] {
+        lab.cfn(args, &project).env("PATH", &path).run()?;
+    }
+    expect(
+        &lab.cfn_test(&mut lab.command(root.join("bin/cargo-cfn"), "serve", &project), &project)?,
+        &["11 passed"],
+    )?;
+    unpacked_bootstrap_answers(lab, &project, "interop-plugin-thing.zip")
+}
+
+fn unpacked_bootstrap_answers(lab: &Lab, project: &Path, package: &str) -> Result<()> {
+    let folder = project.join("unpacked");
+    ZipArchive::new(File::open(project.join(package))?)?.extract(&folder)?;
+    let mut handler = ZipArchive::new(File::open(folder.join("handler.zip"))?)?;
+    ensure!(handler.by_name("bootstrap")?.unix_mode() == Some(0o100_755), "the bootstrap's mode is not 0755");
+    handler.extract(&folder)?;
+    ensure!(
+        folder.join(".rpdk-config").exists() && folder.join(".cfn_metadata.json").exists(),
+        "{package} lacks its metadata"
+    );
+    let invoke = "invoke CREATE inputs/inputs_1_create.json --json --type schema.json=./bootstrap";
+    expect(&lab.command(&lab.cli, invoke, &folder).read()?, &["\"SUCCESS\"", "\"Port\": 443"])
+}

@@ -1,0 +1,140 @@
+//! The toolkit against AWS's own tools, with moto for AWS and nothing leaving the machine.
+
+mod examples;
+mod installation;
+mod sam;
+mod server;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::python;
+use crate::shell::{self, Run};
+use server::Server;
+
+/// Install cfn, moto and SAM under the target folder, and check the toolkit against them
+#[derive(clap::Args)]
+pub struct Args {
+    /// The parts to run [default: all]
+    parts: Vec<Part>,
+    /// Run SAM's emulator directly, as if there were no Docker engine
+    #[arg(long)]
+    no_docker: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Part {
+    /// `cfn test` and our own suite, on both examples
+    Examples,
+    /// Logs and metrics, read back from moto
+    Delivery,
+    /// A log group that moves between two local stacks
+    Stacks,
+    /// Our suite on a handler that uses AWS's Python library
+    Peer,
+    /// `sam validate`, `sam build` and `sam local invoke`
+    Sam,
+    /// A new user's path, from a git URL; it installs the last commit
+    Git,
+    /// The same from packages, and through the plugin's wheel
+    Packages,
+}
+
+/// What the parts share.
+struct Lab {
+    cli: PathBuf,
+    /// The `bin` folder of the environment that has `cfn` and our plugin.
+    cfn: PathBuf,
+    moto: Server,
+    scratch: tempfile::TempDir,
+}
+
+impl Lab {
+    fn new() -> Result<Self> {
+        let (cli, cfn, scratch) = (shell::build("cargo-cfn")?, python::CFN.install()?, tempfile::tempdir()?);
+        python::uv()?.args(["build", "--wheel", "plugin", "--out-dir"]).arg(scratch.path()).run()?;
+        let mut install = python::uv()?;
+        install.args([
+            "pip",
+            "install",
+            "--no-deps",
+            "--no-index",
+            "--reinstall",
+            "cloudformation-cli-rust-plugin",
+            "--find-links",
+        ]);
+        install.arg(scratch.path()).arg("--python").arg(cfn.join("python")).run()?;
+        Ok(Self { cli, cfn, moto: Server::moto("127.0.0.1")?, scratch })
+    }
+
+    fn folder(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.scratch.path().join(name);
+        std::fs::create_dir_all(&folder)?;
+        Ok(folder)
+    }
+
+    /// A command in `folder` that knows no real account, and whose release builds are quick.
+    fn command(&self, program: impl AsRef<OsStr>, args: &str, folder: &Path) -> Command {
+        let mut command = shell::command(program, args.split_whitespace());
+        command.current_dir(folder).env_remove("AWS_PROFILE").envs([
+            ("AWS_ACCESS_KEY_ID", "testing"),
+            ("AWS_SECRET_ACCESS_KEY", "testing"),
+            ("AWS_SESSION_TOKEN", "testing"),
+            ("AWS_REGION", "us-east-1"),
+            ("AWS_DEFAULT_REGION", "us-east-1"),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+            ("AWS_ENDPOINT_URL", &self.moto.url()),
+            ("SAM_CLI_TELEMETRY", "0"),
+            ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16"),
+            ("CARGO_PROFILE_RELEASE_LTO", "off"),
+            ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
+        ]);
+        command.env("TMPDIR", self.scratch.path());
+        command
+    }
+
+    fn cfn(&self, args: &str, folder: &Path) -> Command {
+        let mut command = self.command(self.cfn.join("python"), "", folder);
+        command.arg(python::script("offline_cfn.py")).args(args.split_whitespace());
+        command
+    }
+
+    /// Runs AWS's contract tests against `cargo cfn serve`, and returns pytest's last line.
+    fn cfn_test(&self, serve: &mut Command, project: &Path) -> Result<String> {
+        let server = Server::start("127.0.0.1", |port| serve.arg(format!("--port={port}")))?;
+        let args = format!(
+            "test --endpoint {} -- -q -p no:cacheprovider -o log_cli=false --disable-warnings",
+            server.url()
+        );
+        let summary =
+            self.cfn(&args, project).read()?.trim_end().lines().last().unwrap_or_default().to_owned();
+        println!("cfn test: {summary}");
+        Ok(summary)
+    }
+}
+
+pub async fn run(args: &Args) -> Result<()> {
+    let lab = Lab::new()?;
+    let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
+    for part in parts {
+        println!("== {part:?}");
+        let started = Instant::now();
+        match part {
+            Part::Examples => examples::contracts(&lab)?,
+            Part::Delivery => examples::delivery(&lab).await?,
+            Part::Stacks => examples::move_between_stacks(&lab)?,
+            Part::Peer => examples::python_peer(&lab).await?,
+            Part::Sam => sam::run(&lab, args.no_docker)?,
+            Part::Git => installation::from_git(&lab)?,
+            Part::Packages => installation::from_packages(&lab)?,
+        }
+        println!("== {part:?} passed in {} s", started.elapsed().as_secs());
+    }
+    println!("interop: {} passed, 0 failed", parts.len());
+    Ok(())
+}
