@@ -68,7 +68,7 @@ impl Run for Command {
 
 /// Builds a package's executable in the debug profile.
 pub fn build(package: &str) -> Result<PathBuf> {
-    // The whole workspace, so that features resolve as they did for the tests and nothing is built twice.
+    // The whole workspace, so that features resolve alike for each, and no dependency is built twice.
     cargo("build --workspace --bin").arg(package).run()?;
     Ok(target_dir().join("debug").join(package))
 }

@@ -1,5 +1,7 @@
 //! The contract suite, against the real program.
 
+use std::time::Duration;
+
 use cfn_local::contract::Suite;
 use cfn_local::{Bootstrap, Handler, ResourceType};
 
@@ -10,7 +12,7 @@ async fn passes_the_contract_suite() {
         Bootstrap::new(env!("CARGO_BIN_EXE_example-instance")).env("INSTANCE_STORE", store.path());
     let resource = ResourceType::load("example-compute-instance.json", Handler::process(bootstrap)).unwrap();
 
-    Suite::new(&resource).inputs("inputs").run().await.unwrap().assert_passed();
+    Suite::new(&resource).inputs("inputs").max_delay(Duration::ZERO).run().await.unwrap().assert_passed();
 
     assert_eq!(store.path().read_dir().unwrap().count(), 0, "the suite left instances behind");
 }

@@ -48,6 +48,11 @@ impl Group {
     }
 
     pub async fn delete(&self) -> Result<()> {
+        // The service would remove these with the group, but moto hands them on to its next namesake.
+        self.describe().await?;
+        self.set_filters(&[]).await?;
+        self.change_tags(TagChanges::between(&self.all_tags().await?, &Tags::new())).await?;
+
         let call = self.client.delete_log_group().log_group_name(&self.name);
         call.send().await.map_code("ResourceNotFoundException", ErrorCode::NotFound)?;
         Ok(())
@@ -96,20 +101,10 @@ impl Group {
         Ok(filters.into_iter().map(filter_from_sdk).collect())
     }
 
-    pub async fn put_filters(&self, filters: impl IntoIterator<Item = &MetricFilter>) -> Result<()> {
-        for filter in filters {
-            tracing::info!(filter = filter.name, "putting a metric filter");
-            let metrics = filter.metrics.iter().map(metric_to_sdk).collect::<Result<_>>()?;
-            let call = self.client.put_metric_filter().log_group_name(&self.name).filter_name(&filter.name);
-            call.filter_pattern(&filter.pattern).set_metric_transformations(Some(metrics)).send().await?;
-        }
-        Ok(())
-    }
-
     /// Goes by what the service has, not by the previous properties: an update may have failed halfway.
-    pub async fn replace_filters(&self, wanted: &[MetricFilter]) -> Result<()> {
+    pub async fn set_filters(&self, wanted: &[MetricFilter]) -> Result<()> {
         let present = self.filters().await?;
-        for old in present.iter().filter(|old| wanted.iter().all(|new| new.name != old.name)) {
+        for old in present.iter().filter(|old| !wanted.contains(old)) {
             self.client
                 .delete_metric_filter()
                 .log_group_name(&self.name)
@@ -117,7 +112,13 @@ impl Group {
                 .send()
                 .await?;
         }
-        self.put_filters(wanted.iter().filter(|new| !present.contains(new)).collect::<Vec<_>>()).await
+        for new in wanted.iter().filter(|new| !present.contains(new)) {
+            tracing::info!(filter = new.name, "putting a metric filter");
+            let metrics = new.metrics.iter().map(metric_to_sdk).collect::<Result<_>>()?;
+            let call = self.client.put_metric_filter().log_group_name(&self.name).filter_name(&new.name);
+            call.filter_pattern(&new.pattern).set_metric_transformations(Some(metrics)).send().await?;
+        }
+        Ok(())
     }
 }
 

@@ -23,7 +23,7 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
         if model.retention_days.is_some() {
             group.set_retention(model.retention_days).await?;
         }
-        group.put_filters(model.metric_filters.iter().flatten()).await
+        group.set_filters(model.metric_filters.as_deref().unwrap_or_default()).await
     };
     // The group exists by now, and a rollback can delete it only if the failure says which it is.
     configured.await.map_err(|error| error.with_model(&model))?;
@@ -49,7 +49,7 @@ async fn update(request: UpdateRequest<ResourceModel>) -> Result<ProgressEvent<R
         group.set_retention(desired.retention_days).await?;
     }
     if request.changed("/MetricFilters")? {
-        group.replace_filters(desired.metric_filters.as_deref().unwrap_or_default()).await?;
+        group.set_filters(desired.metric_filters.as_deref().unwrap_or_default()).await?;
     }
     group.change_tags(request.tag_changes()).await?;
     Ok(ProgressEvent::success(ResourceModel { arn: Some(group.arn().into()), ..desired.clone() }))

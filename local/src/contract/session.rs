@@ -298,13 +298,18 @@ impl<'s> Session<'s> {
             stringify(&mut expected);
             self.schema.recast(self.schema.model, &mut expected, OnViolation::Keep);
         }
-        self.schema
-            .read_only
-            .iter()
-            .chain(&self.schema.write_only)
-            .for_each(|path| path.remove(&mut expected));
+        let mut actual = self.own(actual);
+        for path in self.schema.read_only.iter().chain(&self.schema.write_only) {
+            path.remove(&mut expected);
+            path.remove(&mut actual);
+        }
         let show = |value: &Option<Value>| value.as_ref().map_or("nothing".into(), Value::to_string);
-        let unmet = self.schema.unmet(&expected, &self.own(actual));
+        let mut unmet = self.schema.unmet(&expected, &actual);
+        if unmet.is_empty() && !self.like_production {
+            // `cfn test` allows no added key in an item of an unordered array.
+            unmet = self.schema.differences(&expected, &actual);
+            unmet.retain(|difference| difference.before.is_some());
+        }
         let lines: Vec<_> = unmet
             .iter()
             .map(|at| format!("{}: expected {}, got {}", at.pointer, show(&at.before), show(&at.after)))

@@ -1,0 +1,67 @@
+//! The handler of `Test::Shop::Crate`. This test program runs itself as its bootstrap.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+/// Keeps each resource as a file. The label `fail` fails, `hang` stops answering once, `slow` asks
+/// for a callback in an hour, and `forgetful` asks for one that only the same process can answer.
+fn handle(request: &Value) -> Value {
+    let model = &request["requestData"]["resourceProperties"];
+    let file = Path::new("crates").join(model["Name"].as_str().unwrap());
+    let failed = |code| json!({ "status": "FAILED", "errorCode": code, "message": "no room\u{1b}[2J" });
+    let process = request["callbackContext"]["process"].as_u64();
+    println!("handling {}", request["action"]);
+    match (request["action"].as_str().unwrap(), std::fs::read(&file)) {
+        ("CREATE", _) if process.is_some_and(|id| id != u64::from(std::process::id())) => {
+            failed("InternalFailure")
+        }
+        ("CREATE", Ok(_)) if process.is_some() => json!({ "status": "SUCCESS", "resourceModel": model }),
+        ("CREATE", Ok(_)) => failed("AlreadyExists"),
+        ("READ" | "UPDATE" | "DELETE", Err(_)) => failed("NotFound"),
+        ("READ", Ok(stored)) => {
+            json!({ "status": "SUCCESS", "resourceModel": serde_json::from_slice::<Value>(&stored).unwrap() })
+        }
+        ("DELETE", _) => std::fs::remove_file(file).map(|()| json!({ "status": "SUCCESS" })).unwrap(),
+        _ if model["Label"] == "fail" => failed("ServiceLimitExceeded"),
+        _ => {
+            std::fs::write(file, model.to_string()).unwrap();
+            if model["Label"] == "hang" {
+                std::fs::write("hanging", "").unwrap();
+                return Value::Null;
+            }
+            if request["action"] == "CREATE" && (model["Label"] == "slow" || model["Label"] == "forgetful") {
+                let (context, delay) = (
+                    json!({ "process": std::process::id() }),
+                    if model["Label"] == "slow" { 3600 } else { 0 },
+                );
+                return json!({ "status": "IN_PROGRESS", "resourceModel": model, "callbackContext": context, "callbackDelaySeconds": delay });
+            }
+            json!({ "status": "SUCCESS", "resourceModel": model })
+        }
+    }
+}
+
+#[test]
+#[ignore = "the handler's process, which the other tests start"]
+fn serve() {
+    let Ok(address) = std::env::var("AWS_LAMBDA_RUNTIME_API") else { return };
+    let send = |method: &str, path: &str, body: &str| {
+        let (mut stream, mut response) = (TcpStream::connect(&address).ok()?, String::new());
+        let head = format!(
+            "{method} /2018-06-01/runtime/invocation/{path} HTTP/1.0\r\nContent-Length: {}",
+            body.len()
+        );
+        stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).ok()?;
+        stream.read_to_string(&mut response).ok()?;
+        serde_json::from_str::<Value>(response.split_once("\r\n\r\n")?.1).ok()
+    };
+    while let Some(request) = send("GET", "next", "") {
+        let answer = handle(&request);
+        if !answer.is_null() {
+            send("POST", "id/response", &answer.to_string());
+        }
+    }
+}

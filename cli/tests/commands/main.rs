@@ -1,0 +1,67 @@
+//! `cargo cfn` as a process. `cargo xtask interop` covers what needs a project to be built.
+
+mod bootstrap;
+mod operations;
+mod projects;
+mod stack;
+
+use std::fs;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+/// A working folder with the schema of `Test::Shop::Crate`.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs::create_dir(folder.0.path().join("crates")).unwrap();
+        folder.write("crate.json", include_str!("crate.json"));
+        folder
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    /// Commands that run a handler get the crate's.
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-cfn"));
+        command.current_dir(&self.0).arg("cfn").args(line.split(' '));
+        if ["invoke", "serve", "test", "stack deploy", "stack drift", "stack delete"]
+            .iter()
+            .any(|name| line.starts_with(name))
+        {
+            let program = std::env::current_exe().unwrap();
+            let program = shlex::try_quote(program.to_str().unwrap()).unwrap();
+            command
+                .arg("--type")
+                .arg(format!("crate.json={program} --ignored --nocapture --exact bootstrap::serve"));
+        }
+        command
+    }
+
+    /// Standard output and standard error.
+    #[track_caller]
+    fn run(&self, line: &str, succeeds: bool) -> [String; 2] {
+        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
+        let texts = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(status.success(), succeeds, "{line}: {texts:#?}");
+        texts
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{line} --json"), true)[0]).unwrap()
+    }
+
+    fn crates(&self) -> usize {
+        fs::read_dir(self.0.path().join("crates")).unwrap().count()
+    }
+}

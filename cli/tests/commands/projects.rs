@@ -1,0 +1,105 @@
+//! `new`, `validate`, `generate` and `package`.
+
+use serde_json::{Value, json};
+
+use crate::Folder;
+
+fn project() -> Folder {
+    let folder = Folder::new();
+    folder.run("new . --type-name Acme::Shop::Shelf", true);
+    folder
+}
+
+#[test]
+fn a_new_project_is_valid_and_generates() {
+    let folder = project();
+    assert_eq!(folder.json("validate --strict"), json!({ "valid": true, "findings": [] }));
+    assert!(folder.run("generate", true)[0].contains("pub rules: Option<Vec<Rule>>"));
+    assert!(String::from_utf8(folder.read("Cargo.toml")).unwrap().contains("panic = \"unwind\""));
+}
+
+#[test]
+fn new_writes_nothing_if_a_file_is_in_the_way_or_the_name_is_not_one() {
+    let folder = Folder::new();
+    folder.write("taken/README.md", "mine");
+    assert!(folder.run("new taken --type-name Acme::Shop::Shelf", false)[1].contains("README.md"));
+    assert_eq!(
+        (folder.read("taken/README.md"), folder.0.path().join("taken").read_dir().unwrap().count()),
+        (b"mine".into(), 1)
+    );
+    assert!(folder.run("new odd --type-name Acme::../::Shelf", false)[1].contains("not a type name"));
+    assert!(
+        folder.run("new odd --type-name Acme::Shop::Shelf --runtime crates", false)[1]
+            .contains("neither a checkout")
+    );
+    assert!(!folder.0.path().join("odd").exists());
+}
+
+#[test]
+fn new_takes_a_schema_and_a_git_runtime() {
+    let folder = Folder::new();
+    folder.run("new made --schema crate.json --runtime https://example.com/toolkit", true);
+    assert_eq!(folder.read("made/test-shop-crate.json"), folder.read("crate.json"));
+    assert!(
+        serde_json::from_slice::<Value>(&folder.read("made/inputs/inputs_1_create.json")).unwrap()["Count"]
+            .is_i64()
+    );
+    assert!(
+        String::from_utf8(folder.read("made/Cargo.toml"))
+            .unwrap()
+            .contains(r#"cfn-handler = { git = "https://example.com/toolkit" }"#)
+    );
+}
+
+#[test]
+fn validate_gives_each_finding_its_line_and_remedy() {
+    let folder = Folder::new();
+    let schema = include_str!("crate.json").replace(r#""integer" }"#, r#""integer", "default": "one" }"#);
+    folder.write("crate.json", &schema);
+    assert!(
+        folder.run("validate crate.json", true)[0]
+            .contains("--> crate.json:7 /properties/Count/default\n  Change the default")
+    );
+    folder.run("validate crate.json --strict", false);
+    folder.write("crate.json", &schema.replace("\"integer\"", "\"int\""));
+    let report: Value = serde_json::from_str(&folder.run("validate crate.json --json", false)[0]).unwrap();
+    assert_eq!(
+        (&report["findings"][0]["severity"], &report["findings"][0]["line"]),
+        (&json!("error"), &json!(7))
+    );
+    assert!(folder.run("validate", false)[1].contains("cargo cfn new"));
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[test]
+fn package_checks_the_bootstrap_and_repeats_itself() {
+    let folder = project();
+    // This test program needs a glibc newer than that of provided.al2, as any built here does.
+    std::fs::copy(std::env::current_exe().unwrap(), folder.0.path().join("program")).unwrap();
+    let refusal = &folder.run("package --bootstrap program --runtime provided.al2", false)[1];
+    assert!(refusal.contains("provided.al2 has 2.26") && refusal.contains("cargo-lambda"), "{refusal}");
+    assert!(folder.run("package --bootstrap README.md", false)[1].contains("not an x86-64 Linux executable"));
+
+    // The header of a static x86-64 executable, which any runtime can load.
+    let mut header = [0; 64];
+    header[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
+    (header[16], header[18], header[20], header[52]) = (2, 62, 1, 64);
+    std::fs::write(folder.0.path().join("program"), header).unwrap();
+    assert_eq!(
+        folder.json("package --bootstrap program --runtime provided.al2")["file"],
+        "acme-shop-shelf.zip"
+    );
+    folder.run("package --bootstrap program --runtime provided.al2 -o out/again.zip", true);
+    assert_eq!(folder.read("acme-shop-shelf.zip"), folder.read("out/again.zip"));
+
+    let mut package = zip::ZipArchive::new(std::io::Cursor::new(folder.read("out/again.zip"))).unwrap();
+    let mut entry = |name| {
+        let mut bytes = Vec::new();
+        std::io::copy(&mut package.by_name(name).unwrap(), &mut bytes).unwrap();
+        bytes
+    };
+    assert_eq!(entry("schema.json"), folder.read("acme-shop-shelf.json"));
+    assert_eq!(serde_json::from_slice::<Value>(&entry(".rpdk-config")).unwrap()["runtime"], "provided.al2");
+    let mut handler = zip::ZipArchive::new(std::io::Cursor::new(entry("handler.zip"))).unwrap();
+    assert_eq!(handler.by_name("bootstrap").unwrap().unix_mode(), Some(0o100_755));
+}

@@ -1,0 +1,135 @@
+//! Broken schemas, unusual files and the registry's rules.
+
+use cfn_schema::{ProblemKind, Provider};
+use serde_json::{Map, Value, json};
+
+fn sound() -> Value {
+    let handler = json!({ "permissions": [] });
+    json!({
+        "typeName": "Test::Loading::Thing", "description": "A thing.", "properties": { "Id": { "type": "string" } }, "additionalProperties": false,
+        "primaryIdentifier": ["/properties/Id"], "readOnlyProperties": ["/properties/Id"],
+        "handlers": { "create": handler, "read": handler, "delete": handler },
+    })
+}
+
+fn with(pointer: &str, value: Value) -> Value {
+    let mut document = sound();
+    cfn_schema::PropertyPath::new(pointer).set(&mut document, value);
+    document
+}
+
+fn load_bytes(bytes: impl AsRef<[u8]>) -> Result<Provider, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("thing.json"), bytes).unwrap();
+    std::fs::write(folder.path().join("other.json"), r#"{ "Bad": { "type": "text" } }"#).unwrap();
+    Provider::load(folder.path().join("thing.json")).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_broken_schema_is_refused_with_its_file_place_and_remedy() {
+    let cases = [
+        (
+            "/properties/A/$ref",
+            json!("#/definitions/Gone"),
+            "thing.json at /properties/A/$ref: the reference #/definitions/Gone leads to nothing. Add",
+        ),
+        ("/properties/A/$ref", json!("https://example.com/a.json"), "https://example.com/a.json is remote"),
+        ("/properties/A/$ref", json!("gone.json#/A"), "gone.json#/A names no file"),
+        ("/properties/A/$ref", json!("other.json#/Bad"), "other.json at /Bad/type: "),
+        ("/properties/A/$ref", json!("#/description"), "at /description: this is not a schema"),
+        (
+            "/properties/A/required",
+            json!(true),
+            "/properties/A/required: `required` has a value of the wrong kind. Make it a list",
+        ),
+        ("/properties/A\u{1b}\n", json!(1), "/properties/A\\u{1b}\\n: this is not a schema"),
+        ("/primaryIdentifier", json!(["/properties/Gone"]), "/primaryIdentifier/0: "),
+        ("/primaryIdentifier", json!([]), "no primary identifier"),
+        ("/typeName", json!(null), "/typeName: "),
+    ];
+    for (pointer, value, expected) in cases {
+        let error = load_bytes(with(pointer, value).to_string()).unwrap_err();
+        assert!(error.contains(expected), "{error}");
+    }
+    assert!(load_bytes("{\n\"a\": 1,\n}").unwrap_err().contains("line 3"));
+    assert!(load_bytes(b"\xff\xfe{\0").unwrap_err().contains("Save it as UTF-8"));
+}
+
+#[test]
+fn a_schema_saved_on_windows_loads() {
+    let text = format!("\u{feff}{:#}", sound()).replace('\n', "\r\n");
+    assert_eq!(load_bytes(text).unwrap().document(), &sound());
+}
+
+fn chain(length: usize, link: impl Fn(Value) -> Value) -> String {
+    let to = |index: usize| json!({ "$ref": format!("#/definitions/D{index}") });
+    let definitions: Map<_, _> =
+        (0..length).map(|index| (format!("D{index}"), link(to((index + 1) % length)))).collect();
+    let mut document = with("/definitions", definitions.into());
+    document["properties"]["First"] = to(0);
+    document.to_string()
+}
+
+#[test]
+fn limits_of_size_and_depth_are_stated() {
+    assert!(load_bytes(vec![b' '; 10_000_001]).unwrap_err().contains("10 MB"));
+    assert!(load_bytes("[".repeat(100_000)).unwrap_err().contains("limit of 127 levels"));
+    assert!(load_bytes(chain(5_000, |next| next)).unwrap_err().contains("limit of 64 levels"));
+    assert!(
+        load_bytes(chain(5_000, |next| json!({ "properties": { "Next": next } })))
+            .unwrap_err()
+            .contains("nest deeper than the limit")
+    );
+}
+
+#[test]
+fn branches_that_share_their_parts_do_not_multiply() {
+    let doubling = |next: Value| json!({ "oneOf": [{ "properties": { "Next": next, "A": next } }, { "properties": { "Next": { "allOf": [next, { "properties": { "B": next } }] } } }] });
+    assert!(load_bytes(chain(30, doubling)).unwrap().schema().shapes().count() < 1_000);
+}
+
+#[test]
+fn lint_finds_what_the_registry_refuses_and_what_it_lets_through() {
+    assert_eq!(Provider::from_value(sound(), "thing.json").unwrap().lint(), []);
+    let string = json!({ "type": "string" });
+    let cases = [
+        ("/typeName", json!("Two::Parts"), ProblemKind::Invalid, "/typeName"),
+        ("/description", json!("x".repeat(70_000)), ProblemKind::Invalid, ""),
+        ("/additionalProperties", json!(true), ProblemKind::Invalid, "/additionalProperties"),
+        ("/readonlyProperties", json!([]), ProblemKind::Invalid, "/readonlyProperties"),
+        ("/properties/a_b", string.clone(), ProblemKind::Invalid, "/properties/a_b"),
+        ("/properties/A/not", string.clone(), ProblemKind::Invalid, "/properties/A/not"),
+        ("/properties/A/items", json!([string]), ProblemKind::Invalid, "/properties/A/items"),
+        ("/properties/A/enum", json!(["a"]), ProblemKind::Invalid, "/properties/A"),
+        (
+            "/handlers/read/timeoutInMinutes",
+            json!(1),
+            ProblemKind::Invalid,
+            "/handlers/read/timeoutInMinutes",
+        ),
+        ("/tagging/taggable", json!(true), ProblemKind::Invalid, "/tagging"),
+        (
+            "/conditionalCreateOnlyProperties",
+            json!(["/properties/Id"]),
+            ProblemKind::Invalid,
+            "/conditionalCreateOnlyProperties",
+        ),
+        (
+            "/writeOnlyProperties",
+            json!(["/properties/Gone"]),
+            ProblemKind::DeadPointer,
+            "/writeOnlyProperties/0",
+        ),
+        ("/properties/Id/default", json!(1), ProblemKind::BadDefault, "/properties/Id/default"),
+        ("/properties/Id/pattern", json!("("), ProblemKind::SkippedPattern, "/properties/Id/pattern"),
+        ("/properties/A/anyOf", json!([string, {}]), ProblemKind::Untyped, "/properties/A"),
+        ("/readOnlyProperties", json!([]), ProblemKind::Advice, "/primaryIdentifier"),
+    ];
+    for (pointer, value, kind, place) in cases {
+        let problems = Provider::from_value(with(pointer, value), "thing.json").unwrap().lint();
+        assert_eq!(
+            problems.iter().map(|problem| (problem.kind, problem.pointer.as_str())).collect::<Vec<_>>(),
+            [(kind, place)]
+        );
+    }
+}
