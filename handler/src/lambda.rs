@@ -17,6 +17,8 @@ use crate::{Error, ErrorCode, Result, ResultExt, logs, wire};
 /// The time before Lambda's deadline that is kept for the logs and the answer.
 const RESERVE: Duration = Duration::from_millis(2500);
 
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(900);
+
 /// lambda_runtime panics without these.
 const VARIABLES: [&str; 4] = [
     "AWS_LAMBDA_RUNTIME_API",
@@ -31,6 +33,7 @@ pub(crate) async fn serve(routes: Routes) -> Result<()> {
             "{name} is not set. This program runs in Lambda, or under `cargo cfn invoke`"
         )));
     }
+    routes.prepare();
     logs::install();
     // lambda_runtime gets `null` in place of each payload. It would answer bytes that are not JSON
     // with a Lambda error, and at TRACE it would log the credentials.
@@ -43,7 +46,8 @@ pub(crate) async fn serve(routes: Routes) -> Result<()> {
     });
     let service = service_fn(move |event: LambdaEvent<()>| {
         let payload = std::mem::take(&mut *payload.lock().unwrap_or_else(PoisonError::into_inner));
-        let allowed = event.context.deadline().duration_since(SystemTime::now()).unwrap_or_default();
+        // Lambda hands out no request that is already late, but some emulators send a made-up deadline.
+        let allowed = event.context.deadline().duration_since(SystemTime::now()).unwrap_or(LONGEST_TIMEOUT);
         // A task of its own, by whose id the log tells this invocation's tasks from earlier ones.
         let task = tokio::spawn(invoke(routes.clone(), payload, allowed));
         async move { Ok::<_, Infallible>(task.await.unwrap_or_else(|_| last_resort())) }
@@ -56,7 +60,7 @@ pub(crate) async fn serve(routes: Routes) -> Result<()> {
 }
 
 async fn invoke(routes: Routes, payload: Bytes, allowed: Duration) -> Box<RawValue> {
-    let deadline = Instant::now() + allowed.min(Duration::from_secs(24 * 60 * 60));
+    let deadline = Instant::now() + allowed;
     let opened = routes.open(parse(&payload));
     drop(payload);
     #[cfg(feature = "delivery")]

@@ -2,9 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use cfn_schema::scalar_text;
-use serde_json::Value;
-
 use crate::Resource;
 
 /// Tag values by key.
@@ -43,22 +40,6 @@ impl TagChanges {
 /// The stack's tags, overridden by those in the model's `tagProperty`.
 pub(crate) fn merged<M: Resource>(stack_tags: &Tags, model: &M) -> Tags {
     let mut tags = stack_tags.clone();
-    let Some(path) = &M::__tables().schema().tag_property else { return tags };
-    let text = |value: &Value| scalar_text(value).map(String::from);
-    for property in path.select(&serde_json::to_value(model).unwrap_or_default()) {
-        match property {
-            Value::Object(map) => {
-                tags.extend(map.iter().filter_map(|(key, value)| Some((key.clone(), text(value)?))))
-            }
-            Value::Array(list) => tags.extend(list.iter().filter_map(|tag| {
-                // Schemas spell the pair `Key`, `TagKey`, `MapKey` or `key`, and likewise the value.
-                let part = |ending| {
-                    text(tag.as_object()?.iter().find(|(name, _)| name.to_lowercase().ends_with(ending))?.1)
-                };
-                Some((part("key").or_else(|| part("name"))?, part("value").unwrap_or_default()))
-            })),
-            _ => {}
-        }
-    }
+    tags.extend(M::__tables().schema().tags(&serde_json::to_value(model).unwrap_or_default()));
     tags
 }

@@ -53,6 +53,13 @@ impl Event {
         }
     }
 
+    pub(crate) fn with_masked_message(mut self, secrets: &cfn_schema::Secrets) -> Self {
+        if let Some(Value::String(message)) = self.json.get_mut("message") {
+            *message = secrets.mask(std::mem::take(message));
+        }
+        self
+    }
+
     /// `status`.
     pub fn status(&self) -> Status {
         self.status
@@ -99,7 +106,7 @@ impl Event {
         Duration::from_secs(self.json["callbackDelaySeconds"].as_u64().unwrap_or(0))
     }
 
-    /// The event as it was sent.
+    /// The whole event.
     pub fn json(&self) -> &Value {
         &self.json
     }

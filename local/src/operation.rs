@@ -101,9 +101,9 @@ impl ResourceType {
 pub struct Call {
     /// The request, with credentials, configuration, context and write-only values masked.
     pub request: Value,
-    /// The answer.
+    /// The answer, with the request's secrets masked in its message.
     pub outcome: Result<Event, Fault>,
-    /// What the handler logged.
+    /// What the handler logged, likewise masked.
     pub log: String,
     /// How long the handler took.
     pub elapsed: Duration,
@@ -217,7 +217,15 @@ impl Operation {
     pub async fn call(&mut self, resource: &ResourceType, settings: &Settings) -> Call {
         let request = self.request(resource, settings);
         let invocation = resource.handler.invoke(request.to_string().into_bytes()).await;
-        let mut outcome = invocation.response.and_then(|body| Event::parse(&body));
+        let mut secrets = settings.secrets();
+        for model in [&self.properties].into_iter().chain(&self.previous) {
+            secrets.add_write_only(resource.schema(), model);
+        }
+        let mut outcome = match invocation.response.and_then(|body| Event::parse(&body)) {
+            Ok(event) => Ok(event.with_masked_message(&secrets)),
+            Err(Fault::Function(body)) => Err(Fault::Function(secrets.mask(body))),
+            Err(fault) => Err(fault),
+        };
         if let Some(event) = outcome.as_ref().ok().filter(|event| event.status() == Status::InProgress) {
             if let Some(model) = event.model() {
                 self.properties = model.clone();
@@ -238,7 +246,7 @@ impl Operation {
         Call {
             request: mask(request, resource.schema()),
             outcome,
-            log: invocation.log,
+            log: secrets.mask(invocation.log),
             elapsed: invocation.elapsed,
         }
     }

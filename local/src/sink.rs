@@ -50,5 +50,6 @@ fn answer(request: &http::Request, lines: &Mutex<String>) -> http::Response {
     let messages =
         body["logEvents"].as_array().into_iter().flatten().filter_map(|event| event["message"].as_str());
     lines.lock().unwrap_or_else(PoisonError::into_inner).extend(messages.flat_map(|line| [line, "\n"]));
-    http::json(200, "{}")
+    // The service ignores this token now, but AWS's Python library fails without it.
+    http::json(200, r#"{"nextSequenceToken":"1"}"#)
 }

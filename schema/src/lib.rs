@@ -16,6 +16,7 @@ mod recast;
 mod schema;
 mod secrets;
 mod shape;
+mod tags;
 #[cfg(feature = "validate")]
 mod validate;
 mod violation;
@@ -26,6 +27,8 @@ pub use load::{LoadError, Origin, Problem, ProblemKind, Provider, is_type_name};
 pub use mask::{MASK, mask_presigned_urls, scalar_text, stringify};
 pub use partition::Partition;
 pub use path::{PropertyPath, child_pointer};
+#[cfg(any(feature = "load", feature = "validate"))]
+pub use pattern::Pattern;
 pub use recast::OnViolation;
 pub use schema::Schema;
 pub use secrets::Secrets;

@@ -33,14 +33,19 @@ impl Secrets {
         }
     }
 
-    /// Adds a secret as it is, and as `Debug` and JSON would spell it.
+    /// Adds a secret as it is, and as `Debug` and JSON would spell it, also one within the other.
     pub fn add(&mut self, secret: &str) {
         if secret.chars().nth(MIN_CHARS - 1).is_none() {
             return;
         }
+        let escapings = |text: &str| {
+            [format!("{text:?}"), Value::from(text).to_string()]
+                .map(|quoted| quoted[1..quoted.len() - 1].to_owned())
+        };
         if secret.contains(|c: char| !c.is_ascii_graphic() || c == '"' || c == '\\') {
-            for quoted in [format!("{secret:?}"), Value::from(secret).to_string()] {
-                self.0.insert(quoted[1..quoted.len() - 1].into());
+            for once in escapings(secret) {
+                self.0.extend(escapings(&once));
+                self.0.insert(once);
             }
         }
         self.0.insert(secret.into());

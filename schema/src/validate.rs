@@ -8,7 +8,7 @@ use jsonschema::{JsonType, Keyword, ValidationError, ValidationOptions};
 use serde_json::Value;
 
 use crate::recast::{parse_boolean, parse_number};
-use crate::{OnViolation, Schema, Violation, child_pointer, pattern};
+use crate::{OnViolation, Pattern, Schema, Violation, child_pointer, pattern};
 
 /// The compiled constraints of a resource model.
 #[derive(Debug)]
@@ -62,7 +62,7 @@ fn options() -> ValidationOptions<'static> {
 struct LazyPattern {
     written: String,
     translated: String,
-    regex: OnceLock<Option<fancy_regex::Regex>>,
+    regex: OnceLock<Option<Pattern>>,
 }
 
 impl<'i> Keyword<'i> for LazyPattern {
@@ -75,9 +75,8 @@ impl<'i> Keyword<'i> for LazyPattern {
 
     fn is_valid(&self, instance: &'i Value) -> bool {
         let Some(text) = instance.as_str() else { return true };
-        let regex = self.regex.get_or_init(|| pattern::compile(&self.translated).ok());
-        // A match that the engine gives up on is no proof of a mismatch.
-        regex.as_ref().is_none_or(|regex| regex.is_match(text).unwrap_or(true))
+        let regex = self.regex.get_or_init(|| Pattern::from_translation(&self.translated).ok());
+        regex.as_ref().is_none_or(|regex| regex.is_found_in(text))
     }
 }
 

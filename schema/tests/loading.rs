@@ -94,7 +94,7 @@ fn lint_finds_what_the_registry_refuses_and_what_it_lets_through() {
     let string = json!({ "type": "string" });
     let cases = [
         ("/typeName", json!("Two::Parts"), ProblemKind::Invalid, "/typeName"),
-        ("/description", json!("x".repeat(70_000)), ProblemKind::Invalid, ""),
+        ("/description", json!("é".repeat(11_000)), ProblemKind::Invalid, ""),
         ("/additionalProperties", json!(true), ProblemKind::Invalid, "/additionalProperties"),
         ("/readonlyProperties", json!([]), ProblemKind::Invalid, "/readonlyProperties"),
         ("/properties/a_b", string.clone(), ProblemKind::Invalid, "/properties/a_b"),
@@ -123,7 +123,10 @@ fn lint_finds_what_the_registry_refuses_and_what_it_lets_through() {
         ("/properties/Id/default", json!(1), ProblemKind::BadDefault, "/properties/Id/default"),
         ("/properties/Id/pattern", json!("("), ProblemKind::SkippedPattern, "/properties/Id/pattern"),
         ("/properties/A/anyOf", json!([string, {}]), ProblemKind::Untyped, "/properties/A"),
-        ("/readOnlyProperties", json!([]), ProblemKind::Advice, "/primaryIdentifier"),
+        ("/createOnlyProperties", json!([]), ProblemKind::Invalid, "/createOnlyProperties"),
+        ("/properties/A", json!(true), ProblemKind::Invalid, "/properties/A"),
+        ("/properties/Id/description", json!(3), ProblemKind::Invalid, "/properties/Id/description"),
+        ("/required", json!(["Id"]), ProblemKind::Advice, "/required"),
     ];
     for (pointer, value, kind, place) in cases {
         let problems = Provider::from_value(with(pointer, value), "thing.json").unwrap().lint();

@@ -145,6 +145,11 @@ pub(crate) async fn detect(engine: &Engine, run: &Run<'_>, stack_id: &str) -> Re
                     type_name: instance.type_name.clone(),
                 };
                 let actual = run.read(&site, kind, &instance.identifier, &instance.tags).await;
+                let own_tags = kind.schema().tags(&instance.properties);
+                let is_from_stack =
+                    |key: &str| instance.tags.contains_key(key) && !own_tags.contains_key(key);
+                let actual = actual
+                    .map(|found| found.map(|model| kind.schema().without_stack_tags(&model, is_from_stack)));
                 drift.judge(kind, secrets, &instance.properties, actual);
             }
         }

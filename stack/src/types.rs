@@ -73,7 +73,17 @@ pub(crate) fn observable(schema: &Schema, model: &Value) -> Value {
 
 /// Where a model from READ does not meet the template's properties.
 pub(crate) fn unmet(schema: &Schema, properties: &Value, actual: &Value) -> Vec<Difference> {
-    schema.unmet(&observable(schema, properties), &observable(schema, actual))
+    fn is_hollow(value: &Value) -> bool {
+        value.as_object().is_some_and(|entries| entries.values().all(is_hollow))
+    }
+    // READ may leave out an object that holds nothing but write-only values.
+    let held_only_secrets = |found: &Difference| {
+        let was_hollow = properties.pointer(&found.pointer).is_none_or(is_hollow);
+        found.after.is_none() && found.before.as_ref().is_some_and(is_hollow) && !was_hollow
+    };
+    let mut differences = schema.unmet(&observable(schema, properties), &observable(schema, actual));
+    differences.retain(|found| !held_only_secrets(found));
+    differences
 }
 
 /// A model with only the primary identifier of `properties`, or else an additional one.

@@ -13,7 +13,7 @@ fn handle(request: &Value) -> Value {
     let file = Path::new("crates").join(model["Name"].as_str().unwrap());
     let failed = |code| json!({ "status": "FAILED", "errorCode": code, "message": "no room\u{1b}[2J" });
     let process = request["callbackContext"]["process"].as_u64();
-    println!("handling {}", request["action"]);
+    println!("handling {} {model}", request["action"]);
     match (request["action"].as_str().unwrap(), std::fs::read(&file)) {
         ("CREATE", _) if process.is_some_and(|id| id != u64::from(std::process::id())) => {
             failed("InternalFailure")

@@ -11,8 +11,8 @@ use aws_smithy_async::time::SystemTimeSource;
 use aws_smithy_runtime_api::client::behavior_version::BehaviorVersion;
 use aws_smithy_types::retry::RetryConfig;
 use aws_smithy_types::timeout::TimeoutConfig;
-use aws_types::SdkConfig;
 use aws_types::region::Region;
+use aws_types::sdk_config::{self, SdkConfig};
 
 use crate::{Context, Credentials, Error, ErrorCode, Resource, Result};
 
@@ -33,13 +33,9 @@ impl<M: Resource> Context<M> {
         let timeouts = TimeoutConfig::builder()
             .operation_attempt_timeout(Duration::from_secs(10))
             .operation_timeout(Duration::from_secs(25));
-        Ok(config(
-            credentials,
-            self.region(),
-            endpoint_override(None),
-            RetryConfig::standard(),
-            timeouts.build(),
-        ))
+        let mut config = config(FromRequest(credentials.clone()), self.region());
+        config.set_endpoint_url(endpoint_override(None));
+        Ok(config.retry_config(RetryConfig::standard()).timeout_config(timeouts.build()).build())
     }
 }
 
@@ -68,22 +64,12 @@ impl ProvideCredentials for FromRequest {
     }
 }
 
-pub(crate) fn config(
-    credentials: &Credentials,
-    region: &str,
-    endpoint: Option<String>,
-    retries: RetryConfig,
-    timeouts: TimeoutConfig,
-) -> SdkConfig {
-    let mut config = SdkConfig::builder()
+pub(crate) fn config(credentials: impl ProvideCredentials + 'static, region: &str) -> sdk_config::Builder {
+    SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())
-        .credentials_provider(SharedCredentialsProvider::new(FromRequest(credentials.clone())))
+        .credentials_provider(SharedCredentialsProvider::new(credentials))
         .region(Region::new(region.to_owned()))
         .http_client(http::Connections)
         .sleep_impl(TokioSleep::new())
         .time_source(SystemTimeSource::new())
-        .retry_config(retries)
-        .timeout_config(timeouts);
-    config.set_endpoint_url(endpoint);
-    config.build()
 }

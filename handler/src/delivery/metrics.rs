@@ -5,7 +5,6 @@ use std::time::{Duration, SystemTime};
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
 use aws_sigv4::sign::v4::SigningParams;
 use aws_smithy_types::body::SdkBody;
-use cfn_schema::Partition;
 use http_body_util::BodyExt;
 
 use super::Delivery;
@@ -54,12 +53,7 @@ fn form(delivery: &Delivery, duration: Duration, error_code: Option<ErrorCode>) 
 
 async fn post(delivery: &Delivery, form: String) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
     let region = delivery.region.as_str();
-    // The region becomes part of a host name.
-    if !region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
-        return Err("the request's region is not a region".into());
-    }
-    let url = aws::endpoint_override(Some("AWS_ENDPOINT_URL_CLOUDWATCH"))
-        .unwrap_or_else(|| format!("https://monitoring.{region}.{}", Partition::of(region).url_suffix));
+    let url = delivery.endpoint("monitoring", "AWS_ENDPOINT_URL_CLOUDWATCH")?;
     let identity = aws::sdk_credentials(&delivery.credentials).into();
     let parameters = SigningParams::builder().identity(&identity).region(region).name("monitoring");
     let parameters = parameters.time(SystemTime::now()).settings(SigningSettings::default()).build()?;

@@ -6,11 +6,12 @@ mod metrics;
 use std::sync::Arc;
 use std::time::Duration;
 
+use cfn_schema::Partition;
 use tokio::time::{Instant, timeout_at};
 
 use crate::logs::Journal;
 use crate::wire::{self, Action};
-use crate::{Credentials, Error, ErrorCode, Result};
+use crate::{Credentials, Error, ErrorCode, Result, aws};
 
 /// The most that delivery adds to an invocation, with room to spare below two seconds.
 const BUDGET: Duration = Duration::from_millis(1800);
@@ -50,13 +51,24 @@ impl Delivery {
         })
     }
 
+    /// The URL of a service, unless the environment names another in `variable`.
+    fn endpoint(&self, service: &str, variable: &str) -> Result<String> {
+        let region = &self.region;
+        // It becomes part of a host name.
+        if !region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+            return Err(Error::invalid_request("the request's region is not a region"));
+        }
+        let usual = || format!("https://{service}.{region}.{}", Partition::of(region).url_suffix);
+        Ok(aws::endpoint_override(Some(variable)).unwrap_or_else(usual))
+    }
+
     pub async fn finish(self, error_code: Option<ErrorCode>, deadline: Instant) {
         let (until, duration) =
             ((Instant::now() + BUDGET).min(deadline - ANSWER_TIME), self.started.elapsed());
         let lines = self.journal.take_lines();
         tokio::join!(
             best_effort("Metrics", until, metrics::put(&self, duration, error_code)),
-            best_effort("Logs", until, log_events::put(&self, lines)),
+            best_effort("Logs", until, log_events::put(&self, lines, until)),
         );
     }
 }

@@ -230,6 +230,13 @@ impl Routes {
         &self.tables.schema().type_name
     }
 
+    /// Compiles the validator on another thread, while this one waits for the first request.
+    pub fn prepare(&self) {
+        let tables = self.tables;
+        // If there is no thread to be had, the first request compiles it.
+        let _ = std::thread::Builder::new().stack_size(8 << 20).spawn(move || tables.validator().is_ok());
+    }
+
     pub fn open(&self, request: Result<Value>) -> Opened {
         let (wire, action) =
             request.map_or_else(|error| (wire::Request::default(), Err(error)), wire::Request::read);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::session::{Session, Stop, skip_unless};
-use crate::{Action, Status};
+use crate::Action;
 
 super::checks! {
     create_delete []: "CREATE returns what was asked for, with the identifier, and DELETE succeeds",
@@ -93,13 +93,8 @@ async fn update_list(session: &mut Session<'_>) -> Result<(), Stop> {
 
 async fn update_without_create(session: &mut Session<'_>) -> Result<(), Stop> {
     // The inputs may name somebody's resource, which must not be touched.
-    if session.schema.is_identified(&session.inputs.create) {
-        let read = session.finish(session.operation(Action::Read, &session.inputs.create)).await?;
-        session.require(
-            read.status() != Status::Success,
-            "READ finds the resource of the inputs, which was never created.",
-        )?;
-    }
+    let exists = session.exists(&session.inputs.create).await;
+    session.require(!exists, "READ finds the resource of the inputs, which was never created.")?;
     session
         .expect_failure(session.update_operation(&session.inputs.create, &session.inputs.update), "NotFound")
         .await

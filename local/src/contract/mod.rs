@@ -197,6 +197,7 @@ impl<'r> Suite<'r> {
                     );
                     let outcome = (check.run)(&mut session).await;
                     report.left_behind.extend(session.clean_up().await);
+                    report.left_behind.dedup();
                     match outcome {
                         Ok(()) => Verdict::Passed,
                         Err(Stop::Skip(reason)) => Verdict::Skipped { reason },

@@ -32,6 +32,8 @@ async fn stringified_scalars(session: &mut Session<'_>) -> Result<(), Stop> {
     if session.resource.provider().has_handler("update") {
         let updated = session.model(session.update_operation(&created, &session.inputs.update)).await?;
         session.expect_match("UPDATE", &session.inputs.update, &updated)?;
+        let read = session.model(session.operation(Action::Read, &updated)).await?;
+        session.expect_match("READ after UPDATE", &session.inputs.update, &read)?;
     }
     Ok(())
 }
@@ -56,8 +58,7 @@ async fn read_identifier_only(session: &mut Session<'_>) -> Result<(), Stop> {
 async fn delete_identifier_only(session: &mut Session<'_>) -> Result<(), Stop> {
     let created = create(session).await?;
     session.delete(&created).await?;
-    let gone = session.expect_failure(session.operation(Action::Read, &created), "NotFound").await;
-    gone.inspect_err(|_| session.distrust_deletion(&created))
+    session.expect_failure(session.operation(Action::Read, &created), "NotFound").await
 }
 
 async fn read_for_import(session: &mut Session<'_>) -> Result<(), Stop> {
@@ -110,13 +111,14 @@ fn changeable(session: &Session) -> Vec<PropertyPath> {
         fixed_paths(schema).chain(&schema.conditional_create_only).chain(&schema.read_only).collect();
     let mut pending = std::collections::VecDeque::from([(String::new(), &session.inputs.create)]);
     while let Some((pointer, value)) = pending.pop_front() {
+        pending.extend(value.as_array().into_iter().flatten().map(|item| (format!("{pointer}/*"), item)));
         for (key, child) in value.as_object().into_iter().flatten() {
             let pointer = child_pointer(&pointer, key);
             let path = PropertyPath::new(&pointer);
             let overlaps = |other: &&PropertyPath| {
                 other.segments().iter().zip(path.segments()).all(|(a, b)| a == b || a == "*")
             };
-            if !fixed.iter().any(overlaps) && !schema.write_only.contains(&path) {
+            if !fixed.iter().any(overlaps) && !schema.write_only.contains(&path) && !found.contains(&path) {
                 found.push(path);
             }
             pending.push_back((pointer, child));
@@ -141,30 +143,47 @@ fn edited(session: &Session, edit: impl Fn(&PropertyPath, &mut Value)) -> (Value
 }
 
 async fn update_removes_properties(session: &mut Session<'_>) -> Result<(), Stop> {
-    let (desired, mut stayed) = edited(session, PropertyPath::remove);
-    skip_unless(!stayed.is_empty(), "the inputs have no optional property that can be updated")?;
+    let outer = edited(session, PropertyPath::remove);
+    skip_unless(!outer.1.is_empty(), "the inputs have no optional property that can be updated")?;
+    // A handler that merges shows it only where the parent stays.
+    let inner = edited(session, |path, model| {
+        if path.segments().len() > 1 {
+            path.remove(model);
+        }
+    });
+    for (desired, removed) in [outer, inner].into_iter().filter(|(_, removed)| !removed.is_empty()) {
+        expect_removed(session, &desired, removed).await?;
+    }
+    Ok(())
+}
+
+async fn expect_removed(
+    session: &mut Session<'_>,
+    desired: &Value,
+    mut stayed: Vec<PropertyPath>,
+) -> Result<(), Stop> {
     let (schema, created) = (session.schema, create(session).await?);
     let before = session.read(&created).await.map(|read| session.own(&read))?;
-    let after = session.update(&created, &desired).await.map(|read| session.own(&read))?;
-    stayed.retain(|path| path.get(&after).is_some() && !schema.differs_at(path, &before, &after));
+    let after = session.update(&created, desired).await.map(|read| session.own(&read))?;
+    stayed.retain(|path| !path.select(&after).is_empty() && !schema.differs_at(path, &before, &after));
     if stayed.is_empty() {
-        return Ok(());
+        return session.delete(&created).await;
     }
     let line = |path: &PropertyPath| {
-        format!("{path}: still {}", path.get(&schema.masked(&after)).unwrap_or(&Value::Null))
+        format!("{path}: still {}", path.select(&schema.masked(&after)).first().unwrap_or(&&Value::Null))
     };
     let mut suspicion =
         session.fail_with("Removed properties kept their values:".into(), stayed.iter().map(line).collect());
 
     // The old value may be the default, which a resource that never had the property will show.
     session.delete(&created).await?;
-    let plain = session.model(session.operation(Action::Create, &desired)).await?;
+    let plain = session.model(session.operation(Action::Create, desired)).await?;
     let defaults = session.read(&plain).await.map(|read| session.own(&read))?;
     stayed.retain(|path| schema.differs_at(path, &defaults, &after));
     if let Stop::Fail(failure) = &mut suspicion {
         failure.differences.retain(|line| stayed.iter().any(|path| line.starts_with(&format!("{path}: "))));
     }
-    if stayed.is_empty() { Ok(()) } else { Err(suspicion) }
+    if stayed.is_empty() { session.delete(&plain).await } else { Err(suspicion) }
 }
 
 async fn update_empty_arrays(session: &mut Session<'_>) -> Result<(), Stop> {

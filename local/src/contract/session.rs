@@ -42,6 +42,8 @@ pub(super) struct Session<'s> {
     secrets: Secrets,
     /// The models of what may exist, by physical id.
     made: BTreeMap<String, Value>,
+    /// What may exist, but has no known identifier.
+    untraceable: Vec<String>,
     last_call: Option<Call>,
     log: String,
 }
@@ -71,6 +73,7 @@ impl<'s> Session<'s> {
             stack_id: settings.new_stack_id("contract-test"),
             secrets,
             made: BTreeMap::new(),
+            untraceable: Vec::new(),
             last_call: None,
             log: String::new(),
         }
@@ -107,7 +110,10 @@ impl<'s> Session<'s> {
 
     /// Follows an operation to its last event.
     pub async fn finish(&mut self, mut operation: Operation) -> Result<Event, Stop> {
-        let (action, known) = (operation.action(), self.made.keys().cloned().collect::<HashSet<_>>());
+        let (action, input) = (operation.action(), operation.properties().clone());
+        let known: HashSet<_> = self.made.keys().cloned().collect();
+        // The inputs may name somebody's resource, which a failed CREATE must not make ours to delete.
+        let is_taken = action == Action::Create && self.exists(&input).await;
         self.log.clear();
         let mut is_stoppable = true;
         loop {
@@ -121,8 +127,28 @@ impl<'s> Session<'s> {
                 evidence(self.schema, &self.secrets, Some(&call), &self.log, message)
             });
             let outcome = self.last_call.insert(call).outcome.clone();
+
+            let event = outcome.as_ref().ok();
+            let is_success = event.is_some_and(|event| event.status() == Status::Success);
+            let is_refusal = event.is_some_and(|event| event.error_code() == Some("AlreadyExists"));
+            let mut is_noted = false;
+            if is_refusal {
+                self.made.retain(|id, _| known.contains(id));
+            } else if (action == Action::Create && !is_taken)
+                || (is_success && matches!(action, Action::Create | Action::Update))
+            {
+                let mut models = event
+                    .and_then(Event::model)
+                    .into_iter()
+                    .chain((is_success || event.is_none()).then_some(&sent));
+                is_noted = models.any(|model| self.note(model));
+                if !is_noted && (is_success || event.is_none()) {
+                    self.untraceable
+                        .push(format!("perhaps a resource whose {action} ended without naming it"));
+                }
+            }
+
             let event = outcome.map_err(|fault| self.fail(format!("{action} failed: {fault}.")))?;
-            let is_noted = self.note(action, &sent, &event, &known);
             if event.status() != Status::InProgress {
                 return Ok(event);
             }
@@ -140,42 +166,35 @@ impl<'s> Session<'s> {
         }
     }
 
-    /// Keeps track of what exists. Returns whether the event named a resource.
-    fn note(&mut self, action: Action, sent: &Value, event: &Event, known: &HashSet<String>) -> bool {
-        if event.error_code() == Some("AlreadyExists") {
-            // It was somebody else's, whatever an earlier IN_PROGRESS said.
-            self.made.retain(|id, _| known.contains(id));
-            return false;
-        }
-        let is_success = event.status() == Status::Success;
-        let mut candidates = event.model().into_iter().chain(is_success.then_some(sent));
-        let Some((id, model)) = candidates.find_map(|model| Some((self.schema.physical_id(model)?, model)))
-        else {
-            return false;
-        };
-        if action == Action::Create || (action == Action::Update && is_success) {
-            self.made.insert(id, model.clone());
-        } else if action == Action::Delete && is_success {
-            self.made.remove(&id);
-        }
-        true
+    /// Whether `properties` name a resource that READ finds.
+    pub async fn exists(&self, properties: &Value) -> bool {
+        let read = || self.operation(Action::Read, properties).run(self.resource, self.settings, |_| ());
+        self.schema.is_identified(properties)
+            && read().await.is_ok_and(|event| event.status() == Status::Success)
     }
 
-    /// Has `model` deleted again afterwards, in case its DELETE only claimed to succeed.
-    pub fn distrust_deletion(&mut self, model: &Value) {
-        self.made.extend(self.schema.physical_id(model).map(|id| (id, model.clone())));
+    /// Marks a resource for the clean-up. Returns whether the model names one.
+    fn note(&mut self, model: &Value) -> bool {
+        self.schema.physical_id(model).map(|id| self.made.insert(id, model.clone())).is_some()
     }
 
     /// Deletes what the check made, and says what could not be deleted.
     pub async fn clean_up(mut self) -> Vec<String> {
         (self.interrupted, self.restarts) = (watch::channel(false).1, false);
-        let mut left = Vec::new();
+        let mut left = std::mem::take(&mut self.untraceable);
         for (id, model) in std::mem::take(&mut self.made) {
-            match self.finish(self.operation(Action::Delete, &model)).await {
-                Ok(event) if event.status() == Status::Success || event.error_code() == Some("NotFound") => {}
-                Ok(event) => left.push(self.secrets.mask(format!("{id}: DELETE answered {event}"))),
-                Err(Stop::Fail(failure)) => left.push(format!("{id}: {}", failure.message)),
-                Err(_) => left.push(id),
+            // With the whole model, and also after the check's own DELETE, which may only have claimed to work.
+            let reason = match self.finish(self.operation(Action::Delete, &model)).await {
+                Ok(event) if event.status() == Status::Success || event.error_code() == Some("NotFound") => {
+                    continue;
+                }
+                Ok(event) => format!("DELETE answered {event}"),
+                Err(Stop::Fail(failure)) => failure.message,
+                Err(_) => continue,
+            };
+            let read = self.operation(Action::Read, &model).run(self.resource, self.settings, |_| ()).await;
+            if !read.is_ok_and(|event| event.error_code() == Some("NotFound")) {
+                left.push(format!("{id}: {reason}"));
             }
         }
         left
@@ -277,18 +296,7 @@ impl<'s> Session<'s> {
 
     /// A returned model without the tags that came from the stack.
     pub fn own(&self, model: &Value) -> Value {
-        let (mut model, is_foreign) =
-            (model.clone(), |key: &str| key == STACK_TAG || key.starts_with("aws:cloudformation:"));
-        match self.schema.tag_property.as_ref().and_then(|path| model.pointer_mut(&path.to_string())) {
-            Some(Value::Object(tags)) => tags.retain(|key, _| !is_foreign(key)),
-            Some(Value::Array(tags)) => {
-                tags.retain(|tag| {
-                    !tag.as_object().is_some_and(|tag| tag.values().filter_map(Value::as_str).any(is_foreign))
-                });
-            }
-            _ => {}
-        }
-        model
+        self.schema.without_stack_tags(model, |key| key == STACK_TAG)
     }
 
     /// Checks that `actual` has all of `input` that a handler must give back.

@@ -11,7 +11,7 @@ use cfn_local::contract::{Report, Suite, Verdict, checks_and_rules};
 use serde_json::{Value, json};
 use service::{Bug, resource};
 
-const CATCHES: [(&str, Bug); 26] = [
+const CATCHES: [(&str, Bug); 29] = [
     ("create_delete", Bug::CreateDropsItems),
     ("create_create", Bug::CreateOverwrites),
     ("create_read", Bug::ReadDropsItems),
@@ -31,6 +31,9 @@ const CATCHES: [(&str, Bug); 26] = [
     ("read_for_import", Bug::ReadNeedsSameStack),
     ("create_repeated", Bug::CreateIgnoresToken),
     ("update_removes_properties", Bug::UpdateMerges),
+    ("update_removes_properties", Bug::UpdateMergesItems),
+    ("stringified_scalars", Bug::UpdateStoresText),
+    ("create_delete", Bug::CreateGivesNoAnswer),
     ("update_empty_arrays", Bug::UpdateIgnoresEmpty),
     ("list_paging", Bug::ListIgnoresToken),
     ("progress_event", Bug::DeleteReturnsModel),
@@ -48,7 +51,7 @@ fn inputs(create: &Value, update: &Value) -> tempfile::TempDir {
 }
 
 fn full_inputs() -> tempfile::TempDir {
-    let create = json!({ "Name": "one", "Password": "hunter2", "Tier": "basic", "Size": 1, "Items": [true], "Tags": { "a": "b" } });
+    let create = json!({ "Name": "one", "Password": "hunter2", "Tier": "basic", "Size": 1, "Items": [true], "Rules": [{ "Note": "n" }], "Tags": { "a": "b" } });
     inputs(&create, &json!({ "Name": "one", "Size": 2, "Items": [false], "Tags": {} }))
 }
 
@@ -136,10 +139,12 @@ async fn what_cannot_be_deleted_is_named_and_what_was_there_before_is_left_alone
     let report = only(&undeletable, "create_read").inputs(full_inputs().path()).run().await.unwrap();
     assert!(!report.passed() && report.left_behind[0].starts_with("one: DELETE answered FAILED"), "{report}");
 
-    let (resource, store) = resource(Bug::None);
-    store.lock().unwrap().live.insert("one".into(), (json!({ "Name": "one" }), Value::Null));
-    assert!(!Suite::new(&resource).inputs(full_inputs().path()).run().await.unwrap().passed());
-    assert_eq!(store.lock().unwrap().live["one"].0, json!({ "Name": "one" }));
+    for bug in [Bug::None, Bug::CreateFailsWithModel] {
+        let (resource, store) = resource(bug);
+        store.lock().unwrap().live.insert("one".into(), (json!({ "Name": "one" }), Value::Null));
+        assert!(!Suite::new(&resource).inputs(full_inputs().path()).run().await.unwrap().passed());
+        assert_eq!(store.lock().unwrap().live["one"].0, json!({ "Name": "one" }));
+    }
 }
 
 #[tokio::test]

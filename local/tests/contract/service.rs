@@ -14,6 +14,8 @@ pub enum Bug {
     CreateDropsItems,
     CreateOverwrites,
     CreateIgnoresToken,
+    CreateFailsWithModel,
+    CreateGivesNoAnswer,
     ReadDropsItems,
     ReadNeedsWholeModel,
     ReadForgetsArn,
@@ -23,6 +25,8 @@ pub enum Bug {
     UpdateUnlists,
     UpdateCreates,
     UpdateMerges,
+    UpdateMergesItems,
+    UpdateStoresText,
     UpdateIgnoresEmpty,
     DeleteNeedsWholeModel,
     DeleteAlwaysSucceeds,
@@ -51,7 +55,7 @@ pub fn resource(bug: Bug) -> (ResourceType, Arc<Mutex<Store>>) {
     let document = json!({
         "typeName": "Test::Contract::Thing",
         "properties": {
-            "Name": text, "Arn": text, "Password": text, "Tier": text, "Size": { "type": "integer" },
+            "Name": text, "Arn": text, "Password": text, "Tier": text, "Size": { "type": "integer" }, "Rules": { "items": { "properties": { "Note": text } } },
             "Items": { "type": "array", "items": { "type": "boolean" } }, "Tags": { "type": "object", "additionalProperties": text },
         },
         "required": ["Name"], "additionalProperties": false, "primaryIdentifier": ["/properties/Name"], "createOnlyProperties": ["/properties/Name"],
@@ -95,6 +99,13 @@ impl Store {
         let success = |model| Ok(json!({ "status": "SUCCESS", "resourceModel": model }));
         let existing = self.live.get(&name).cloned();
         match request["action"].as_str().unwrap() {
+            "CREATE" if bug == Bug::CreateFailsWithModel => Ok(
+                json!({ "status": "FAILED", "errorCode": "AccessDenied", "message": "no", "resourceModel": model }),
+            ),
+            "CREATE" if bug == Bug::CreateGivesNoAnswer => {
+                self.live.insert(name, (model, request.clone()));
+                Ok(Value::Null)
+            }
             "CREATE" if request["callbackContext"].is_null() => {
                 let is_retry = |maker: &Value| {
                     maker["bearerToken"] == request["bearerToken"] && bug != Bug::CreateIgnoresToken
@@ -139,6 +150,8 @@ impl Store {
                     Bug::UpdateMerges => {
                         stored.as_object_mut().unwrap().extend(model.as_object().unwrap().clone())
                     }
+                    Bug::UpdateMergesItems if model["Rules"] == json!([{}]) => {}
+                    Bug::UpdateStoresText => stored = request["requestData"]["resourceProperties"].clone(),
                     Bug::UpdateIgnoresEmpty if model["Items"] == json!([]) => {}
                     _ => stored = model.clone(),
                 }

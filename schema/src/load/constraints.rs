@@ -161,7 +161,7 @@ impl Extractor<'_> {
     fn translate(&mut self, pointer: &str, written: &str) -> Option<String> {
         let outcome = self.patterns.entry(written.into()).or_insert_with(|| {
             let translated = java_regex::translate(written)?;
-            pattern::compile(&translated).map(|_| translated)
+            pattern::Pattern::from_translation(&translated).map(|_| translated)
         });
         if let Err(reason) = outcome {
             let message = format!("the pattern cannot be compiled ({reason}), so it is not enforced");

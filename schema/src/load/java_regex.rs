@@ -12,7 +12,7 @@ const SURROGATES: std::ops::RangeInclusive<u32> = 0xD800..=0xDFFF;
 
 type Result<T> = std::result::Result<T, String>;
 
-pub(super) fn translate(pattern: &str) -> Result<String> {
+pub(crate) fn translate(pattern: &str) -> Result<String> {
     let mut parser = Parser { rest: pattern, flags: Flags::default(), depth: 0, quoting: false };
     let translated = parser.alternatives()?;
     if parser.rest.is_empty() { Ok(translated) } else { Err("unmatched `)`".into()) }

@@ -37,6 +37,50 @@ fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
+/// The length of Python's `json.dumps`: a space after each comma and colon, and nothing but ASCII.
+fn size_for_cfn(value: &Value) -> usize {
+    let escaped = |c: char| if c.is_ascii() { 1 } else { 6 * c.len_utf16() };
+    let key = |key: &str| size_for_cfn(&key.into()) + 2;
+    match value {
+        Value::Array(items) => items.iter().map(|item| size_for_cfn(item) + 2).sum::<usize>().max(2),
+        Value::Object(map) => {
+            map.iter().map(|(name, item)| key(name) + size_for_cfn(item) + 2).sum::<usize>().max(2)
+        }
+        scalar => scalar.to_string().chars().map(escaped).sum(),
+    }
+}
+
+/// What the registry wants of a keyword that loading does not depend on, if `value` is not that.
+fn unmet_expectation(keyword: &str, value: &Value) -> Option<&'static str> {
+    let is_filled = |list: &Value| list.get(0).is_some();
+    let (holds, expectation) = match keyword {
+        "$comment" | "description" | "tagProperty" | "title" => (value.is_string(), "a string"),
+        "cloudFormationSystemTags" | "tagOnCreate" | "tagUpdatable" | "taggable" => {
+            (value.is_boolean(), "true or false")
+        }
+        "documentationUrl" | "sourceUrl" => {
+            (value.as_str().is_some_and(|url| url.starts_with("https://")), "an https URL")
+        }
+        "examples" | "permissions" => (value.is_array(), "a list"),
+        "handlers" | "propertyTransform" | "relationshipRef" | "resourceLink" | "tagging"
+        | "typeConfiguration" => (value.is_object(), "an object"),
+        "properties" => (entries(value).next().is_some(), "hold at least one property, or remove it"),
+        "additionalIdentifiers" => (
+            is_filled(value) && value.as_array().into_iter().flatten().all(is_filled),
+            "a list of lists of pointers, none empty",
+        ),
+        "conditionalCreateOnlyProperties"
+        | "createOnlyProperties"
+        | "deprecatedProperties"
+        | "nonPublicDefinitions"
+        | "nonPublicProperties"
+        | "readOnlyProperties"
+        | "writeOnlyProperties" => (is_filled(value), "hold at least one pointer, or remove it"),
+        _ => return None,
+    };
+    (!holds).then_some(expectation)
+}
+
 pub(super) fn check(provider: &Provider) -> Vec<Problem> {
     let mut lint = Lint { provider, problems: Vec::new() };
     lint.root();
@@ -67,6 +111,15 @@ impl Lint<'_> {
     }
 
     fn known_keys(&mut self, pointer: &str, object: &Value, known: &str) {
+        for (key, value) in entries(object).filter(|(key, _)| among(known, key)) {
+            if let Some(expectation) = unmet_expectation(key, value) {
+                let (message, remedy) = (
+                    format!("the registry does not allow this value for `{key}`"),
+                    format!("Make it {expectation}"),
+                );
+                self.report(ProblemKind::Invalid, &child_pointer(pointer, key), &message, &remedy);
+            }
+        }
         for (key, _) in entries(object).filter(|(key, _)| !among(known, key)) {
             let (message, remedy) = match known.split(' ').find(|word| word.eq_ignore_ascii_case(key)) {
                 Some(word) => (format!("`{key}` is not a keyword"), format!("Write `{word}`")),
@@ -90,7 +143,7 @@ impl Lint<'_> {
         let remedy = "Write Organization::Service::Resource, each part 2 to 64 letters or digits";
         self.require(well_named, "/typeName", "this is not a type name", remedy);
         self.require(
-            root["description"].is_string(),
+            root.get("description").is_some(),
             "/description",
             "the type has no description",
             "Add one",
@@ -111,9 +164,9 @@ impl Lint<'_> {
             "this is not a strategy",
             "Write create_then_delete or delete_then_create",
         );
-        let size = root.to_string().len();
+        let size = size_for_cfn(root);
         let message = format!(
-            "the schema has {size} bytes without white space, and `cfn` takes at most {REGISTRY_MAX_BYTES}"
+            "the schema has {size} bytes as `cfn` counts them, and it takes at most {REGISTRY_MAX_BYTES}"
         );
         self.require(size <= REGISTRY_MAX_BYTES, "", &message, "Shorten the descriptions");
         for pointer in [keywords::MODEL, keywords::CONFIGURATION] {
@@ -191,7 +244,7 @@ impl Lint<'_> {
         let Some(tagging) = root.get("tagging") else { return };
         self.known_keys("/tagging", tagging, TAGGING_KEYWORDS);
         self.require(
-            tagging["taggable"].is_boolean(),
+            tagging.get("taggable").is_some(),
             "/tagging",
             "`taggable` is missing",
             "Set it to true or false",
@@ -288,6 +341,15 @@ impl Lint<'_> {
             schema,
             if pointer == keywords::MODEL { ROOT_KEYWORDS } else { PROPERTY_KEYWORDS },
         );
+        let is_allowed = schema.is_object()
+            || pointer.ends_with("/additionalProperties")
+            || pointer.contains("/patternProperties/");
+        self.require(
+            is_allowed,
+            pointer,
+            "the registry does not allow true or false as a schema",
+            "Write an object with a `type`",
+        );
         let has = |keyword| schema.get(keyword).is_some();
         let at = |keyword| child_pointer(pointer, keyword);
         let only_false = schema.get("additionalProperties").is_none_or(|written| written == false);
@@ -320,6 +382,8 @@ impl Lint<'_> {
             "this is not an array type",
             "Write Standard or AttributeList",
         );
+        let is_misplaced = has("arrayType") && schema["type"].as_str().is_some_and(|name| name != "array");
+        self.require(!is_misplaced, &at("arrayType"), "`arrayType` is only for arrays", "Remove it");
         for keyword in ["definitions", "properties"] {
             for (name, _) in entries(&schema[keyword]) {
                 self.require(

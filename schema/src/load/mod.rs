@@ -17,6 +17,7 @@ use serde_json::Value;
 use crate::{Schema, ShapeId};
 pub use error::{LoadError, Problem, ProblemKind};
 pub use graph::Origin;
+pub(crate) use java_regex::translate;
 pub use lint::is_type_name;
 
 /// A provider schema file, read and understood.

@@ -116,7 +116,13 @@ impl Finder<'_> {
                     );
                 }
             }
-            Some((name, arguments)) => self.follow(arguments, &child_pointer(pointer, name), &[]),
+            Some((name, arguments)) => {
+                let text = arguments.get(0).unwrap_or(arguments).as_str().filter(|_| name == "Fn::Sub");
+                for placeholder in text.into_iter().flat_map(|text| text.split("${").skip(1)) {
+                    self.parameter(placeholder.split('}').next().unwrap_or_default());
+                }
+                self.follow(arguments, &child_pointer(pointer, name), &[]);
+            }
             None if path.is_empty() && cfn_schema::scalar_text(value).is_some() => {
                 self.found.push(pointer.into())
             }

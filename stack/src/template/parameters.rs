@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use cfn_schema::{Provider, Validator, child_pointer, scalar_text};
-use serde_json::{Value, json};
+use cfn_schema::{Pattern, child_pointer, scalar_text};
+use serde_json::Value;
 
 use super::{Flaw, Template, UNKNOWN};
 use crate::secrets::{Secrecy, Secrets};
@@ -79,22 +79,10 @@ pub(super) fn check_declaration(pointer: &str, declared: &Value) -> Vec<Flaw> {
     flaws
 }
 
-/// Patterns are in Java's dialect, which cfn-schema knows only as part of a schema.
+/// `None` if the pattern cannot be compiled.
 fn matches_whole(pattern: &str, texts: &[&str]) -> Option<bool> {
-    let item = json!({ "type": "string", "pattern": format!("^(?:{pattern})$") });
-    let document = json!({
-        "typeName": "Local::Stack::Parameter",
-        "properties": { "Value": item },
-        "primaryIdentifier": ["/properties/Value"],
-        "additionalProperties": false,
-    });
-    let provider = Provider::from_value(document, "AllowedPattern")
-        .ok()
-        .filter(|loaded| loaded.problems().is_empty())?;
-    let validator = Validator::new(provider.constraints()).ok()?;
-    Some(
-        texts.iter().all(|text| validator.check(provider.schema(), &mut json!({ "Value": text })).is_empty()),
-    )
+    let pattern = Pattern::new(&format!(r"^(?:{pattern})\z")).ok()?;
+    Some(texts.iter().all(|text| pattern.is_found_in(text)))
 }
 
 /// Each constraint that `value` breaks, in words that follow "Parameter 'Name'".

@@ -124,3 +124,15 @@ async fn short_secrets_are_masked_and_common_ones_garble_no_reason() {
         &["CREATE_FAILED", r#""Engine":"****""#, r#""Password":"****""#, r#""Size":"****""#],
     );
 }
+
+#[tokio::test]
+async fn a_default_that_sub_builds_into_a_write_only_value_is_masked_in_the_diff() {
+    let world = World::new();
+    let template = |default: &str| {
+        format!("Parameters: {{Part: {{Type: String, Default: {default}}}}}\n")
+            + &resources(&["A Box {Name: a, Password: !Sub 'x-${Part}'}"])
+    };
+    world.deploy(&template("SECRETold")).await.unwrap();
+    let plan = json!(world.engine.plan(&world.shop(&template("SECRETnew"))).await.unwrap()).to_string();
+    assert!(plan.contains("Modify") && !plan.contains("SECRET"), "{plan}");
+}

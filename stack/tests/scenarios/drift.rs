@@ -40,3 +40,17 @@ async fn drift_honours_the_schema() {
         &["propertyTransform is not evaluated for /Engine"],
     );
 }
+
+#[tokio::test]
+async fn stack_tags_and_an_object_of_secrets_are_no_drift() {
+    let world = World::new();
+    let template = resources(&["A Box {Name: a, Tags: {own: x, both: mine}, Login: {Token: hunter2}}"]);
+    world.engine.deploy(&world.shop(&template).tags([("env", "dev"), ("both", "theirs")])).await.unwrap();
+    for (both, expected) in [("mine", DriftStatus::InSync), ("theirs", DriftStatus::Modified)] {
+        let thing = json!({ "Name": "a", "Tags": { "own": "x", "both": both, "env": "dev" } });
+        world.service().things = [("a".into(), thing)].into();
+        let drift = world.engine.drift("shop").await.unwrap().remove(0);
+        assert_eq!(drift.stack_resource_drift_status, expected);
+        assert!(!drift.actual_properties.unwrap().contains("env"));
+    }
+}

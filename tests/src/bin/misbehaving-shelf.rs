@@ -24,11 +24,16 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
         "many-lines" => (0..count).for_each(|number| info!("line {number}")),
         "long-line" => info!("{}", "é\"".repeat(count)),
         "flood" => {
-            (0..count).for_each(|_| info!("{}", "x".repeat(100_000)));
+            (0..count).for_each(|_| info!("{}", "x".repeat(10_000)));
             return Err(Error::internal("after the flood"));
         }
         "leak" => {
-            info!(?request, passphrase = model.passphrase, "{secrets}");
+            info!(
+                ?request,
+                passphrase = model.passphrase,
+                body = serde_json::json!(model).to_string(),
+                "{secrets}"
+            );
             return Err(Error::internal(secrets));
         }
         "panic" => panic!("oh no: {secrets}"),

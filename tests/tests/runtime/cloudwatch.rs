@@ -30,6 +30,8 @@ pub struct Line {
 #[derive(Default)]
 pub struct State {
     pub fault: Option<Fault>,
+    /// How long each batch of over 100 KB takes.
+    pub slowness: std::time::Duration,
     pub connections: usize,
     /// Each operation, with the access key that signed it.
     pub calls: Vec<(String, String)>,
@@ -77,6 +79,10 @@ async fn answer(
     let access_key = header("authorization").split(['=', '/']).nth(1).unwrap().to_owned();
     let operation = header("x-amz-target").split('.').nth(1).unwrap_or("PutMetricData").to_owned();
     let body = request.collect().await.unwrap().to_bytes();
+    if body.len() > 100_000 {
+        let slowness = state.lock().unwrap().slowness;
+        tokio::time::sleep(slowness).await;
+    }
     let outcome = {
         let mut state = state.lock().unwrap();
         state.calls.push((operation.clone(), access_key.clone()));

@@ -111,12 +111,23 @@ async fn many_lines_arrive_in_order_and_a_long_one_in_numbered_parts() {
 #[tokio::test]
 async fn past_the_buffers_limit_a_line_says_what_was_dropped() {
     let mut shelf = Shelf::start().await;
-    shelf.send(misbehave("flood", 120)).await;
+    shelf.send(misbehave("flood", 1200)).await;
     let text = shelf.cloudwatch.take_text();
     assert!(text.len() > 8 << 20, "only {} bytes arrived", text.len());
     let last: Vec<_> = text.lines().rev().take(2).collect();
-    assert!(last[0].contains("dropped 15") && last[0].contains("bytes of 16 lines"), "{:.200}", last[0]);
+    assert!(last[0].contains("dropped 15") && last[0].contains("bytes of 154 lines"), "{:.200}", last[0]);
     assert!(last[1].ends_with("after the flood"));
+}
+
+#[tokio::test]
+async fn a_slow_cloudwatch_still_gets_the_cause_of_a_failure() {
+    let mut shelf = Shelf::start().await;
+    shelf.send(sample("create")).await;
+    shelf.cloudwatch.state().slowness = Duration::from_millis(250);
+    shelf.send(misbehave("flood", 937)).await;
+    let text = shelf.cloudwatch.take_text();
+    let last: Vec<_> = text.lines().rev().take(2).collect();
+    assert!(last[0].contains("too slow") && last[1].ends_with("after the flood"), "{:.200}", last[0]);
 }
 
 #[tokio::test]
