@@ -67,7 +67,7 @@ pub async fn run(args: Args) -> Result<bool> {
     if properties.get("desiredResourceState").is_some() {
         let mut part = |key| Some(properties[key].take()).filter(|value: &Value| !value.is_null());
         previous = previous.or(part("previousResourceState"));
-        settings.type_configuration = settings.type_configuration.or(part("typeConfiguration"));
+        settings.type_configuration = part("typeConfiguration").or(settings.type_configuration);
         properties = part("desiredResourceState").unwrap_or(json!({}));
     }
     let resource = single(args.request.resource_types(&args.handler)?)?;

@@ -9,6 +9,7 @@ use cfn_local::Document;
 use serde_json::Value;
 
 pub const CONFIG_FILE: &str = ".rpdk-config";
+pub const TYPE_CONFIGURATION_FILE: &str = "type-configuration.json";
 
 pub struct Project {
     pub root: PathBuf,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cfn_local::{Bootstrap, Credentials, Handler, ResourceType, Settings};
 use cfn_schema::Provider;
 
-use crate::project::{Project, read_value};
+use crate::project::{Project, TYPE_CONFIGURATION_FILE, read_value};
 
 /// A schema file and the command that starts its handler.
 #[derive(Clone)]
@@ -69,7 +69,7 @@ pub fn single<T>(mut types: Vec<T>) -> Result<T> {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Requests")]
 pub struct RequestArgs {
-    /// A JSON or YAML file with the type configuration
+    /// A JSON or YAML file with the type configuration [default: type-configuration.json in the project]
     #[arg(long, value_name = "FILE")]
     type_configuration: Option<PathBuf>,
     /// The region in requests
@@ -95,7 +95,10 @@ impl RequestArgs {
         settings.region.clone_from(&self.region);
         settings.account_id.clone_from(&self.account_id);
         settings.max_delay = self.max_delay;
-        settings.type_configuration = self.type_configuration.as_deref().map(read_value).transpose()?;
+        let usual =
+            || Some(Project::find().ok()?.root.join(TYPE_CONFIGURATION_FILE)).filter(|file| file.exists());
+        settings.type_configuration =
+            self.type_configuration.clone().or_else(usual).as_deref().map(read_value).transpose()?;
         if self.real_credentials {
             let advice = "`eval \"$(aws configure export-credentials --format env)\"` sets it from a profile";
             let variable = |name| {

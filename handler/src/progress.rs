@@ -89,6 +89,11 @@ impl<T, S> ProgressEvent<T, S> {
         &self.output
     }
 
+    /// The message for the user.
+    pub fn message(&self) -> Option<&str> {
+        self.message.as_deref()
+    }
+
     /// The state for the next call; `None` for SUCCESS.
     pub fn state(&self) -> Option<&S> {
         self.state.as_ref()

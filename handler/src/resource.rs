@@ -1,6 +1,7 @@
 //! The trait that generated models implement.
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
+use std::hash::Hash;
 use std::sync::OnceLock;
 
 use cfn_schema::{OnViolation, Schema, Validator, Violation};
@@ -10,14 +11,24 @@ use serde_json::{Map, Value};
 
 use crate::{Error, Result};
 
-/// A generated `ResourceModel`. Only generated code implements this.
+/// A generated `ResourceModel`. Only generated code implements this, and it may gain items and bounds.
 pub trait Resource:
     Clone + Debug + Default + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static
 {
     /// `Organization::Service::Resource`.
     const TYPE_NAME: &'static str;
     /// The primary identifier.
-    type Identifier: Clone + Debug + Serialize + DeserializeOwned + Into<Self> + Send + Sync + 'static;
+    type Identifier: Clone
+        + Debug
+        + Display
+        + Eq
+        + Hash
+        + Serialize
+        + DeserializeOwned
+        + Into<Self>
+        + Send
+        + Sync
+        + 'static;
     /// The account's settings for this type.
     type TypeConfiguration: Clone + Debug + Default + Serialize + DeserializeOwned + Send + Sync + 'static;
     /// The input of LIST.

@@ -22,7 +22,7 @@ pub enum Fault {
     #[error("the handler's process ended without an answer ({0})")]
     Exited(String),
     /// No answer came in time.
-    #[error("the handler did not answer within {0:?}")]
+    #[error("the handler did not answer within {0:?}; it may be stuck in a blocking call")]
     TimedOut(Duration),
     /// The runtime reported a Lambda function error, with this body.
     #[error("the handler raised a Lambda error instead of answering: {0}")]

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Number, Value};
 
+use crate::shape::Branch;
 use crate::{Array, Schema, Shape, ShapeId, Violation, child_pointer};
 
 /// What [`Schema::recast`] does with a value that does not fit.
@@ -82,6 +83,9 @@ impl Pass<'_> {
     }
 
     fn object(&mut self, shape: &Shape, entries: &mut Map<String, Value>, trail: &Trail) -> bool {
+        if let Shape::Object(object) = shape {
+            narrow(self.schema, &object.branches, entries);
+        }
         entries.retain(|key, value| {
             let trail = Trail::Key(trail, key);
             match shape.property(key) {
@@ -102,6 +106,18 @@ impl Pass<'_> {
             stays = self.report(Violation::missing(Trail::Key(trail, &field.name).pointer()));
         }
         stays
+    }
+}
+
+/// Gives a scalar the type on which all the branches that could apply agree.
+fn narrow(schema: &Schema, branches: &[Branch], entries: &mut Map<String, Value>) {
+    let possible: Vec<_> = branches.iter().filter(|branch| branch.may_admit(entries)).collect();
+    for (key, shape) in possible.first().into_iter().flat_map(|first| &first.scalars) {
+        if let Some(value) =
+            entries.get_mut(key).filter(|_| possible.iter().all(|branch| branch.scalars.contains_key(key)))
+        {
+            scalar(schema, *shape, value);
+        }
     }
 }
 

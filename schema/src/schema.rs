@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::recast::whole;
 use crate::{PropertyPath, Shape, ShapeId};
 
 /// A resource type's shapes and property lists. Generated code embeds it in serialised form.
@@ -71,7 +72,12 @@ impl Schema {
 
     /// The primary identifier as CloudFormation shows it: its parts joined by `|`.
     pub fn physical_id(&self, model: &Value) -> Option<String> {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let text = |value: &Value| match (value, value.as_number().and_then(whole)) {
+            (Value::String(text), _) => text.clone(),
+            // 8.0 and 8 are one identifier.
+            (_, Some(whole)) => whole.to_string(),
+            _ => value.to_string(),
+        };
         let parts = self.primary_identifier.iter().map(|path| path.identifying(model).map(text));
         Some(parts.collect::<Option<Vec<_>>>()?.join("|"))
     }

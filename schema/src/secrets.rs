@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::{MASK, Schema, mask_presigned_urls, scalar_text};
+use crate::{MASK, Schema, Shape, mask_presigned_urls, scalar_text};
 
 /// Masking anything shorter would garble ordinary words, and give the value away by doing so.
 const MIN_CHARS: usize = 4;
@@ -14,10 +14,40 @@ const MIN_CHARS: usize = 4;
 #[derive(Clone, Default)]
 pub struct Secrets(BTreeSet<String>);
 
+impl Schema {
+    /// The scalars within a model's write-only values, except those that an `enum` lists for all to see.
+    pub fn secret_scalars<'v>(&self, model: &'v Value) -> Vec<&'v Value> {
+        let roots = self
+            .write_only
+            .iter()
+            .flat_map(|path| path.select(model).into_iter().map(|value| (self.shape_at(path), value)));
+        let (mut pending, mut found) = (Vec::from_iter(roots), Vec::new());
+        while let Some((id, value)) = pending.pop() {
+            match (value, id.and_then(|id| self.container(id, value))) {
+                (Value::Array(items), Some(Shape::Array(array))) => {
+                    pending.extend(items.iter().map(|item| (Some(array.items), item)))
+                }
+                (Value::Array(items), _) => pending.extend(items.iter().map(|item| (None, item))),
+                (Value::Object(entries), shape) => {
+                    pending.extend(
+                        entries.iter().map(|(key, item)| (shape.and_then(|shape| shape.property(key)), item)),
+                    );
+                }
+                (Value::String(text), _)
+                    if id.is_some_and(
+                        |id| matches!(&self[id], Shape::Enum(listed) if listed.contains(text)),
+                    ) => {}
+                _ => found.push(value),
+            }
+        }
+        found
+    }
+}
+
 impl Secrets {
     /// Adds the write-only values of a model.
     pub fn add_write_only(&mut self, schema: &Schema, model: &Value) {
-        schema.write_only.iter().flat_map(|path| path.select(model)).for_each(|value| self.add_all(value));
+        schema.secret_scalars(model).into_iter().for_each(|value| self.add_all(value));
     }
 
     /// Adds every string and number in `value`.

@@ -1,6 +1,9 @@
 //! The graph that says which JSON may stand at each position of a model.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// The place of a [`Shape`] in its [`Schema`](crate::Schema).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -76,6 +79,35 @@ pub struct Object {
     /// The shape of undeclared properties, if the object admits any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub others: Option<ShapeId>,
+    /// The branches of the union that was merged into this object, if they disagree on a scalar's type.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) branches: Vec<Branch>,
+}
+
+/// How to recognise one branch of a merged union, and what it says of scalars.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Branch {
+    pub required: Vec<String>,
+    /// The keys that it admits, unless it admits any.
+    pub keys: Option<Vec<String>>,
+    /// The strings that it admits, by key.
+    pub listed: BTreeMap<String, Vec<String>>,
+    /// The keys under which it admits only a boolean or only a number.
+    pub scalars: BTreeMap<String, ShapeId>,
+}
+
+impl Branch {
+    pub fn may_admit(&self, entries: &Map<String, Value>) -> bool {
+        let is_listed = |(key, listed): (&String, &Vec<String>)| {
+            entries
+                .get(key)
+                .and_then(Value::as_str)
+                .is_none_or(|text| listed.iter().any(|known| known == text))
+        };
+        self.required.iter().all(|key| entries.contains_key(key))
+            && self.keys.as_ref().is_none_or(|keys| entries.keys().all(|key| keys.contains(key)))
+            && self.listed.iter().all(is_listed)
+    }
 }
 
 /// A declared property.

@@ -1,6 +1,6 @@
 //! Checks recast values against the schema's constraints, with jsonschema.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
@@ -9,6 +9,9 @@ use serde_json::Value;
 
 use crate::recast::{parse_boolean, parse_number};
 use crate::{OnViolation, Pattern, Schema, Violation, child_pointer, pattern};
+
+/// How many alternatives a message spells out.
+const LISTED: usize = 12;
 
 /// The compiled constraints of a resource model.
 #[derive(Debug)]
@@ -80,7 +83,7 @@ impl<'i> Keyword<'i> for LazyPattern {
     }
 }
 
-/// Where union branches disagree on a type, recasting leaves `"8"` a string. It is still an integer.
+/// Where the branches that could apply disagree on a type, recasting leaves `"8"` a string. It is still an integer.
 fn is_excused(error: &ValidationError) -> bool {
     match error.kind() {
         Kind::Type { kind } => error.instance().as_str().is_some_and(|text| {
@@ -109,10 +112,34 @@ fn describe(error: &ValidationError) -> Vec<Violation> {
             return unexpected.iter().map(|key| Violation::undeclared(child_pointer(pointer, key))).collect();
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            // A branch whose `const` or `enum` does not match is not the one that was meant.
+            let is_other_tag =
+                |error: &ValidationError| matches!(error.kind(), Kind::Constant { .. } | Kind::Enum { .. });
+            let meant: Vec<_> = context.iter().filter(|branch| !branch.iter().any(is_other_tag)).collect();
+            if let [only] = meant[..] {
+                return only.iter().filter(|error| !is_excused(error)).flat_map(describe).collect();
+            }
             let first_faults =
-                context.iter().filter_map(|branch| describe(branch.first()?).into_iter().next());
-            let reasons: Vec<_> = first_faults.take(4).map(|violation| violation.to_string()).collect();
-            format!("fits none of the schema's alternatives ({})", reasons.join(", or "))
+                meant.iter().filter_map(|branch| branch.iter().find(|error| !is_excused(error)));
+            let tag_faults = context
+                .iter()
+                .filter(|_| meant.is_empty())
+                .filter_map(|branch| branch.iter().find(|error| is_other_tag(error)));
+            let reasons: BTreeSet<_> =
+                first_faults.chain(tag_faults).flat_map(describe).map(|fault| fault.to_string()).collect();
+            format!(
+                "fits none of the schema's alternatives ({})",
+                Vec::from_iter(reasons.into_iter().take(LISTED)).join(", or ")
+            )
+        }
+        Kind::Enum { options } => {
+            let all = options.as_array().map_or(&[][..], Vec::as_slice);
+            let shown: Vec<_> = all.iter().take(LISTED).map(Value::to_string).collect();
+            format!(
+                "expected one of {}{}",
+                shown.join(", "),
+                if all.len() > LISTED { " and more" } else { "" }
+            )
         }
         Kind::PropertyNames { error } => {
             let place = child_pointer(pointer, error.instance().as_str().unwrap_or_default());

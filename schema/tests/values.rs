@@ -9,12 +9,12 @@ fn schema() -> Schema {
         "typeName": "Test::Values::Thing",
         "properties": {
             "string": { "type": "string" }, "integer": { "type": "integer" }, "number": { "type": "number" }, "boolean": { "type": "boolean" },
-            "loose": { "type": "object" }, "list": { "items": pair }, "set": { "items": pair, "insertionOrder": false },
+            "loose": { "type": "object" }, "hidden": { "items": { "enum": ["public"] } }, "list": { "items": pair }, "set": { "items": pair, "insertionOrder": false },
             "attributes": { "items": pair, "arrayType": "AttributeList" },
         },
         "additionalProperties": false,
-        "primaryIdentifier": ["/properties/string"],
-        "writeOnlyProperties": ["/properties/list/*/Secret"],
+        "primaryIdentifier": ["/properties/string", "/properties/number"],
+        "writeOnlyProperties": ["/properties/list/*/Secret", "/properties/hidden"],
     });
     Provider::from_value(document, "thing.json").unwrap().schema().clone()
 }
@@ -119,4 +119,14 @@ fn overlapping_secrets_leave_nothing_and_short_ones_are_left_alone() {
 fn only_signed_query_strings_are_masked() {
     let text = "why? https://h/a?page=2 and \"https://h/b?v=1&X-Amz-Signature=f00\" é?";
     assert_eq!(mask_presigned_urls(text), "why? https://h/a?page=2 and \"https://h/b?****\" é?");
+}
+
+#[test]
+fn a_value_that_the_schema_lists_is_no_secret() {
+    assert_eq!(schema().secret_scalars(&json!({ "hidden": ["public", "unlisted"] })), ["unlisted"]);
+}
+
+#[test]
+fn a_number_has_one_physical_id() {
+    assert_eq!(schema().physical_id(&json!({ "string": "1.0", "number": 8.0 })).unwrap(), "1.0|8");
 }

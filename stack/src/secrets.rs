@@ -46,18 +46,10 @@ impl Secrets {
 
     /// Short values and booleans are left to the masking by path: as text they are everywhere.
     pub fn add_write_only(&mut self, schema: &Schema, model: &Value) {
-        let mut pending: Vec<_> = schema.write_only.iter().flat_map(|path| path.select(model)).collect();
-        while let Some(value) = pending.pop() {
-            match value {
-                Value::Array(items) => pending.extend(items),
-                Value::Object(entries) => pending.extend(entries.values()),
-                scalar => {
-                    let text = scalar_text(scalar).unwrap_or_default();
-                    let is_distinct = text.len() >= DISTINCT_LENGTH && text.parse::<bool>().is_err();
-                    if is_distinct && text != crate::template::UNKNOWN {
-                        self.add(&text, Secrecy::WriteOnly);
-                    }
-                }
+        for text in schema.secret_scalars(model).into_iter().filter_map(scalar_text) {
+            let is_distinct = text.len() >= DISTINCT_LENGTH && text.parse::<bool>().is_err();
+            if is_distinct && text != crate::template::UNKNOWN {
+                self.add(&text, Secrecy::WriteOnly);
             }
         }
     }

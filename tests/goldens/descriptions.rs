@@ -62,6 +62,7 @@ mod generated {
 
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(crate = "self::serde")]
     pub struct Identifier {
@@ -93,6 +94,7 @@ mod generated {
 
     /// `/properties/"); panic!(); ~1~1` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     pub enum Panic {
         /// `"} fn injected() {} //`
         FnInjected,

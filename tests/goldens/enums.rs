@@ -46,6 +46,7 @@ mod generated {
 
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(crate = "self::serde")]
     pub struct Identifier {
@@ -77,6 +78,7 @@ mod generated {
 
     /// `/properties/Tier` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     pub enum Tier {
         /// `""`
         Empty,
@@ -152,6 +154,7 @@ mod generated {
 
     /// `/properties/Version` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     pub enum Version {
         /// `V_1`
         V1,

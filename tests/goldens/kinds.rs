@@ -80,6 +80,7 @@ mod generated {
 
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(crate = "self::serde")]
     pub struct Identifier {
@@ -251,6 +252,7 @@ mod generated {
 
     /// `/properties/Size/oneOf/0` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     pub enum SizeString {
         /// `auto`
         Auto,

@@ -109,6 +109,7 @@ mod generated {
 
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(crate = "self::serde")]
     pub struct Identifier {
@@ -214,6 +215,7 @@ mod generated {
 
     /// `/properties/LeftMode` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     pub enum LeftMode {
         /// `c`
         C,
@@ -245,6 +247,7 @@ mod generated {
 
     /// `/properties/Left/properties/Mode` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     pub enum LeftModeProperty {
         /// `a`
         A,
@@ -342,6 +345,7 @@ mod generated {
 
     /// `/properties/Right/properties/Mode` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     pub enum RightMode {
         /// `b`
         B,
@@ -399,6 +403,7 @@ mod generated {
 
     /// `/definitions/S` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     pub enum S {
         /// `s`
         S,

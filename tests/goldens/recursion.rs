@@ -55,6 +55,7 @@ mod generated {
 
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(crate = "self::serde")]
     pub struct Identifier {

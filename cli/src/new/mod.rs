@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use cfn_schema::Provider;
 
 use crate::output::{self, GOOD, PLAIN, paint};
-use crate::project::{CONFIG_FILE, hyphenated};
+use crate::project::{CONFIG_FILE, TYPE_CONFIGURATION_FILE, hyphenated};
 use runtime::Runtime;
 
 /// Start a project that builds at once
@@ -65,6 +65,8 @@ pub fn run(args: &Args) -> Result<bool> {
         Some(provider) => files_for_schema(provider, &names, &stem)?,
         None => starter_files(&names, &stem),
     });
+    let is_configurable = provider.as_ref().is_some_and(|provider| provider.schema().configuration.is_some());
+    files.extend(is_configurable.then(|| (TYPE_CONFIGURATION_FILE.into(), "{}\n".into())));
     // A schema that is already in its place is not in the way.
     let is_the_schema = |path: &Path| {
         args.schema.as_ref().is_some_and(|schema| schema.canonicalize().ok() == path.canonicalize().ok())
@@ -86,6 +88,11 @@ pub fn run(args: &Args) -> Result<bool> {
             "Next: run `cargo cfn test` there."
         },
     ));
+    if is_configurable {
+        output::line(format_args!(
+            "Local runs take the type configuration from {TYPE_CONFIGURATION_FILE}, which git ignores."
+        ));
+    }
     Ok(true)
 }
 

@@ -17,6 +17,7 @@ impl Emitter<'_> {
             (derives(true, false), self.string(), self.prelude(quote!(convert), "From"));
         quote! {
             #derives
+            #[derive(PartialOrd, Ord)]
             pub enum #name {
                 #(#docs #variants,)*
                 /// A value that the schema does not list. New input never has one, but a service may.

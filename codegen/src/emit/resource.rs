@@ -23,9 +23,20 @@ impl Emitter<'_> {
         });
         let (derives, serde, from) =
             (derives(true, false), serde_derives(quote!()), self.prelude(quote!(convert), "From"));
+        let is_ordered = |id| {
+            matches!(
+                self.schema[id],
+                Shape::Boolean | Shape::Integer | Shape::Number | Shape::String | Shape::Enum(_)
+            )
+        };
+        let order = paths
+            .iter()
+            .all(|path| self.schema.shape_at(path).is_some_and(is_ordered))
+            .then(|| quote!(#[derive(PartialOrd, Ord)]));
         quote! {
             /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
             #derives
+            #order
             #serde
             pub struct Identifier { #(#fields)* }
             impl ::std::fmt::Display for Identifier {

@@ -105,7 +105,7 @@ impl<'r> Suite<'r> {
         self
     }
 
-    /// Replaces the settings, [`max_delay`](Self::max_delay) included.
+    /// Replaces the settings, the longest delay and the type configuration included.
     pub fn settings(mut self, settings: Settings) -> Self {
         self.settings = settings;
         self
@@ -114,6 +114,12 @@ impl<'r> Suite<'r> {
     /// Shortens callback delays.
     pub fn max_delay(mut self, delay: Duration) -> Self {
         self.settings.max_delay = Some(delay);
+        self
+    }
+
+    /// Sets the type configuration.
+    pub fn type_configuration(mut self, configuration: Value) -> Self {
+        self.settings.type_configuration = Some(configuration);
         self
     }
 

@@ -202,9 +202,16 @@ impl<'s> Session<'s> {
 
     pub async fn succeed(&mut self, operation: Operation) -> Result<Event, Stop> {
         let (action, event) = (operation.action(), self.finish(operation).await?);
+        let lacks_configuration = event.error_code() == Some("InvalidTypeConfiguration")
+            && self.settings.type_configuration.is_none();
+        let hint = if lacks_configuration {
+            "\nGive one with --type-configuration FILE, or Suite::type_configuration."
+        } else {
+            ""
+        };
         self.require(
             event.status() == Status::Success,
-            &format!("{action} should succeed, but answered {event}"),
+            &format!("{action} should succeed, but answered {event}{hint}"),
         )?;
         Ok(event)
     }

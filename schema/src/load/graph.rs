@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::bundle::Bundle;
 use super::view::{ArrayView, ObjectView, Others, TermId, View, Views, kind};
 use super::{LoadError, Problem, ProblemKind, keywords};
+use crate::shape::Branch;
 use crate::{Array, Field, Object, Shape, ShapeId, child_pointer};
 
 /// How deep objects and arrays may nest, through references too. The deepest known schema has 22.
@@ -232,7 +233,7 @@ impl Builder<'_> {
                 }
                 Pending::Object(view) => match self.object(&view)? {
                     Object { fields, .. } if view.choice => Shape::Choice(fields),
-                    Object { fields, others: Some(values) } if fields.is_empty() => Shape::Map(values),
+                    Object { fields, others: Some(values), .. } if fields.is_empty() => Shape::Map(values),
                     object => Shape::Object(object),
                 },
             };
@@ -271,6 +272,32 @@ impl Builder<'_> {
             Others::Open => Some(self.shared(Shape::Any)),
             Others::Typed(term) => Some(self.shape(term)?),
         };
-        Ok(Object { fields, others })
+        let is_ambiguous =
+            |field: &Field| matches!(self.shapes[field.shape.0], Shape::Kinds(_) | Shape::Nullable(_));
+        let branches = if fields.iter().any(is_ambiguous) { view.branches.as_slice() } else { &[] };
+        Ok(Object {
+            fields,
+            others,
+            branches: branches.iter().map(|branch| self.branch(branch)).collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn branch(&mut self, object: &ObjectView) -> Result<Branch, LoadError> {
+        let keys = (object.others == Others::Closed).then(|| object.properties.keys().cloned().collect());
+        let mut branch =
+            Branch { required: object.required.iter().cloned().collect(), keys, ..Branch::default() };
+        for (name, &term) in &object.properties {
+            let view = self.views.view(term)?;
+            match view.kinds.map(|kinds| kinds & !(kind::NULL | kind::FRACTION)) {
+                Some(kind::BOOLEAN | kind::INTEGER) => {
+                    branch.scalars.insert(name.clone(), self.union(&view)?);
+                }
+                Some(kind::STRING) => branch
+                    .listed
+                    .extend(view.listed.map(|list| (name.clone(), list.values.iter().cloned().collect()))),
+                _ => {}
+            }
+        }
+        Ok(branch)
     }
 }

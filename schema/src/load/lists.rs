@@ -172,7 +172,8 @@ fn mark_fields(schema: &mut Schema) {
     for (holder, name) in one_way.filter_map(|path| holders(schema, path).pop()).collect::<Vec<_>>() {
         // A choice whose one key is left out is `{}`, which no enum variant stands for.
         if let Shape::Choice(fields) = &schema[holder] {
-            schema.shapes[holder.0] = Shape::Object(Object { fields: fields.clone(), others: None });
+            schema.shapes[holder.0] =
+                Shape::Object(Object { fields: fields.clone(), others: None, branches: Vec::new() });
         }
         fields_mut(schema, holder)
             .iter_mut()

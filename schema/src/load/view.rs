@@ -84,6 +84,8 @@ pub(super) struct ObjectView {
     pub others: Others,
     /// Exactly one of the properties is present.
     pub choice: bool,
+    /// The branches, if this is their union.
+    pub branches: Vec<Rc<ObjectView>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -135,7 +137,10 @@ impl<'b> Views<'b> {
     /// The description written at a term or, failing that, at what it refers to.
     pub fn description(&self, id: TermId) -> Option<String> {
         if let Some(combination) = &self.terms[id].combination {
-            return combination.members.iter().find_map(|member| self.description(*member));
+            // What one branch says may not hold for the others.
+            let mut said: BTreeSet<_> =
+                combination.members.iter().filter_map(|member| self.description(*member)).collect();
+            return said.pop_first().filter(|_| said.is_empty());
         }
         let follow = |schema: &&Value| self.bundle.document.pointer(&schema["$ref"].as_str()?[1..]);
         let mut chain = std::iter::successors(Some(self.schema(id)), follow).take(MAX_INDIRECTIONS);

@@ -105,12 +105,22 @@ fn unions_of_objects_are_enums_or_merged_structs() {
 }
 
 #[test]
+fn the_branch_that_applies_decides_a_scalars_type() {
+    for (kind, limit) in
+        [("count", unions::TriggerLimit::Integer(5)), ("text", unions::TriggerLimit::String("5".into()))]
+    {
+        let model =
+            unions::ResourceModel::from_properties(json!({ "Trigger": { "Kind": kind, "Limit": "5" } }))
+                .unwrap();
+        assert_eq!(model.trigger.unwrap().limit, Some(limit));
+    }
+}
+
+#[test]
 fn combinators_are_enforced_by_the_validator() {
     assert_eq!(violations("unions", json!({ "Id": "i", "Trigger": { "Kind": "count", "Limit": "5" } })), "");
-    assert!(
-        violations("unions", json!({ "Id": "i", "Trigger": { "Kind": "count", "Limit": "many" } }))
-            .starts_with("/Trigger: fits none")
-    );
+    let many = json!({ "Id": "i", "Trigger": { "Kind": "count", "Limit": "many" } });
+    assert_eq!(violations("unions", many), "/Trigger/Limit: value is not of type \"integer\"");
     assert!(
         violations("unions", json!({ "Id": "i", "Either": { "A": "a", "B": "1" } }))
             .starts_with("/Either: fits more than one")

@@ -51,7 +51,11 @@ pub fn from_packages(lab: &Lab) -> Result<()> {
 
 fn four_commands(lab: &Lab, root: &Path) -> Result<()> {
     let (cli, project) = (root.join("bin/cargo-cfn"), root.join("thing"));
-    lab.command(&cli, "new thing --type-name Interop::Rust::Thing", root).run()?;
+    let created = lab.command(&cli, "new thing --type-name Interop::Rust::Thing", root).read()?;
+    ensure!(
+        !created.contains(&format!("from {}.", shell::repository().display())),
+        "the project depends on the checkout: {created}"
+    );
     for args in ["validate --strict", "test", "package", "package --output again.zip"] {
         lab.command(&cli, args, &project).run()?;
     }

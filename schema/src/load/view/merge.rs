@@ -86,6 +86,7 @@ impl Views<'_> {
         if merged.properties == a.properties && merged.others == a.others {
             return a;
         }
+        merged.branches = if a.branches.is_empty() { b.branches.clone() } else { a.branches.clone() };
         merged.required.extend(b.required.iter().cloned());
         Rc::new(merged)
     }
@@ -143,7 +144,7 @@ impl Views<'_> {
         for (name, term) in branches.iter().flat_map(|branch| &branch.properties) {
             declarations.entry(name).or_default().push(*term);
         }
-        let mut merged = ObjectView { origin: here, ..ObjectView::default() };
+        let mut merged = ObjectView { origin: here, branches: branches.into(), ..ObjectView::default() };
         for (name, mut terms) in declarations {
             if terms.len() < branches.len() || branches.iter().any(|branch| branch.partial.contains(name)) {
                 merged.partial.insert(name.clone());
