@@ -1,8 +1,9 @@
 //! `cargo cfn serve`.
 
+use std::net::TcpListener;
+
 use anyhow::{Context, Result};
 use cfn_local::{Event, Handler, Invocation, serve_invoke_api};
-use tokio::net::TcpListener;
 
 use crate::invoke::print_outcome;
 use crate::output::{self, PLAIN, paint};
@@ -20,7 +21,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<bool> {
     let (provider, bootstrap) = single(args.handler.bootstraps()?)?;
-    let listening = TcpListener::bind(("127.0.0.1", args.port)).await;
+    let listening = TcpListener::bind(("127.0.0.1", args.port));
     let listener = listening
         .with_context(|| format!("cannot listen on port {}; choose another with --port", args.port))?;
     output::line(paint(

@@ -1,10 +1,10 @@
 //! The Lambda Invoke API, which `cfn test`, `cfn invoke` and the AWS SDKs speak.
 
 use std::convert::Infallible;
+use std::net::TcpListener;
 use std::sync::Arc;
 
 use serde_json::json;
-use tokio::net::TcpListener;
 
 use crate::{Fault, Handler, Invocation, http};
 
@@ -42,5 +42,6 @@ pub async fn serve_invoke_api(
             response
         }
     };
-    http::serve(listener, answer).await
+    listener.set_nonblocking(true)?;
+    http::serve(tokio::net::TcpListener::from_std(listener)?, answer).await
 }

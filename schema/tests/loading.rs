@@ -21,7 +21,7 @@ fn with(pointer: &str, value: Value) -> Value {
 fn load_bytes(bytes: impl AsRef<[u8]>) -> Result<Provider, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("thing.json"), bytes).unwrap();
-    std::fs::write(folder.path().join("other.json"), r#"{ "Bad": { "type": "text" } }"#).unwrap();
+    std::fs::write(folder.path().join("other.json"), r#"{ "Bad": { "type": "text" }, "Good": {} }"#).unwrap();
     Provider::load(folder.path().join("thing.json")).map_err(|error| error.to_string())
 }
 
@@ -53,6 +53,13 @@ fn a_broken_schema_is_refused_with_its_file_place_and_remedy() {
     }
     assert!(load_bytes("{\n\"a\": 1,\n}").unwrap_err().contains("line 3"));
     assert!(load_bytes(b"\xff\xfe{\0").unwrap_err().contains("Save it as UTF-8"));
+}
+
+#[test]
+fn every_file_that_was_read_is_listed_for_cargo_to_watch() {
+    let provider = load_bytes(with("/properties/A/$ref", json!("other.json#/Good")).to_string()).unwrap();
+    assert!(provider.files().iter().map(|file| file.file_name().unwrap()).eq(["thing.json", "other.json"]));
+    assert_eq!(provider.document()["properties"]["A"]["$ref"], "#/definitions/Good");
 }
 
 #[test]

@@ -17,7 +17,13 @@ from rpdk.core.plugin_base import LanguagePlugin
 from rpdk.core.project import Project
 
 # `cfn` writes these itself.
-CLI_FILES = {".cfn_metadata.json", ".rpdk-config", "configuration-schema.json", "overrides.json", "schema.json"}
+CLI_FILES = {
+    ".cfn_metadata.json",
+    ".rpdk-config",
+    "configuration-schema.json",
+    "overrides.json",
+    "schema.json",
+}
 
 
 def cargo_cfn(root: Path, *args: str) -> str:
@@ -46,24 +52,22 @@ class RustLanguagePlugin(LanguagePlugin):
         project.settings["protocolVersion"] = "2.0.0"
         runtime = project.settings.pop("toolkit", None)
 
+        # `cfn` has just written its own sample schema, unless the folder already had a schema.
+        is_sample = "TPSCode" in project.schema_path.read_text(encoding="utf-8")
+        options = [f"--type-name={project.type_name}" if is_sample else f"--schema={project.schema_path}"]
+        if runtime:
+            options.append(f"--runtime={runtime}")
+
         with TemporaryDirectory() as scratch:
-            options = [f"--runtime={runtime}"] if runtime else []
-            cargo_cfn(project.root, "new", scratch, f"--type-name={project.type_name}", *options)
+            cargo_cfn(project.root, "new", scratch, *options)
             for file in sorted(Path(scratch).rglob("*")):
                 target = project.root / file.relative_to(scratch)
                 if file.is_dir():
                     target.mkdir(exist_ok=True)
+                elif is_sample and target == project.schema_path:
+                    project.overwrite(target, file.read_text(encoding="utf-8"))
                 elif file.name != ".rpdk-config":
-                    self._place(project, target, file.read_text(encoding="utf-8"))
-
-    @staticmethod
-    def _place(project: Project, target: Path, text: str) -> None:
-        # `cfn` has just written its sample schema, which the new handlers do not implement.
-        is_sample = target == project.schema_path and "TPSCode" in target.read_text(encoding="utf-8")
-        if is_sample:
-            project.overwrite(target, text)
-        else:
-            project.safewrite(target, text)
+                    project.safewrite(target, file.read_text(encoding="utf-8"))
 
     def generate(self, project: Project) -> None:
         """build.rs generates the models at each build, so this only finds out whether it can."""
@@ -89,6 +93,8 @@ def add_parser(subparsers: Any, parents: Sequence[argparse.ArgumentParser]) -> a
     )
     parser.set_defaults(language="rust")
     parser.add_argument(
-        "--toolkit", metavar="PATH_OR_GIT_URL", help="where the crates come from, like `cargo cfn new --runtime`"
+        "--toolkit",
+        metavar="PATH_OR_GIT_URL",
+        help="where the crates come from, like `cargo cfn new --runtime`",
     )
     return parser
