@@ -230,11 +230,16 @@ impl Routes {
         &self.tables.schema().type_name
     }
 
-    /// Compiles the validator on another thread, while this one waits for the first request.
+    /// Compiles the validator while the process would otherwise wait for its first request.
     pub fn prepare(&self) {
         let tables = self.tables;
-        // If there is no thread to be had, the first request compiles it.
-        let _ = std::thread::Builder::new().stack_size(8 << 20).spawn(move || tables.validator().is_ok());
+        tokio::spawn(async move {
+            // About as many turns as it takes to connect and ask for that request.
+            for _ in 0..4 {
+                tokio::task::yield_now().await;
+            }
+            tables.validator().is_ok()
+        });
     }
 
     pub fn open(&self, request: Result<Value>) -> Opened {
