@@ -16,7 +16,11 @@ pub fn from_git(lab: &Lab) -> Result<()> {
     let root = lab.folder("git")?;
     let mut install =
         lab.command("cargo", "install --quiet --debug --locked --root . cargo-cfn --git", &root);
-    install.arg(format!("file://{}", shell::repository().display())).run()?;
+    // In a shared target folder, cargo takes a clone's crates for the checkout's, and the reverse.
+    let forget = || shell::cargo("clean --quiet").args(CRATES.map(|name| format!("--package={name}"))).run();
+    forget()?;
+    let installed = install.arg(format!("file://{}", shell::repository().display())).run();
+    forget().and(installed)?;
     four_commands(lab, &root)
 }
 

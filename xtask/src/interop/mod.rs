@@ -56,7 +56,10 @@ struct Lab {
 
 impl Lab {
     fn new() -> Result<Self> {
-        let (cli, cfn, scratch) = (shell::build("cargo-cfn")?, python::CFN.install()?, tempfile::tempdir()?);
+        let (cfn, scratch) = (python::CFN.install()?, tempfile::tempdir()?);
+        // A copy, since installing replaces what is in the target folder.
+        let cli = scratch.path().join("cargo-cfn");
+        std::fs::copy(shell::build("cargo-cfn")?, &cli)?;
         python::uv()?.args(["build", "--wheel", "plugin", "--out-dir"]).arg(scratch.path()).run()?;
         let mut install = python::uv()?;
         install.args([
