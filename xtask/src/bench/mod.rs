@@ -47,11 +47,8 @@ struct Samples {
 impl Subject {
     fn new(name: &'static str, bootstrap: Bootstrap) -> Self {
         // Lambda names no file of extra roots, but this machine may.
-        Self {
-            name,
-            handler: Handler::process(bootstrap.env("AWS_CA_BUNDLE", "").env("RUST_LOG", "info")),
-            recasts: name != "floor",
-        }
+        let bootstrap = bootstrap.env("AWS_CA_BUNDLE", "/dev/null").env("RUST_LOG", "info");
+        Self { name, handler: Handler::process(bootstrap), recasts: name != "floor" }
     }
 
     async fn call(&self, request: &[u8], properties: &Value) -> Result<Duration> {
