@@ -26,7 +26,7 @@ pub struct Args {
     /// The Lambda runtime [default: the one in .rpdk-config]
     #[arg(long)]
     runtime: Option<Runtime>,
-    /// Where to write the zip [default: <org-svc-res>.zip in the project]
+    /// Where to write the zip [default: org-svc-res.zip, after the type, in the project]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write only the checked `bootstrap`, into this folder, as `sam build` wants it
