@@ -57,7 +57,7 @@ fn undecodable(cause: impl std::fmt::Display) -> Error {
 
 /// Reads the author's state and the progress from a request's context.
 pub(crate) fn open<S: DeserializeOwned + 'static>(context: &Value) -> Result<(Option<S>, Progress)> {
-    let new = |attempt| Progress { started_at: now_millis(), attempt, wait: None };
+    let new = |attempt| Progress { attempt, ..Progress::first() };
     // serde's message may quote the state, so it goes to the log alone.
     let mismatch =
         |error| undecodable(format_args!("it is not a {}", std::any::type_name::<S>())).with_source(error);

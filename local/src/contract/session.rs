@@ -168,9 +168,13 @@ impl<'s> Session<'s> {
 
     /// Whether `properties` name a resource that READ finds.
     pub async fn exists(&self, properties: &Value) -> bool {
-        let read = || self.operation(Action::Read, properties).run(self.resource, self.settings, |_| ());
         self.schema.is_identified(properties)
-            && read().await.is_ok_and(|event| event.status() == Status::Success)
+            && self.peek(properties).await.is_some_and(|event| event.status() == Status::Success)
+    }
+
+    /// A READ for the suite's own book-keeping, which no rule judges.
+    async fn peek(&self, properties: &Value) -> Option<Event> {
+        self.operation(Action::Read, properties).run(self.resource, self.settings, |_| ()).await.ok()
     }
 
     /// Marks a resource for the clean-up. Returns whether the model names one.
@@ -192,8 +196,7 @@ impl<'s> Session<'s> {
                 Err(Stop::Fail(failure)) => failure.message,
                 Err(_) => continue,
             };
-            let read = self.operation(Action::Read, &model).run(self.resource, self.settings, |_| ()).await;
-            if !read.is_ok_and(|event| event.error_code() == Some("NotFound")) {
+            if self.peek(&model).await.is_none_or(|event| event.error_code() != Some("NotFound")) {
                 left.push(format!("{id}: {reason}"));
             }
         }
@@ -338,10 +341,8 @@ impl<'s> Session<'s> {
 }
 
 fn evidence(schema: &Schema, secrets: &Secrets, call: Option<&Call>, log: &str, message: String) -> Failure {
-    let mut response = call.and_then(|call| Some(call.outcome.as_ref().ok()?.masked(schema)));
-    if let Some(Value::String(text)) = response.as_mut().and_then(|response| response.get_mut("message")) {
-        *text = secrets.mask(std::mem::take(text));
-    }
+    let event = call.and_then(|call| call.outcome.clone().ok());
+    let response = event.map(|event| event.with_masked_message(secrets).masked(schema));
     let request = call.map(|call| call.request.clone());
     Failure {
         message: secrets.mask(message),

@@ -12,6 +12,8 @@ use super::{LoadError, Problem, ProblemKind, keywords};
 use crate::child_pointer;
 
 const MAX_BYTES: u64 = 10_000_000;
+/// How many references and combinators may lead from one subschema to the next with no data between.
+pub(super) const MAX_INDIRECTIONS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(super) struct Bundle {
@@ -68,6 +70,12 @@ impl Bundle {
             bundle.document["type"] = written_type;
         }
         Ok(bundle)
+    }
+
+    /// A subschema, and then each one that its `$ref` leads to.
+    pub fn reference_chain<'b>(&'b self, schema: &'b Value) -> impl Iterator<Item = &'b Value> {
+        let follow = |schema: &&Value| self.document.pointer(&schema["$ref"].as_str()?[1..]);
+        std::iter::successors(Some(schema), follow).take(MAX_INDIRECTIONS)
     }
 
     /// A problem at a pointer into the bundle, placed in the file where it was written.

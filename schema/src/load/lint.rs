@@ -410,8 +410,7 @@ impl Lint<'_> {
 
     fn default(&mut self, pointer: &str, schema: &Value) {
         let Some(default) = schema.get("default") else { return };
-        let follow = |schema: &&Value| self.provider.document().pointer(&schema["$ref"].as_str()?[1..]);
-        let Some(target) = std::iter::successors(Some(schema), follow).take(64).last() else { return };
+        let Some(target) = self.provider.bundle.reference_chain(schema).last() else { return };
         let fits = |name: &Value| match name.as_str() {
             Some("array") => default.is_array(),
             Some("boolean") => default.is_boolean(),

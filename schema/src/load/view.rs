@@ -8,14 +8,11 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::bundle::Bundle;
+use super::bundle::{Bundle, MAX_INDIRECTIONS};
 use super::{LoadError, keywords};
 use crate::{PropertyPath, child_pointer};
 
 mod merge;
-
-/// How many references and combinators may lead from one subschema to the next with no data between.
-const MAX_INDIRECTIONS: usize = 64;
 
 /// JSON kinds, as bits.
 pub(super) mod kind {
@@ -142,8 +139,7 @@ impl<'b> Views<'b> {
                 combination.members.iter().filter_map(|member| self.description(*member)).collect();
             return said.pop_first().filter(|_| said.is_empty());
         }
-        let follow = |schema: &&Value| self.bundle.document.pointer(&schema["$ref"].as_str()?[1..]);
-        let mut chain = std::iter::successors(Some(self.schema(id)), follow).take(MAX_INDIRECTIONS);
+        let mut chain = self.bundle.reference_chain(self.schema(id));
         chain.find_map(|schema| schema["description"].as_str()).map(str::to_owned)
     }
 
