@@ -40,15 +40,54 @@ impl Schema {
     }
 
     /// Whether the values at `path` differ.
+    ///
+    /// Under a `*`, each value is compared with the one at the same index or key. Only in an array
+    /// with `insertionOrder: false` may they change places.
     pub fn differs_at(&self, path: &PropertyPath, before: &Value, after: &Value) -> bool {
-        let shape = self.shape_at(path);
-        let values = |model| {
-            let mut values: Vec<_> =
-                path.select(model).into_iter().map(|v| self.canonical(shape, v)).collect();
-            values.sort();
-            values
-        };
-        values(before) != values(after)
+        let part_of = |model| self.part_at(Some(self.model), path.segments(), model);
+        part_of(before) != part_of(after)
+    }
+
+    /// Canonical text for all that `value` has at `path`, and where; `None` if it has nothing there.
+    fn part_at(&self, id: Option<ShapeId>, path: &[String], value: &Value) -> Option<String> {
+        let Some((segment, rest)) = path.split_first() else { return Some(self.canonical(id, value)) };
+        let shape = id.and_then(|id| self.container(id, value));
+        // A value of the wrong kind stands where the path's values should be, so it counts as a whole.
+        if shape.is_none() && !value.is_null() && id.is_some_and(|id| self.is_only_container(id)) {
+            return Some(self.canonical(None, value));
+        }
+        let is_wanted = |place: &str| segment == "*" || segment == place;
+        let mut parts = Vec::new();
+        match value {
+            Value::Array(items) => {
+                let array = as_array(shape);
+                let is_unordered = array.is_some_and(|array| array.unordered);
+                for (index, item) in
+                    items.iter().enumerate().filter(|(index, _)| is_wanted(&index.to_string()))
+                {
+                    let part = self.part_at(array.map(|array| array.item(index)), rest, item);
+                    parts
+                        .extend(part.map(|part| if is_unordered { part } else { format!("{index}:{part}") }));
+                }
+            }
+            Value::Object(entries) => {
+                for (key, child) in entries.iter().filter(|(key, _)| is_wanted(key)) {
+                    let part = self.part_at(shape.and_then(|shape| shape.property(key)), rest, child);
+                    parts.extend(part.map(|part| format!("{key:?}:{part}")));
+                }
+            }
+            _ => {}
+        }
+        parts.sort();
+        (!parts.is_empty()).then(|| format!("({})", parts.join(",")))
+    }
+
+    /// Whether the shape admits only arrays, or only objects.
+    fn is_only_container(&self, id: ShapeId) -> bool {
+        match &self[id] {
+            Shape::Nullable(inner) => self.is_only_container(*inner),
+            shape => shape.is_object() || matches!(shape, Shape::Array(_)),
+        }
     }
 
     fn compare(&self, before: &Value, after: &Value, extras_allowed: bool) -> Vec<Difference> {
@@ -106,7 +145,7 @@ impl Schema {
     }
 }
 
-fn as_array(shape: Option<&Shape>) -> Option<&Array> {
+pub(crate) fn as_array(shape: Option<&Shape>) -> Option<&Array> {
     match shape {
         Some(Shape::Array(array)) => Some(array),
         _ => None,

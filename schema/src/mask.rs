@@ -1,6 +1,7 @@
 //! Keeps secrets out of what is returned or shown.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde_json::Value;
 
@@ -58,18 +59,34 @@ fn for_each_scalar(value: &mut Value, action: &dyn Fn(&mut Value)) {
 
 /// Masks each query string that carries a signature or a session token.
 pub fn mask_presigned_urls(text: &str) -> Cow<'_, str> {
+    let queries = signed_queries(text);
+    if queries.is_empty() { text.into() } else { cover(text, &queries).into() }
+}
+
+/// Where the query strings of presigned URLs stand, in order.
+pub(crate) fn signed_queries(text: &str) -> Vec<Range<usize>> {
     const SIGNS: [&str; 4] = ["signature=", "x-amz-credential=", "x-amz-security-token=", "sig="];
-    let mut masked = String::new();
-    let (mut copied, mut scanned) = (0, 0);
+    let mut queries = Vec::new();
+    let mut scanned = 0;
     while let Some(mark) = text[scanned..].find('?') {
         let start = scanned + mark + 1;
         let length = text[start..].find(|c: char| c.is_whitespace() || "\"'<>".contains(c));
         scanned = length.map_or(text.len(), |length| start + length);
         let query = text[start..scanned].to_ascii_lowercase();
         if SIGNS.iter().any(|sign| query.contains(sign)) {
-            masked.extend([&text[copied..start], MASK]);
-            copied = scanned;
+            queries.push(start..scanned);
         }
     }
-    if copied == 0 { text.into() } else { (masked + &text[copied..]).into() }
+    queries
+}
+
+/// `text` with the mask in place of each stretch. They are in order, and do not overlap.
+pub(crate) fn cover(text: &str, stretches: &[Range<usize>]) -> String {
+    let mut masked = String::new();
+    let mut copied = 0;
+    for stretch in stretches {
+        masked.extend([&text[copied..stretch.start], MASK]);
+        copied = stretch.end;
+    }
+    masked + &text[copied..]
 }

@@ -1,4 +1,6 @@
 //! Pointers into a model, in which `*` stands for every item of an array or value of a map.
+//!
+//! A write-only path may also pass through one item of an array, by its index.
 
 use std::fmt;
 
@@ -46,6 +48,9 @@ impl PropertyPath {
             let children = |value: &'v Value| match (value, segment.as_str()) {
                 (Value::Array(items), "*") => items.iter().collect(),
                 (Value::Object(entries), "*") => entries.values().collect(),
+                (Value::Array(items), index) => {
+                    Vec::from_iter(index.parse().ok().and_then(|at: usize| items.get(at)))
+                }
                 _ => Vec::from_iter(value.get(segment)),
             };
             values.into_iter().flat_map(children).collect()
@@ -84,6 +89,11 @@ fn visit(segments: &[String], value: &mut Value, action: &mut dyn FnMut(&mut Val
     match (value, first.as_str()) {
         (Value::Array(items), "*") => items.iter_mut().for_each(|item| visit(rest, item, action)),
         (Value::Object(entries), "*") => entries.values_mut().for_each(|item| visit(rest, item, action)),
+        (Value::Array(items), index) => {
+            if let Some(item) = index.parse().ok().and_then(|at: usize| items.get_mut(at)) {
+                visit(rest, item, action);
+            }
+        }
         (Value::Object(entries), key) => {
             if let Some(child) = entries.get_mut(key) {
                 visit(rest, child, action);

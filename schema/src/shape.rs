@@ -1,6 +1,6 @@
 //! The graph that says which JSON may stand at each position of a model.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -130,6 +130,37 @@ pub struct Field {
     /// The schema's description. Not kept in the run-time tables.
     #[serde(skip)]
     pub description: Option<String>,
+    /// Which of its values may be shown, if it is write-only or part of the type configuration.
+    #[serde(default, skip_serializing_if = "Disclosure::shows_nothing")]
+    pub(crate) disclosure: Disclosure,
+}
+
+/// The values of a secret property that are public all the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Disclosure {
+    /// Those that its `enum`, `const` or `default` spells out.
+    Listed(BTreeSet<String>),
+    /// Any, because the author has declared the property public.
+    All,
+}
+
+impl Default for Disclosure {
+    fn default() -> Self {
+        Self::Listed(BTreeSet::new())
+    }
+}
+
+impl Disclosure {
+    pub fn shows(&self, text: &str) -> bool {
+        match self {
+            Self::Listed(listed) => listed.contains(text),
+            Self::All => true,
+        }
+    }
+
+    fn shows_nothing(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Shape {

@@ -265,6 +265,7 @@ impl Builder<'_> {
                 required,
                 secret: false,
                 description,
+                disclosure: Default::default(),
             });
         }
         let others = match view.others {

@@ -43,7 +43,7 @@ pub(super) fn resolve(
         }
     }
     schema.read_only = lists.paths(&schema, "/readOnlyProperties")?;
-    schema.write_only = lists.paths(&schema, "/writeOnlyProperties")?;
+    schema.write_only = lists.write_only(&schema)?;
     schema.create_only = lists.paths(&schema, "/createOnlyProperties")?;
     schema.conditional_create_only = lists.paths(&schema, "/conditionalCreateOnlyProperties")?;
     lists.paths(&schema, "/deprecatedProperties")?;
@@ -55,6 +55,7 @@ pub(super) fn resolve(
         };
     }
     mark_fields(&mut schema);
+    super::disclosure::mark(bundle, &mut schema);
     Ok((schema, graph.origins))
 }
 
@@ -84,11 +85,29 @@ impl<'b> Lists<'b> {
             .collect())
     }
 
+    /// Here an index is honoured too, because to ignore the entry would be to show a secret.
+    fn write_only(&mut self, schema: &Schema) -> Result<Vec<PropertyPath>, LoadError> {
+        let mut paths = Vec::new();
+        for (place, written) in self.entries("/writeOnlyProperties")? {
+            let Some(indexed) = as_path(written).and_then(|path| with_indexes(schema, &path)) else {
+                paths.extend(self.path(schema, &place, written));
+                continue;
+            };
+            let message = if indexed.kept == indexed.general {
+                format!("{written} names an item that has no fixed place, so every item is kept secret")
+            } else {
+                format!("{written} keeps only that one item's value secret")
+            };
+            let remedy = format!("Write /properties{}", indexed.general);
+            self.problems.push(self.bundle.problem(ProblemKind::DeadPointer, &place, message, remedy));
+            paths.push(indexed.kept);
+        }
+        Ok(paths)
+    }
+
     fn path(&mut self, schema: &Schema, place: &str, written: &Value) -> Option<PropertyPath> {
-        let below_root = written.as_str().and_then(|pointer| pointer.strip_prefix("/properties/"));
-        let mut path = below_root.map(PropertyPath::new);
-        let as_written = path.clone();
-        path = path.and_then(|path| with_wildcards(schema, &path));
+        let as_written = as_path(written);
+        let path = as_written.as_ref().and_then(|path| with_wildcards(schema, path));
         let (message, remedy) = match &path {
             None => (
                 "names no property",
@@ -131,6 +150,41 @@ impl<'b> Lists<'b> {
     }
 }
 
+fn as_path(written: &Value) -> Option<PropertyPath> {
+    written.as_str()?.strip_prefix("/properties/").map(PropertyPath::new)
+}
+
+/// A path that was written with an array index.
+struct Indexed {
+    /// With `*` for each index.
+    general: PropertyPath,
+    /// With `*` only where an index cannot be honoured.
+    kept: PropertyPath,
+}
+
+/// `None` unless the path leads somewhere, and has an index on the way.
+fn with_indexes(schema: &Schema, path: &PropertyPath) -> Option<Indexed> {
+    let mut shape = schema.model;
+    let mut general = path.clone();
+    let mut kept = path.clone();
+    for (depth, segment) in path.segments().iter().enumerate() {
+        if let Some((_, child)) = schema.step(shape, segment) {
+            shape = child;
+            continue;
+        }
+        segment.parse::<usize>().ok()?;
+        let (array, items) = schema.step(shape, "*")?;
+        shape = items;
+        general.0[depth] = "*".into();
+        // Removing a whole item would move the next one into its place.
+        let is_whole_item = depth + 1 == path.segments().len();
+        if is_whole_item || matches!(&schema[array], Shape::Array(array) if array.unordered) {
+            kept.0[depth] = "*".into();
+        }
+    }
+    (general != *path).then_some(Indexed { general, kept })
+}
+
 /// The path with the `*` that its author left out, if it leads anywhere.
 fn with_wildcards(schema: &Schema, path: &PropertyPath) -> Option<PropertyPath> {
     let (mut shape, mut segments) = (schema.model, Vec::new());
@@ -148,14 +202,15 @@ fn with_wildcards(schema: &Schema, path: &PropertyPath) -> Option<PropertyPath> 
 /// Each key of a path, with the shape that holds it.
 fn holders(schema: &Schema, path: &PropertyPath) -> Vec<(ShapeId, String)> {
     let steps = path.segments().iter().scan(schema.model, |shape, segment| {
-        let (holder, child) = schema.step(*shape, segment)?;
+        // What is no key is an index.
+        let (holder, child) = schema.step(*shape, segment).or_else(|| schema.step(*shape, "*"))?;
         *shape = child;
         Some((holder, segment.clone()))
     });
     steps.collect()
 }
 
-fn fields_mut(schema: &mut Schema, holder: ShapeId) -> &mut [Field] {
+pub(super) fn fields_mut(schema: &mut Schema, holder: ShapeId) -> &mut [Field] {
     match &mut schema.shapes[holder.0] {
         Shape::Object(Object { fields, .. }) | Shape::Choice(fields) => fields,
         _ => &mut [],
@@ -168,7 +223,9 @@ fn mark_fields(schema: &mut Schema) {
         fields_mut(schema, holder).iter_mut().for_each(|field| field.always = false);
     }
 
-    let one_way = schema.read_only.iter().chain(&schema.write_only);
+    // The other items still have what a path with an index takes out of one, so their type stays.
+    let in_every_item = |path: &&PropertyPath| schema.shape_at(path).is_some();
+    let one_way = schema.read_only.iter().chain(&schema.write_only).filter(in_every_item);
     for (holder, name) in one_way.filter_map(|path| holders(schema, path).pop()).collect::<Vec<_>>() {
         // A choice whose one key is left out is `{}`, which no enum variant stands for.
         if let Shape::Choice(fields) = &schema[holder] {

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod constraints;
+mod disclosure;
 mod error;
 mod graph;
 mod java_regex;
