@@ -48,7 +48,7 @@ pub(crate) async fn serve(routes: Routes) -> Result<()> {
         let payload = std::mem::take(&mut *payload.lock().unwrap_or_else(PoisonError::into_inner));
         // Lambda hands out no request that is already late, but some emulators send a made-up deadline.
         let allowed = event.context.deadline().duration_since(SystemTime::now()).unwrap_or(LONGEST_TIMEOUT);
-        // A task of its own, by whose id the log tells this invocation's tasks from earlier ones.
+        // A task of its own, so that even a panic outside the handler function gets an answer.
         let task = tokio::spawn(invoke(routes.clone(), payload, allowed));
         async move { Ok::<_, Infallible>(task.await.unwrap_or_else(|_| last_resort())) }
     });
@@ -65,7 +65,8 @@ async fn invoke(routes: Routes, payload: Bytes, allowed: Duration) -> Box<RawVal
     drop(payload);
     #[cfg(feature = "delivery")]
     let delivery = crate::delivery::Delivery::begin(&opened.wire, &opened.journal, routes.type_name());
-    logs::make_current(&opened.journal);
+    let log_group = opened.wire.request_data.provider_log_group_name.clone();
+    logs::begin_invocation(&opened.journal, (opened.wire.aws_account_id.clone(), log_group));
     let answer = routes.answer(opened, Some(deadline - RESERVE.min(allowed / 4))).await;
     #[cfg(feature = "delivery")]
     if let Some(delivery) = delivery {

@@ -9,9 +9,13 @@
 //! }
 //! ```
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use crate::callback::Progress;
+use crate::logs::Journal;
+use crate::request::Previous;
 use crate::wire::{self, Action};
 use crate::{
     Context, CreateRequest, Credentials, DeleteRequest, ListRequest, ReadRequest, Resource, UpdateRequest,
@@ -128,7 +132,7 @@ impl<M: Resource> RequestBuilder<M> {
             context: self.context(Action::Update),
             identifier: desired.identifier(),
             desired,
-            previous,
+            previous: Previous { json: json!(previous), model: previous, is_whole: true },
             state: None,
         }
     }
@@ -161,6 +165,7 @@ impl<M: Resource> RequestBuilder<M> {
 
     fn context(mut self, action: Action) -> Context<M> {
         self.wire.action = Some(action);
-        Context::new(self.wire, self.type_configuration, Progress::first(), None)
+        let journal = Arc::new(Journal::new(Default::default()));
+        Context::new(self.wire, self.type_configuration, Progress::first(), None, journal)
     }
 }

@@ -73,7 +73,6 @@ pub(crate) struct RequestData {
     pub previous_system_tags: Option<Tags>,
     /// The log role's credentials, for logs and metrics only.
     pub provider_credentials: Option<Credentials>,
-    #[cfg_attr(not(feature = "delivery"), allow(dead_code))]
     pub provider_log_group_name: Option<String>,
     /// The desired properties, in which numbers and booleans may be strings.
     #[cfg_attr(test, schemars(with = "Option<serde_json::Map<String, Value>>"))]
@@ -220,12 +219,16 @@ impl Request {
     }
 
     pub fn secrets(&self, schema: &Schema) -> Secrets {
-        let (mut secrets, data) = (Secrets::default(), &self.request_data);
+        let data = &self.request_data;
+        let mut secrets = Secrets::default();
+        for open in self.region.iter().chain(&self.aws_account_id) {
+            secrets.leave_open(open);
+        }
         for credentials in data.caller_credentials.iter().chain(&data.provider_credentials) {
             let parts = [credentials.access_key_id(), credentials.secret_access_key()];
             parts.into_iter().chain(credentials.session_token()).for_each(|part| secrets.add(part));
         }
-        secrets.add_all(&data.type_configuration);
+        secrets.add_configuration(schema, &data.type_configuration);
         secrets.add_write_only(schema, &data.resource_properties);
         secrets.add_write_only(schema, &data.previous_resource_properties);
         secrets

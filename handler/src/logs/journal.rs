@@ -1,8 +1,7 @@
 //! The log of one invocation.
 
 use std::any::Any;
-use std::io::Write;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::Error;
 use crate::callback::now_millis;
@@ -13,13 +12,12 @@ const CAPACITY: usize = 10 << 20;
 /// Room beyond that for the runtime's own lines, so that a flood cannot push out the failure's cause.
 const RESERVE: usize = 1 << 20;
 
-pub(crate) struct Journal {
-    secrets: Secrets,
-    state: Mutex<State>,
-}
+pub(crate) struct Journal(Mutex<State>);
 
 #[derive(Default)]
 struct State {
+    /// Those of the request, and those that the handler added.
+    secrets: Arc<Secrets>,
     /// `None` unless the lines are waiting to be delivered.
     lines: Option<Vec<(u64, String)>>,
     bytes: usize,
@@ -30,25 +28,25 @@ struct State {
 
 impl Journal {
     pub fn new(secrets: Secrets) -> Self {
-        Self { secrets, state: Mutex::default() }
+        Self(Mutex::new(State { secrets: Arc::new(secrets), ..State::default() }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn mask(&self, text: String) -> String {
-        self.secrets.mask(text)
+    pub(super) fn secrets(&self) -> Arc<Secrets> {
+        self.state().secrets.clone()
     }
 
-    /// Masks a line and prints it. If it `belongs` to this invocation, it is also kept for delivery.
-    pub fn write(&self, line: String, belongs: bool, is_runtimes: bool) {
-        let mut line = self.mask(line);
-        line.push('\n');
-        let _ = std::io::stdout().write_all(line.as_bytes());
-        line.pop();
+    pub(super) fn include_secrets(&self, more: &Secrets) {
+        Arc::make_mut(&mut self.state().secrets).include(more);
+    }
+
+    /// Keeps a masked line for delivery, as far as there is room.
+    pub(super) fn keep(&self, mut line: String, is_runtimes: bool) {
         let state = &mut *self.state();
-        let Some(lines) = state.lines.as_mut().filter(|_| belongs) else { return };
+        let Some(lines) = state.lines.as_mut() else { return };
         let room = (CAPACITY + if is_runtimes { RESERVE } else { 0 }).saturating_sub(state.bytes);
         if line.len() > room {
             let kept = line.floor_char_boundary(if room < 1024 { 0 } else { room });
@@ -63,7 +61,7 @@ impl Journal {
         }
     }
 
-    pub fn note_panic_location(&self, location: String) {
+    pub(super) fn note_panic_location(&self, location: String) {
         self.state().panic_location = Some(location);
     }
 

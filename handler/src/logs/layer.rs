@@ -1,3 +1,5 @@
+//! The `tracing` layer that turns events into masked lines.
+
 use std::fmt::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -11,7 +13,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::registry::LookupSpan;
 
-use super::{HAS_LAYER, Journal, OPENING, SPAN_NAME};
+use super::{ENTERED, HAS_LAYER, Journal, OPENING, SPAN_NAME, Source};
 
 /// At TRACE these dump requests and signing keys as bytes, in forms that no masking would recognise.
 const WIRE_DUMPERS: [&str; 5] = ["aws_", "h2", "hyper", "lambda_runtime", "rustls"];
@@ -107,30 +109,47 @@ impl<S: Subscriber + for<'span> LookupSpan<'span>> Layer<S> for LogLayer {
         }
     }
 
+    fn on_enter(&self, id: &Id, context: Context<'_, S>) {
+        let mut scope = context.span_scope(id).into_iter().flatten();
+        if let Some(journal) = scope.find_map(|span| span.extensions().get::<Arc<Journal>>().cloned()) {
+            // A thread that is ending may have dropped the list already.
+            let _ = ENTERED.try_with(|entered| entered.borrow_mut().push((id.clone(), journal)));
+        }
+    }
+
+    fn on_exit(&self, id: &Id, _: Context<'_, S>) {
+        let _ = ENTERED.try_with(|entered| {
+            let mut entered = entered.borrow_mut();
+            if let Some(position) = entered.iter().rposition(|(span, _)| span == id) {
+                entered.remove(position);
+            }
+        });
+    }
+
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
         let metadata = event.metadata();
         if !self.wants(metadata) {
             return;
         }
-        let (mut line, mut journal) = (format!("{} ", metadata.level()), None);
+        let mut spans = String::new();
+        let mut journal = None;
         for span in context.event_scope(event).into_iter().flat_map(|scope| scope.from_root()) {
             let extensions = span.extensions();
             if let Some(Fields { named, .. }) = extensions.get() {
-                let _ = write!(line, "{}{{{}}} ", span.name(), named.trim_start());
+                let _ = write!(spans, "{}{{{}}} ", span.name(), named.trim_start());
             }
             journal = extensions.get::<Arc<Journal>>().cloned().or(journal);
         }
         let mut fields = Fields::default();
         event.record(&mut fields);
+
+        // The level and the target are not data, so a configuration with `INFO` in it leaves them alone.
+        let source = Source::find(journal);
         let is_runtimes = metadata.target().starts_with("cfn_handler");
-        line.extend([
-            if is_runtimes { "cfn_handler" } else { metadata.target() },
-            ": ",
-            &fields.message,
-            &fields.named,
-        ]);
-        let (journal, belongs) = journal.map_or_else(super::current, |journal| (journal, true));
-        journal.write(line, belongs, is_runtimes);
+        let target = if is_runtimes { "cfn_handler" } else { metadata.target() };
+        let spans = source.mask(spans);
+        let text = source.mask(fields.message + &fields.named);
+        super::write(&source, format!("{} {spans}{target}: {text}", metadata.level()), is_runtimes);
     }
 }
 

@@ -1,11 +1,13 @@
 use std::fmt;
 use std::hash::Hasher;
+use std::sync::Arc;
 use std::time::Duration;
 
 use cfn_schema::Partition;
 use tokio::time::Instant;
 
 use crate::callback::Progress;
+use crate::logs::{self, Journal};
 use crate::wire::{self, Action};
 use crate::{Credentials, Resource, Tags};
 
@@ -19,6 +21,7 @@ pub struct Context<M: Resource> {
     pub(crate) progress: Progress,
     region: String,
     deadline: Instant,
+    journal: Arc<Journal>,
 }
 
 impl<M: Resource> Context<M> {
@@ -27,16 +30,25 @@ impl<M: Resource> Context<M> {
         type_configuration: M::TypeConfiguration,
         progress: Progress,
         cutoff: Option<Instant>,
+        journal: Arc<Journal>,
     ) -> Self {
         let is_query = matches!(wire.action, Some(Action::Read | Action::List));
         let allowed = Instant::now() + Duration::from_secs(if is_query { 30 } else { 60 });
         let deadline = cutoff.map_or(allowed, |cutoff| cutoff.min(allowed));
-        Self { region: wire.region(), wire, type_configuration, progress, deadline }
+        Self { region: wire.region(), wire, type_configuration, progress, deadline, journal }
     }
 
     /// The account's settings for this type; empty if there are none.
     pub fn type_configuration(&self) -> &M::TypeConfiguration {
         &self.type_configuration
+    }
+
+    /// Masks a secret that is not in the request, such as a token that the handler has fetched.
+    ///
+    /// From now on it shows as `****` in logs, messages and panics, also in the later invocations of
+    /// this process. A secret of fewer than eight bytes is masked only where it stands as a word.
+    pub fn add_secret(&self, secret: &str) {
+        logs::add_secret(&self.journal, secret);
     }
 
     /// The idempotency token. It is the same when CloudFormation repeats an operation.

@@ -2,16 +2,19 @@
 
 mod context;
 mod credentials;
+mod previous;
 
 use std::fmt;
 use std::ops::Deref;
 
 use cfn_schema::PropertyPath;
+use serde_json::Value;
 
 use crate::{Error, NoState, Resource, Result, TagChanges, Tags, tags};
 pub use context::Context;
 use context::tags_or_none;
 pub use credentials::Credentials;
+pub(crate) use previous::Previous;
 
 /// A request to make a resource. `S` is the handler's state between calls.
 pub struct CreateRequest<M: Resource, S = NoState> {
@@ -46,7 +49,7 @@ impl<M: Resource, S> CreateRequest<M, S> {
 pub struct UpdateRequest<M: Resource, S = NoState> {
     pub(crate) context: Context<M>,
     pub(crate) desired: M,
-    pub(crate) previous: M,
+    pub(crate) previous: Previous<M>,
     pub(crate) identifier: Option<M::Identifier>,
     pub(crate) state: Option<S>,
 }
@@ -63,8 +66,17 @@ impl<M: Resource, S> UpdateRequest<M, S> {
     }
 
     /// The properties before this update. They are not validated: a rollback sends rejected ones back.
+    ///
+    /// What does not decode is left out here, but [`previous_json`](Self::previous_json) has it.
     pub fn previous(&self) -> &M {
-        &self.previous
+        &self.previous.model
+    }
+
+    /// The properties before this update exactly as they were sent, so with scalars as strings.
+    ///
+    /// It includes what today's schema no longer admits, and write-only values.
+    pub fn previous_json(&self) -> &Value {
+        &self.previous.json
     }
 
     /// The primary identifier. NotFound if the request has only an additional one.
@@ -79,8 +91,9 @@ impl<M: Resource, S> UpdateRequest<M, S> {
 
     /// Whether the property at `path`, such as `/Name` or `/Rules/*/Port`, differs from the previous.
     ///
-    /// Order does not count in an array with `insertionOrder: false`. A path that the schema does not
-    /// have is an error, so that a typo cannot pass for "unchanged".
+    /// Order counts, except in an array with `insertionOrder: false`. So does a previous value that no
+    /// longer decodes. A path that the schema does not have is an error, so that a typo cannot pass for
+    /// "unchanged".
     pub fn changed(&self, path: &str) -> Result<bool> {
         let (schema, path) = (M::__tables().schema(), PropertyPath::new(path));
         if schema.shape_at(&path).is_none() {
@@ -89,8 +102,7 @@ impl<M: Resource, S> UpdateRequest<M, S> {
                 M::TYPE_NAME
             )));
         }
-        let json = |model| serde_json::to_value::<&M>(model).unwrap_or_default();
-        Ok(schema.differs_at(&path, &json(&self.previous), &json(&self.desired)))
+        Ok(self.previous.differs_at(&path, &self.desired))
     }
 
     /// The stack's tags, overridden by the resource's own. System tags stay apart.
@@ -100,7 +112,9 @@ impl<M: Resource, S> UpdateRequest<M, S> {
 
     /// The same merge of the previous tags.
     pub fn previous_tags(&self) -> Tags {
-        tags::merged(self.previous_stack_tags(), &self.previous)
+        let mut tags = self.previous_stack_tags().clone();
+        tags.extend(self.previous.own_tags());
+        tags
     }
 
     /// The tags to add and to remove.

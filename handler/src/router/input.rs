@@ -1,13 +1,17 @@
 //! Prepares a request's JSON for decoding: strict on new input, lenient on old.
 //!
 //! A rollback sends rejected properties back, as the previous state or in a DELETE. If that call
-//! failed too, the stack would be stuck.
+//! failed too, the stack would be stuck. But lenient is never silent: what was dropped still counts as
+//! a change, and an identifier that cannot be read does not pass for one that is absent.
 
-use cfn_schema::{OnViolation, Schema, ShapeId, Violation, ViolationKind};
+use std::sync::Arc;
+
+use cfn_schema::{OnViolation, PropertyPath, Schema, Violation, ViolationKind};
 use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::callback::{Progress, is_first_call};
+use crate::logs::Journal;
 use crate::resource::{Tables, decode, reject};
 use crate::wire::{self, Action};
 use crate::{Context, Error, ErrorCode, Resource, Result};
@@ -20,7 +24,18 @@ pub(super) struct Input {
     pub wire: wire::Request,
     pub tables: &'static Tables,
     pub cutoff: Option<Instant>,
+    pub journal: Arc<Journal>,
     pub log_changed_values: bool,
+}
+
+/// The properties of an UPDATE.
+pub(super) struct Change {
+    pub desired: Value,
+    /// Recast, and without what does not decode.
+    pub previous: Value,
+    pub previous_as_sent: Value,
+    /// Whether nothing had to be dropped from `previous`.
+    pub is_previous_whole: bool,
 }
 
 impl Input {
@@ -32,39 +47,45 @@ impl Input {
         matches!(self.action, Action::Create | Action::Update) && is_first_call(&self.wire.callback_context)
     }
 
-    fn lenient(&self, shape: ShapeId, mut json: Value, what: &str) -> Value {
-        warn_of(&self.schema().recast(shape, &mut json, OnViolation::Drop), what);
-        json
+    /// Recasts a model in place, and returns what it had to drop.
+    fn lenient(&self, model: &mut Value, what: &str) -> Vec<Violation> {
+        let dropped = self.schema().recast(self.schema().model, model, OnViolation::Drop);
+        warn_of(&dropped, what);
+        dropped
     }
 
-    /// The properties of CREATE or UPDATE.
+    /// The properties of CREATE, and those of the first call of UPDATE.
     pub fn desired(&mut self) -> Result<Value> {
-        let (schema, mut json) = (self.schema(), self.wire.request_data.resource_properties.take());
-        if !self.is_new() {
-            return Ok(self.lenient(schema.model, json, "the properties"));
+        let schema = self.schema();
+        let mut json = self.wire.request_data.resource_properties.take();
+        if self.is_new() {
+            reject(&schema.type_name, &self.tables.validator()?.check(schema, &mut json))?;
+        } else {
+            self.lenient(&mut json, "the properties");
         }
-        reject(&schema.type_name, &self.tables.validator()?.check(schema, &mut json))?;
         Ok(json)
     }
 
-    /// The properties of READ or DELETE.
+    /// The properties of READ or DELETE, and those of a later call of UPDATE.
     pub fn existing(&mut self) -> Result<Value> {
-        let json = self.wire.request_data.resource_properties.take();
-        let json = self.lenient(self.schema().model, json, "the properties");
-        self.require_identifier(&json)?;
+        let mut json = self.wire.request_data.resource_properties.take();
+        let dropped = self.lenient(&mut json, "the properties");
+        self.require_identifier(&json, dropped)?;
         Ok(json)
     }
 
-    /// The previous and the desired properties of UPDATE.
-    pub fn change(&mut self) -> Result<(Value, Value)> {
-        self.require_identifier(&self.wire.request_data.resource_properties)?;
-        let (desired, previous) =
-            (self.desired()?, self.wire.request_data.previous_resource_properties.take());
-        let previous = self.lenient(self.schema().model, previous, "the previous properties");
+    pub fn change(&mut self) -> Result<Change> {
+        // Without an identifier, the answer is about that and not about the other properties.
+        let is_identified = self.schema().is_identified(&self.wire.request_data.resource_properties);
+        let desired = if self.is_new() && is_identified { self.desired()? } else { self.existing()? };
+        let previous_as_sent = self.wire.request_data.previous_resource_properties.take();
+        let mut previous = previous_as_sent.clone();
+        let is_previous_whole = self.lenient(&mut previous, "the previous properties").is_empty();
+        let change = Change { desired, previous, previous_as_sent, is_previous_whole };
         if self.is_new() && tracing::enabled!(tracing::Level::INFO) {
-            self.log_changes(&previous, &desired);
+            self.log_changes(&change);
         }
-        Ok((previous, desired))
+        Ok(change)
     }
 
     pub fn filter(&mut self) -> Value {
@@ -97,12 +118,26 @@ impl Input {
             warn_of(&ignored, "the type configuration");
             configuration = decode(json)?;
         }
-        Ok(Context::new(self.wire, configuration, progress, self.cutoff))
+        Ok(Context::new(self.wire, configuration, progress, self.cutoff, self.journal))
     }
 
-    fn require_identifier(&self, json: &Value) -> Result<()> {
+    /// `dropped` is what lenient recasting took out of `json`.
+    fn require_identifier(&self, json: &Value, mut dropped: Vec<Violation>) -> Result<()> {
         let schema = self.schema();
-        if schema.is_identified(json) {
+        let is_identified = schema.is_identified(json);
+        // An additional identifier matters only if there is nothing else to go by.
+        let additional = schema.additional_identifiers.iter().flatten().filter(|_| !is_identified);
+        let parts: Vec<_> = schema.primary_identifier.iter().chain(additional).collect();
+        dropped.retain(|violation| parts.iter().any(|part| overlaps(part, &violation.pointer)));
+        if !dropped.is_empty() {
+            // NotFound would tell a stack that the resource is gone, though nobody has looked for it.
+            return Err(Error::invalid_request(format!(
+                "The identifier of the {} cannot be read: {}",
+                schema.type_name,
+                Violation::list(&dropped)
+            )));
+        }
+        if is_identified {
             return Ok(());
         }
         let (action, missing) = (self.action, super::output::missing_parts(schema, json));
@@ -112,18 +147,22 @@ impl Input {
         )))
     }
 
-    fn log_changes(&self, previous: &Value, desired: &Value) {
+    fn log_changes(&self, change: &Change) {
         let schema = self.schema();
+        let mut desired = change.desired.clone();
+        let mut previous = change.previous_as_sent.clone();
+        schema.recast(schema.model, &mut previous, OnViolation::Keep);
         // Either side may or may not carry read-only values, and no user changed them.
-        let [previous, desired] = [previous, desired].map(|model| {
-            let mut model = model.clone();
-            schema.read_only.iter().for_each(|path| path.remove(&mut model));
-            model
-        });
+        for path in &schema.read_only {
+            path.remove(&mut previous);
+            path.remove(&mut desired);
+        }
+        // What today's schema does not admit may have been write-only in an earlier one.
+        let shows_values = self.log_changed_values && change.is_previous_whole;
         let changes = schema.differences(&previous, &desired);
         for change in changes.iter().take(MAX_LOGGED_CHANGES) {
             match (&change.before, &change.after) {
-                _ if self.log_changed_values => tracing::info!("UPDATE changes {change}"),
+                _ if shows_values => tracing::info!("UPDATE changes {change}"),
                 (None, _) => tracing::info!("UPDATE adds {}", change.pointer),
                 (_, None) => tracing::info!("UPDATE removes {}", change.pointer),
                 _ => tracing::info!("UPDATE changes {}", change.pointer),
@@ -137,6 +176,12 @@ impl Input {
             _ => {}
         }
     }
+}
+
+/// Whether the value at `pointer` is the one at `path`, holds it, or is a part of it.
+fn overlaps(path: &PropertyPath, pointer: &str) -> bool {
+    pointer.is_empty()
+        || PropertyPath::new(pointer).segments().iter().zip(path.segments()).all(|(a, b)| a == b)
 }
 
 fn warn_of(dropped: &[Violation], what: &str) {

@@ -20,6 +20,7 @@ use tracing::Instrument;
 
 use crate::callback::{self, is_first_call};
 use crate::logs::{self, Journal};
+use crate::request::Previous;
 use crate::resource::{Tables, decode, identifier_of};
 use crate::wire::{self, Action, Response};
 use crate::{
@@ -92,7 +93,8 @@ impl<M: Resource> Router<M> {
     {
         self.route(Action::Read, move |mut input| {
             let (json, progress) = (input.existing()?, callback::Progress::first());
-            let (output, identifier) = (Output::new(&input, progress, None), identifier_of::<M>(&json));
+            let output = Output::new(&input, progress, None);
+            let identifier = decode_identifier::<M>(&json)?;
             let work = function(ReadRequest {
                 context: input.into_context(progress)?,
                 model: decode(json)?,
@@ -109,11 +111,17 @@ impl<M: Resource> Router<M> {
         F: Future<Output = Result<ProgressEvent<M, S>>> + Send + 'static,
     {
         self.route(Action::Update, move |mut input| {
-            let (previous, desired) = input.change()?;
+            let change = input.change()?;
             let (state, progress) = callback::open(&input.wire.callback_context)?;
-            let (identifier, step) = (identifier_of::<M>(&desired), state.as_ref().map(discriminant));
-            let output = Output::new(&input, progress, input.schema().identifier_model(&desired));
-            let (desired, previous) = (decode(desired)?, decode(previous)?);
+            let identifier = decode_identifier::<M>(&change.desired)?;
+            let step = state.as_ref().map(discriminant);
+            let output = Output::new(&input, progress, input.schema().identifier_model(&change.desired));
+            let desired = decode(change.desired)?;
+            let previous = Previous {
+                model: decode(change.previous)?,
+                json: change.previous_as_sent,
+                is_whole: change.is_previous_whole,
+            };
             let work = function(UpdateRequest {
                 context: input.into_context(progress)?,
                 desired,
@@ -134,7 +142,8 @@ impl<M: Resource> Router<M> {
         self.route(Action::Delete, move |mut input| {
             let json = input.existing()?;
             let (state, progress) = callback::open(&input.wire.callback_context)?;
-            let (identifier, step) = (identifier_of::<M>(&json), state.as_ref().map(discriminant));
+            let identifier = decode_identifier::<M>(&json)?;
+            let step = state.as_ref().map(discriminant);
             let (output, model) = (Output::new(&input, progress, None), decode(json.clone())?);
             let work =
                 function(DeleteRequest { context: input.into_context(progress)?, model, identifier, state });
@@ -256,7 +265,8 @@ impl Routes {
         let half_made =
             is_half_made.then(|| schema.identifier_model(&wire.request_data.resource_properties)).flatten();
         let span = logs::span(&journal);
-        let work = AssertUnwindSafe(async { self.dispatch(action?, wire, cutoff)?.await }).catch_unwind();
+        let work =
+            AssertUnwindSafe(async { self.dispatch(action?, wire, cutoff, &journal)?.await }).catch_unwind();
         let work =
             work.map(|caught| caught.unwrap_or_else(|panic| Err(journal.explain_panic(name, &*panic))));
         let outcome = async {
@@ -276,6 +286,7 @@ impl Routes {
         action: Action,
         wire: wire::Request,
         cutoff: Option<Instant>,
+        journal: &Arc<Journal>,
     ) -> Result<BoxFuture<'static, Result<Response>>> {
         let type_name = &self.tables.schema().type_name;
         let Some(route) = &self.by_action[action as usize] else {
@@ -292,9 +303,21 @@ impl Routes {
             wire,
             tables: self.tables,
             cutoff,
+            journal: journal.clone(),
             log_changed_values: self.log_changed_values,
         })
     }
+}
+
+/// `None` means that the request has no whole primary identifier, and never that it is unreadable.
+fn decode_identifier<M: Resource>(model: &Value) -> Result<Option<M::Identifier>> {
+    let schema = M::__tables().schema();
+    if !schema.missing_identifier(model).is_empty() {
+        return Ok(None);
+    }
+    let unreadable =
+        || Error::invalid_request(format!("The identifier of the {} cannot be read", M::TYPE_NAME));
+    identifier_of::<M>(model).map(Some).ok_or_else(unreadable)
 }
 
 fn is_deeper(value: &Value, levels: usize) -> bool {

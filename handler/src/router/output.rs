@@ -1,6 +1,7 @@
 //! Holds a handler's answer to the contract, and puts it on the wire.
 
 use std::mem::{Discriminant, discriminant};
+use std::sync::Arc;
 
 use cfn_schema::{OnViolation, Schema};
 use serde::Serialize;
@@ -9,7 +10,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Answer, Input};
 use crate::callback::Progress;
-use crate::logs::Journal;
+use crate::logs::{self, Journal};
 use crate::wire::{Action, Response, Status};
 use crate::{Error, ErrorCode, Page, ProgressEvent, Result, ResultExt};
 
@@ -81,16 +82,24 @@ impl Output {
                 "{action} succeeded without the identifier {missing}; this is the handler's bug"
             )));
         }
-        let is_changed = |path: &&_| {
-            self.identifier.as_ref().is_some_and(|before| schema.differs_at(path, before, &model))
-        };
-        if let Some(path) = schema.primary_identifier.iter().find(is_changed) {
-            return Err(Error::internal(format!(
-                "{action} changed the identifier {path}; this is the handler's bug"
-            )));
-        }
+        self.keep_identifier(&mut model)?;
         schema.strip_write_only(&mut model);
         Ok(model)
+    }
+
+    /// Refuses a model in which UPDATE has changed the identifier, and puts back any part that it left out.
+    fn keep_identifier(&self, model: &mut Value) -> Result<()> {
+        let Some(before) = &self.identifier else { return Ok(()) };
+        for path in self.schema.missing_identifier(model) {
+            path.set(model, path.get(before).cloned().unwrap_or_default());
+        }
+        match self.schema.primary_identifier.iter().find(|path| self.schema.differs_at(path, before, model)) {
+            Some(path) => Err(Error::internal(format!(
+                "{} changed the identifier {path}; this is the handler's bug",
+                self.action
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Write-only values stay for now: this model is the next call's input.
@@ -98,8 +107,10 @@ impl Output {
         self,
         event: ProgressEvent<T, S>,
         step: Option<Discriminant<S>>,
-        model: Value,
+        mut model: Value,
     ) -> Result<Response> {
+        // The next call takes its identifier from this model, and could not tell that it is another.
+        self.keep_identifier(&mut model)?;
         if !self.schema.is_identified(&model) {
             // Failing would orphan what has been made.
             let (action, missing) = (self.action, missing_parts(self.schema, &model));
@@ -138,7 +149,7 @@ pub(super) fn finish(
     outcome: Result<Response>,
     half_made: Option<Value>,
     schema: &Schema,
-    journal: &Journal,
+    journal: &Arc<Journal>,
 ) -> Answer {
     let mut response = outcome.unwrap_or_else(|error| failure(name, error, half_made, schema));
     let mut json = serialise(&mut response, journal);
@@ -162,7 +173,12 @@ pub(super) fn finish(
 }
 
 fn failure(name: &str, mut error: Error, half_made: Option<Value>, schema: &Schema) -> Response {
-    tracing::error!("{name} failed with {error:?}");
+    let explanation = format!("{error:?}");
+    tracing::error!("{name} failed with {explanation}");
+    // A slow CloudWatch may take only the last few lines, which must still say how the call ended.
+    if explanation.len() > MAX_MESSAGE_BYTES {
+        tracing::error!("{name} failed with {}; the line before has the cause", error.code());
+    }
     let mut model = error.model_mut().take().or(half_made);
     if let Some(model) = &mut model {
         schema.recast(schema.model, model, OnViolation::Drop);
@@ -180,10 +196,10 @@ fn failure(name: &str, mut error: Error, half_made: Option<Value>, schema: &Sche
     }
 }
 
-fn serialise(response: &mut Response, journal: &Journal) -> Box<RawValue> {
+fn serialise(response: &mut Response, journal: &Arc<Journal>) -> Box<RawValue> {
     // Masked before it is cut, or half a secret could be left.
     response.message = response.message.take().filter(|message| !message.is_empty()).map(|message| {
-        let message = journal.mask(message);
+        let message = logs::mask(journal, message);
         match message.len() {
             0..=MAX_MESSAGE_BYTES => message,
             _ => format!("{}...", &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES - 3)]),
