@@ -17,6 +17,6 @@ pub struct Args {
 pub fn run(args: Args) -> Result<bool> {
     let source = cfn_codegen::generate(schema_or_projects(args.schema)?)?;
     // The generator has escaped everything that a terminal could act on.
-    let _ = std::io::stdout().write_all(source.as_bytes());
+    crate::output::note_write(std::io::stdout().write_all(source.as_bytes()));
     Ok(true)
 }

@@ -2,15 +2,18 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use cfn_local::{Action, Call, Document, Event, Fault, Operation, Status};
+use anyhow::{Context, Result, bail, ensure};
+use cfn_local::{Action, Call, Document, Operation, Status};
+use cfn_schema::Secrets;
 use serde_json::{Value, json};
 
 use crate::output::{self, BAD, FAINT, GOOD, NOTICE, PLAIN, paint};
 use crate::project::read_value;
 use crate::subject::{HandlerArgs, RequestArgs, single};
+
+const NO_PREVIOUS: &str =
+    "UPDATE was not sent, since READ did not give the previous properties; give them with --previous FILE";
 
 /// Run one operation the way CloudFormation would, and follow it to its end
 #[derive(clap::Args)]
@@ -44,7 +47,8 @@ fn read_properties(path: &Path) -> Result<Value> {
     Ok(if value.is_null() { json!({}) } else { value })
 }
 
-fn outcome_lines(outcome: &Result<Event, Fault>, log: &str, elapsed: Duration) -> Vec<String> {
+/// The handler's log, and then how the call ended.
+pub fn call_lines(Call { outcome, log, elapsed, .. }: &Call) -> Vec<String> {
     let headline = match outcome {
         Ok(event) if event.status() == Status::Success => paint(GOOD, event),
         Ok(event) if event.status() == Status::Failed => paint(BAD, event),
@@ -54,10 +58,6 @@ fn outcome_lines(outcome: &Result<Event, Fault>, log: &str, elapsed: Duration) -
     let mut lines = output::block(FAINT, "  | ", log);
     lines.push(format!("{headline} {}", paint(FAINT, format_args!("[{} ms]", elapsed.as_millis()))));
     lines
-}
-
-pub fn print_outcome(outcome: &Result<Event, Fault>, log: &str, elapsed: Duration) {
-    outcome_lines(outcome, log, elapsed).into_iter().for_each(output::line);
 }
 
 pub async fn run(args: Args) -> Result<bool> {
@@ -73,33 +73,46 @@ pub async fn run(args: Args) -> Result<bool> {
     let resource = single(args.request.resource_types(&args.handler)?)?;
     let schema = resource.schema();
     let print = |line: String| if args.json { output::aside(line) } else { output::line(line) };
-    let observe =
-        |call: &Call| outcome_lines(&call.outcome, &call.log, call.elapsed).into_iter().for_each(print);
+    let observe = |call: &Call| call_lines(call).into_iter().for_each(print);
 
     let mut operation = Operation::new(args.action, properties.clone());
     if args.action == Action::Update {
         if let (None, Some(identifier)) = (&previous, schema.identifier_model(&properties)) {
             print(paint(PLAIN, "READ, for the previous properties"));
-            let read = Operation::new(Action::Read, identifier).run(&resource, &settings, observe).await;
-            previous = read.ok().and_then(|event| event.model().cloned());
+            // READ is not sent the write-only values, but the resource may repeat them.
+            let mut secrets = Secrets::default();
+            secrets.add_write_only(schema, &properties);
+            let read = Operation::new(Action::Read, identifier).masking(&secrets);
+            let event = read.run(&resource, &settings, observe).await.context(NO_PREVIOUS)?;
+            previous = event.model().filter(|_| event.status() == Status::Success).cloned();
+            if previous.is_none() {
+                if args.json {
+                    output::json(&event.masked(schema));
+                }
+                bail!(NO_PREVIOUS);
+            }
         }
         operation = operation.previous(previous.unwrap_or(properties));
     }
 
     print(paint(PLAIN, format_args!("{} {}", args.action, schema.type_name)));
-    let mut event = operation.clone().run(&resource, &settings, observe).await?;
-    let (mut models, mut tokens) = (event.models().to_vec(), HashSet::new());
-    while let Some(token) = event.next_token().filter(|_| args.action == Action::List) {
-        if !tokens.insert(token.to_owned()) {
-            bail!("LIST gave the same nextToken twice, so its paging would never end");
-        }
-        event = operation.clone().next_token(Some(token.into())).run(&resource, &settings, observe).await?;
-        models.extend_from_slice(event.models());
-    }
-
-    let mut shown = event.masked(schema);
+    let mut models = Vec::new();
+    let mut tokens = HashSet::new();
+    let (event, mut shown) = loop {
+        let event = operation.clone().run(&resource, &settings, observe).await?;
+        let shown = event.masked(schema);
+        models.extend(shown["resourceModels"].as_array().into_iter().flatten().cloned());
+        let Some(token) = event.next_token().filter(|_| args.action == Action::List) else {
+            break (event, shown);
+        };
+        ensure!(
+            tokens.insert(token.to_owned()),
+            "LIST gave the same nextToken twice, so its paging would never end"
+        );
+        operation = operation.next_token(Some(token.into()));
+    };
     if args.action == Action::List && event.status() == Status::Success {
-        shown["resourceModels"] = models.iter().map(|model| schema.masked(model)).collect();
+        shown["resourceModels"] = models.into();
     }
     if args.json {
         output::json(&shown);

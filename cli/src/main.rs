@@ -1,6 +1,7 @@
 //! `cargo cfn`: create, run, test and package CloudFormation resource types.
 
 mod generate;
+mod interrupt;
 mod invoke;
 mod new;
 mod output;
@@ -15,6 +16,8 @@ mod validate;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use interrupt::unless_interrupted;
 
 /// Create, run, test and package CloudFormation resource types.
 #[derive(Parser)]
@@ -44,31 +47,11 @@ impl Command {
             Self::Validate(args) => validate::run(args),
             Self::Generate(args) => generate::run(args),
             Self::Package(args) => package::run(args),
-            Self::Test(args) => test::run(args).await,
-            Self::Invoke(args) => until_interrupted(invoke::run(args)).await,
-            Self::Serve(args) => until_interrupted(serve::run(args)).await,
-            Self::Stack(args) => until_interrupted(stack::run(args)).await,
+            Self::Test(args) => unless_interrupted(test::run(args)).await,
+            Self::Invoke(args) => unless_interrupted(invoke::run(args)).await,
+            Self::Serve(args) => unless_interrupted(serve::run(args)).await,
+            Self::Stack(args) => unless_interrupted(stack::run(args)).await,
         }
-    }
-}
-
-/// Resolves at Ctrl-C, or at the signal with which scripts and CI end a process.
-async fn interruption() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        tokio::select! {
-            _ = terminate.recv() => return,
-            _ = tokio::signal::ctrl_c() => return,
-        }
-    }
-    let _ = tokio::signal::ctrl_c().await;
-}
-
-/// Dropping the work ends the handlers' processes, which the signal itself does not reach.
-async fn until_interrupted(work: impl Future<Output = anyhow::Result<bool>>) -> anyhow::Result<bool> {
-    tokio::select! {
-        outcome = work => outcome,
-        () = interruption() => anyhow::bail!("interrupted"),
     }
 }
 
@@ -76,12 +59,20 @@ async fn until_interrupted(work: impl Future<Output = anyhow::Result<bool>>) -> 
 async fn main() -> ExitCode {
     // Cargo passes the subcommand's name first; run directly, there is none.
     let args = std::env::args_os().enumerate().filter(|(index, arg)| *index != 1 || arg != "cfn");
-    match Cli::parse_from(args.map(|(_, arg)| arg)).command.run().await {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(error) => {
-            output::error(format_args!("{error:#}"));
-            ExitCode::FAILURE
+    let outcome = match Cli::try_parse_from(args.map(|(_, arg)| arg)) {
+        Ok(cli) => cli.command.run().await,
+        Err(misuse) if misuse.use_stderr() => misuse.exit(),
+        Err(help) => {
+            output::note_write(help.print());
+            Ok(true)
         }
+    };
+    if let Err(error) = &outcome {
+        output::error(format_args!("{error:#}"));
     }
+    if let Some(error) = output::write_failure() {
+        output::error(format_args!("cannot write to standard output: {error}"));
+        return ExitCode::FAILURE;
+    }
+    if matches!(outcome, Ok(true)) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -1,7 +1,8 @@
 //! Printing. Results go to standard output and the rest to standard error; only a terminal gets colour.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 
@@ -10,6 +11,25 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const NOTICE: Style = AnsiColor::Yellow.on_default().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const PLAIN: Style = Style::new();
+
+/// The first failure to write a result.
+static WRITE_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+/// Takes the outcome of a write to standard output.
+///
+/// A failure does not stop the command, which may be in the middle of a deployment, but makes it fail
+/// at its end. A closed pipe is the reader's choice, as with `head`, and no failure.
+pub fn note_write(outcome: io::Result<()>) {
+    if let Err(error) = outcome.and_then(|()| io::stdout().flush())
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        WRITE_FAILURE.get_or_init(|| error);
+    }
+}
+
+pub fn write_failure() -> Option<&'static io::Error> {
+    WRITE_FAILURE.get()
+}
 
 /// Text in a style. Control characters, which could come from any file or handler, are spelled out.
 pub fn paint(style: Style, text: impl Display) -> String {
@@ -30,9 +50,9 @@ pub fn block(style: Style, indent: &str, text: impl Display) -> Vec<String> {
     text.to_string().lines().map(|line| paint(style, format_args!("{indent}{line}"))).collect()
 }
 
-/// Prints a line that is made of [`paint`]ed parts. A closed pipe is the reader's choice, not an error.
+/// Prints a line that is made of [`paint`]ed parts.
 pub fn line(painted: impl Display) {
-    let _ = writeln!(anstream::stdout(), "{painted}");
+    note_write(writeln!(anstream::stdout(), "{painted}"));
 }
 
 /// Prints a line of [`paint`]ed parts to standard error.
@@ -41,7 +61,7 @@ pub fn aside(painted: impl Display) {
 }
 
 pub fn json(value: &impl serde::Serialize) {
-    let _ = writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(value).unwrap_or_default());
+    note_write(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value).unwrap_or_default()));
 }
 
 pub fn error(message: impl Display) {

@@ -3,9 +3,9 @@
 use std::net::TcpListener;
 
 use anyhow::{Context, Result};
-use cfn_local::{Event, Handler, Invocation, serve_invoke_api};
+use cfn_local::{Call, Handler, ResourceType, serve_resource_type};
 
-use crate::invoke::print_outcome;
+use crate::invoke::call_lines;
 use crate::output::{self, PLAIN, paint};
 use crate::subject::{HandlerArgs, single};
 
@@ -28,10 +28,8 @@ pub async fn run(args: Args) -> Result<bool> {
         PLAIN,
         format_args!("Serving {} on http://{}", provider.schema().type_name, listener.local_addr()?),
     ));
-    let observe = |invocation: &Invocation| {
-        let outcome = invocation.response.clone().and_then(|body| Event::parse(&body));
-        print_outcome(&outcome, &invocation.log, invocation.elapsed);
-    };
     // Callers bring their own requests, so any log group in them is theirs to serve.
-    match serve_invoke_api(listener, Handler::process(bootstrap.log_sink(false)), observe).await? {}
+    let resource = ResourceType::new(provider, Handler::process(bootstrap.log_sink(false)));
+    let observe = |call: &Call| call_lines(call).into_iter().for_each(output::line);
+    match serve_resource_type(listener, resource, observe).await? {}
 }

@@ -62,18 +62,12 @@ pub async fn run(args: Args) -> Result<bool> {
         suite = suite.observe(print_result);
     }
 
-    let first_interruption = async {
-        crate::interruption().await;
+    let first_interruption = crate::interrupt::to_clean_up();
+    let interruption = async {
+        first_interruption.await;
         output::warning("cleaning up; interrupt again to leave resources behind");
     };
-    let second_interruption = async {
-        crate::interruption().await;
-        crate::interruption().await;
-    };
-    let report = tokio::select! {
-        report = suite.run_until(first_interruption) => report?,
-        () = second_interruption => anyhow::bail!("interrupted before the clean-up had ended"),
-    };
+    let report = suite.run_until(interruption).await?;
     if args.json {
         output::json(&report);
     } else {

@@ -1,8 +1,10 @@
 //! A handler's answer, as CloudFormation reads it.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
+use cfn_schema::{MASK, Schema, Secrets};
 use serde_json::Value;
 
 use crate::Fault;
@@ -35,10 +37,18 @@ impl fmt::Display for Status {
 }
 
 /// A progress event. Only its status is known to be well formed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Event {
     status: Status,
     json: Value,
+    /// Those of the call that it answers.
+    secrets: Arc<Secrets>,
+}
+
+impl PartialEq for Event {
+    fn eq(&self, other: &Self) -> bool {
+        self.json == other.json
+    }
 }
 
 impl Event {
@@ -48,16 +58,17 @@ impl Event {
             serde_json::from_slice(body).map_err(|error| Fault::Malformed(error.to_string()))?;
         let known = [Status::Success, Status::Failed, Status::InProgress];
         match known.into_iter().find(|status| json["status"] == status.as_str()) {
-            Some(status) => Ok(Self { status, json }),
+            Some(status) => Ok(Self { status, json, secrets: Arc::default() }),
             None => Err(Fault::Malformed("its `status` is not SUCCESS, FAILED or IN_PROGRESS".into())),
         }
     }
 
-    pub(crate) fn with_masked_message(mut self, secrets: &cfn_schema::Secrets) -> Self {
-        if let Some(Value::String(message)) = self.json.get_mut("message") {
-            *message = secrets.mask(std::mem::take(message));
+    /// Masks the message now. The models are the next request's input, and are masked only to be shown.
+    pub(crate) fn knowing(mut self, secrets: Arc<Secrets>) -> Self {
+        if let Some(message) = self.json.get_mut("message") {
+            *message = secrets.mask_value(message);
         }
-        self
+        Self { secrets, ..self }
     }
 
     /// `status`.
@@ -74,6 +85,20 @@ impl Event {
     pub fn is_retriable(&self) -> bool {
         let retriable = ["NetworkFailure", "ResourceConflict", "ServiceInternalError", "Throttling"];
         self.status == Status::Failed && self.error_code().is_some_and(|code| retriable.contains(&code))
+    }
+
+    /// Whether this is a failure that turns a request down, rather than one that may strike half way.
+    ///
+    /// As the first answer to a CREATE, it means that nothing was made.
+    pub fn is_refusal(&self) -> bool {
+        let refusals = [
+            "AlreadyExists",
+            "InvalidCredentials",
+            "InvalidRequest",
+            "InvalidTypeConfiguration",
+            "ServiceLimitExceeded",
+        ];
+        self.status == Status::Failed && self.error_code().is_some_and(|code| refusals.contains(&code))
     }
 
     /// `message`, unless it is empty.
@@ -111,20 +136,20 @@ impl Event {
         &self.json
     }
 
-    /// The event to show to people, with the write-only values of `schema` masked.
-    pub fn masked(&self, schema: &cfn_schema::Schema) -> Value {
-        let mut json = self.json.clone();
-        if let Some(model) = self.model() {
-            json["resourceModel"] = schema.masked(model);
-        }
-        if !self.models().is_empty() {
-            json["resourceModels"] = self.models().iter().map(|model| schema.masked(model)).collect();
-        }
-        // Nothing says what a handler keeps in there.
-        if self.callback_context().is_some() {
-            json["callbackContext"] = cfn_schema::MASK.into();
-        }
-        json
+    /// The event to show to people, without write-only values and without the secrets of its call.
+    pub fn masked(&self, schema: &Schema) -> Value {
+        let mask_model = |model| self.secrets.mask_model(schema, model);
+        let mask = |key: &str, value| match (key, value) {
+            ("status" | "errorCode" | "message" | "callbackDelaySeconds", _) | (_, &Value::Null) => {
+                value.clone()
+            }
+            // Nothing says what a handler keeps in there.
+            ("callbackContext", _) => MASK.into(),
+            ("resourceModel", _) => mask_model(value),
+            ("resourceModels", Value::Array(models)) => models.iter().map(mask_model).collect(),
+            _ => self.secrets.mask_value(value),
+        };
+        self.json.as_object().into_iter().flatten().map(|(key, value)| (key, mask(key, value))).collect()
     }
 }
 

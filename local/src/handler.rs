@@ -41,7 +41,7 @@ pub enum Fault {
 pub struct Invocation {
     /// The body of the response.
     pub response: Result<Vec<u8>, Fault>,
-    /// What the handler logged meanwhile.
+    /// What the handler logged meanwhile. Of more than 1 MiB, only the beginning and the end are kept.
     pub log: String,
     /// The time until the response, with the start of the process if it needed one.
     pub elapsed: Duration,
@@ -54,7 +54,8 @@ enum Kind {
     Function(Box<Function>),
 }
 
-/// A resource type's handler, in any language. Its process ends when this is dropped.
+/// A resource type's handler, in any language. Its process ends with its children when this is
+/// dropped, and on Unix also when this program is killed.
 pub struct Handler(Kind);
 
 impl Handler {
@@ -88,7 +89,7 @@ impl Handler {
             Kind::Process(bootstrap, slot) => {
                 let mut slot = slot.lock().await;
                 // Taken out of its slot, so that an abandoned invocation takes the process with it.
-                let running = slot.take().and_then(Process::if_alive);
+                let running = slot.take().and_then(Process::if_reusable);
                 let mut process = match running {
                     Some(process) => process,
                     None => match Process::start(bootstrap).await {
@@ -97,9 +98,7 @@ impl Handler {
                     },
                 };
                 let invocation = process.invoke(payload).await;
-                if matches!(invocation.response, Ok(_) | Err(Fault::Function(_))) {
-                    *slot = Some(process);
-                }
+                *slot = process.if_reusable();
                 invocation
             }
         }

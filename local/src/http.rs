@@ -1,6 +1,7 @@
 //! The little HTTP that the loopback servers share.
 
 use std::convert::Infallible;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, Limited};
@@ -13,6 +14,7 @@ use tokio::task::{JoinHandle, JoinSet};
 
 /// Far above Lambda's own limit, so that an oversized body is read and can be explained.
 const MAX_BODY: usize = 64 << 20;
+const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
 
 pub(crate) type Request = hyper::Request<Bytes>;
 pub(crate) type Response = hyper::Response<Full<Bytes>>;
@@ -30,14 +32,18 @@ pub(crate) fn set_header(response: &mut Response, name: &'static str, value: &st
         .extend(value.parse().ok().map(|value| (hyper::header::HeaderName::from_static(name), value)));
 }
 
-pub(crate) async fn serve<F, R>(listener: TcpListener, answer: F) -> std::io::Result<Infallible>
+pub(crate) async fn serve<F, R>(listener: TcpListener, answer: F) -> Infallible
 where
     F: Fn(Request) -> R + Clone + Send + Sync + 'static,
     R: Future<Output = Response> + Send,
 {
     let mut connections = JoinSet::new();
     loop {
-        let (stream, _) = listener.accept().await?;
+        // A client may have hung up already, or the file descriptors may have run out for a while.
+        let Ok((stream, _)) = listener.accept().await else {
+            tokio::time::sleep(PAUSE_AFTER_FAILED_ACCEPT).await;
+            continue;
+        };
         while connections.try_join_next().is_some() {}
         let _ = stream.set_nodelay(true);
         let answer = answer.clone();
@@ -58,7 +64,7 @@ where
 /// A server on a free loopback port. It stops when dropped.
 pub(crate) struct Server {
     pub address: std::net::SocketAddr,
-    task: JoinHandle<std::io::Result<Infallible>>,
+    task: JoinHandle<Infallible>,
 }
 
 impl Server {

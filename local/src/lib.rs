@@ -4,6 +4,8 @@
 //! makes a [`ResourceType`], against which an [`Operation`] runs the way it would in a stack. The
 //! [`contract`] suite is a series of such operations.
 
+mod call;
+mod capped;
 pub mod contract;
 mod document;
 mod event;
@@ -16,11 +18,12 @@ mod operation;
 mod settings;
 mod sink;
 
+pub use call::Call;
 pub use document::{Document, DocumentError};
 pub use event::{Event, Status};
 pub use handler::{Fault, Handler, Invocation};
 pub use host::Bootstrap;
 pub use instances::{Instances, Style};
-pub use invoke_api::serve_invoke_api;
-pub use operation::{Action, Call, Operation, ResourceType};
+pub use invoke_api::{serve_invoke_api, serve_resource_type};
+pub use operation::{Action, Operation, ResourceType};
 pub use settings::{Credentials, Settings};

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use cfn_schema::{MASK, Provider, Schema, stringify};
+use cfn_schema::{OnViolation, Provider, Schema, Secrets, stringify};
 use serde_json::{Value, json};
 
 use crate::sink::PROVIDER_KEY;
-use crate::{Credentials, Event, Fault, Handler, Settings, Status};
+use crate::{Call, Credentials, Event, Fault, Handler, Settings, Status};
 
 const DEFAULT_TIMEOUT_MINUTES: u64 = 120;
 
@@ -93,20 +94,12 @@ impl ResourceType {
     pub fn handler(&self) -> &Handler {
         &self.handler
     }
-}
 
-/// One call of an operation.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Call {
-    /// The request, with credentials, configuration, context and write-only values masked.
-    pub request: Value,
-    /// The answer, with the request's secrets masked in its message.
-    pub outcome: Result<Event, Fault>,
-    /// What the handler logged, likewise masked.
-    pub log: String,
-    /// How long the handler took.
-    pub elapsed: Duration,
+    /// The secrets that every request to this type carries: the credentials and the type configuration.
+    pub fn secrets(&self, settings: &Settings) -> Secrets {
+        let request = Operation::new(Action::List, Value::Null).request(self, settings);
+        crate::call::secrets_of(self.schema(), &request)
+    }
 }
 
 /// An operation on one resource, from its first call to its last.
@@ -126,6 +119,8 @@ pub struct Operation {
     stringified: bool,
     /// The time that the service would have counted so far, however short we made the waits.
     spent: Duration,
+    /// Those that the caller knows, and those of the calls so far.
+    secrets: Arc<Secrets>,
 }
 
 impl Operation {
@@ -145,6 +140,7 @@ impl Operation {
             rollback: false,
             stringified: true,
             spent: Duration::ZERO,
+            secrets: Arc::default(),
         }
     }
 
@@ -204,6 +200,13 @@ impl Operation {
         self
     }
 
+    /// Masks these secrets too, in one pass with those of the requests.
+    #[must_use]
+    pub fn masking(mut self, secrets: &Secrets) -> Self {
+        Arc::make_mut(&mut self.secrets).include(secrets);
+        self
+    }
+
     /// What the operation asks for.
     pub fn action(&self) -> Action {
         self.action
@@ -213,42 +216,50 @@ impl Operation {
         &self.properties
     }
 
+    pub(crate) fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
     /// Makes the next call. After IN_PROGRESS, the operation is ready for the one after.
     pub async fn call(&mut self, resource: &ResourceType, settings: &Settings) -> Call {
         let request = self.request(resource, settings);
         let invocation = resource.handler.invoke(request.to_string().into_bytes()).await;
-        let mut secrets = settings.secrets();
-        for model in [&self.properties].into_iter().chain(&self.previous) {
-            secrets.add_write_only(resource.schema(), model);
+        let mut call = Call::new(resource.schema(), request, invocation, &mut self.secrets);
+        if let Some(event) = call.outcome.as_ref().ok().filter(|event| event.status() == Status::InProgress)
+            && let Err(fault) = self.go_on_from(event, call.elapsed, resource)
+        {
+            call.outcome = Err(fault);
         }
-        let mut outcome = match invocation.response.and_then(|body| Event::parse(&body)) {
-            Ok(event) => Ok(event.with_masked_message(&secrets)),
-            Err(Fault::Function(body)) => Err(Fault::Function(secrets.mask(body))),
-            Err(fault) => Err(fault),
-        };
-        if let Some(event) = outcome.as_ref().ok().filter(|event| event.status() == Status::InProgress) {
-            if let Some(model) = event.model() {
-                self.properties = model.clone();
+        call
+    }
+
+    /// Prepares the call after an IN_PROGRESS, unless there must be none.
+    fn go_on_from(&mut self, event: &Event, elapsed: Duration, resource: &ResourceType) -> Result<(), Fault> {
+        if matches!(self.action, Action::Read | Action::List) {
+            return Err(Fault::Malformed(format!("{} cannot be IN_PROGRESS", self.action)));
+        }
+        if let Some(model) = event.model() {
+            // The next call would update another resource than the one that was asked for.
+            if self.action == Action::Update
+                && is_another_resource(resource.schema(), &self.properties, model)
+            {
+                return Err(Fault::Malformed(
+                    "UPDATE changed the primary identifier with IN_PROGRESS".into(),
+                ));
             }
-            self.callback_context = event.callback_context().cloned();
-            // No callback is instant in the service. Counting a second makes every loop end.
-            let delay = event.callback_delay().max(Duration::from_secs(1));
-            self.spent = self.spent.saturating_add(invocation.elapsed).saturating_add(delay);
-            let declared =
-                &resource.provider.document()["handlers"][self.action.handler_name()]["timeoutInMinutes"];
-            let minutes = declared.as_u64().unwrap_or(DEFAULT_TIMEOUT_MINUTES);
-            if matches!(self.action, Action::Read | Action::List) {
-                outcome = Err(Fault::Malformed(format!("{} cannot be IN_PROGRESS", self.action)));
-            } else if self.spent.as_secs() / 60 >= minutes {
-                outcome = Err(Fault::NeverFinished(minutes));
-            }
+            self.properties = model.clone();
         }
-        Call {
-            request: mask(request, resource.schema()),
-            outcome,
-            log: secrets.mask(invocation.log),
-            elapsed: invocation.elapsed,
+        self.callback_context = event.callback_context().cloned();
+        // No callback is instant in the service. Counting a second makes every loop end.
+        let delay = event.callback_delay().max(Duration::from_secs(1));
+        self.spent = self.spent.saturating_add(elapsed).saturating_add(delay);
+        let declared =
+            &resource.provider.document()["handlers"][self.action.handler_name()]["timeoutInMinutes"];
+        let minutes = declared.as_u64().unwrap_or(DEFAULT_TIMEOUT_MINUTES);
+        if self.spent.as_secs() / 60 >= minutes {
+            return Err(Fault::NeverFinished(minutes));
         }
+        Ok(())
     }
 
     /// Follows IN_PROGRESS to the end, and returns the last event. `observe` sees each call.
@@ -318,20 +329,12 @@ impl fmt::Debug for Operation {
     }
 }
 
-fn mask(mut request: Value, schema: &Schema) -> Value {
-    let data = &mut request["requestData"];
-    for key in ["resourceProperties", "previousResourceProperties"] {
-        data[key] = schema.masked(&data[key]);
-    }
-    for secret in [
-        "/callbackContext",
-        "/requestData/callerCredentials",
-        "/requestData/providerCredentials",
-        "/requestData/typeConfiguration",
-    ] {
-        if let Some(value) = request.pointer_mut(secret).filter(|value| !value.is_null()) {
-            *value = MASK.into();
-        }
-    }
-    request
+/// Whether both models have a primary identifier, and not the same one.
+fn is_another_resource(schema: &Schema, one: &Value, other: &Value) -> bool {
+    let physical_id = |model| {
+        let mut identifier = schema.identifier_model(model)?;
+        schema.recast(schema.model, &mut identifier, OnViolation::Keep);
+        schema.physical_id(&identifier)
+    };
+    physical_id(one).zip(physical_id(other)).is_some_and(|(one, other)| one != other)
 }

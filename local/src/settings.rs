@@ -68,12 +68,6 @@ impl Settings {
         format!("arn:{partition}:cloudformation:{region}:{account_id}:stack/{name}/{}", uuid::Uuid::new_v4())
     }
 
-    pub(crate) fn secrets(&self) -> cfn_schema::Secrets {
-        let mut secrets = cfn_schema::Secrets::default();
-        secrets.add_all(&serde_json::json!([self.credentials, self.type_configuration]));
-        secrets
-    }
-
     /// Waits for `delay`, or for `max_delay` if that is shorter.
     pub async fn pause(&self, delay: Duration) {
         let delay = self.max_delay.map_or(delay, |most| delay.min(most));

@@ -4,18 +4,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::{Value, json};
 
+use crate::capped::CappedLog;
 use crate::http::{self, Server};
 
 pub(crate) const PROVIDER_KEY: &str = "DUMMYPROVIDERKEY";
 
 pub(crate) struct Sink {
     server: Server,
-    lines: Arc<Mutex<String>>,
+    lines: Arc<Mutex<CappedLog>>,
 }
 
 impl Sink {
     pub async fn start() -> std::io::Result<Self> {
-        let lines = Arc::<Mutex<String>>::default();
+        let lines = Arc::<Mutex<CappedLog>>::default();
         let shared = lines.clone();
         let server = Server::start(move |request| std::future::ready(answer(&request, &shared))).await?;
         Ok(Self { server, lines })
@@ -26,11 +27,11 @@ impl Sink {
     }
 
     pub fn take_lines(&self) -> String {
-        std::mem::take(&mut self.lines.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut *self.lines.lock().unwrap_or_else(PoisonError::into_inner)).text()
     }
 }
 
-fn answer(request: &http::Request, lines: &Mutex<String>) -> http::Response {
+fn answer(request: &http::Request, lines: &Mutex<CappedLog>) -> http::Response {
     let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
     if !header("authorization").is_some_and(|signature| signature.contains(PROVIDER_KEY)) {
         let message = "this call reached the local stand-in for the provider's log group; \
@@ -49,7 +50,11 @@ fn answer(request: &http::Request, lines: &Mutex<String>) -> http::Response {
     let body: Value = serde_json::from_slice(request.body()).unwrap_or_default();
     let messages =
         body["logEvents"].as_array().into_iter().flatten().filter_map(|event| event["message"].as_str());
-    lines.lock().unwrap_or_else(PoisonError::into_inner).extend(messages.flat_map(|line| [line, "\n"]));
+    let mut lines = lines.lock().unwrap_or_else(PoisonError::into_inner);
+    for message in messages {
+        lines.push(message.as_bytes());
+        lines.push(b"\n");
+    }
     // The service ignores this token now, but AWS's Python library fails without it.
     http::json(200, r#"{"nextSequenceToken":"1"}"#)
 }

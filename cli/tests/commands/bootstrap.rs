@@ -56,12 +56,15 @@ fn serve() {
         );
         stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).ok()?;
         stream.read_to_string(&mut response).ok()?;
-        serde_json::from_str::<Value>(response.split_once("\r\n\r\n")?.1).ok()
+        Some(response)
     };
-    while let Some(request) = send("GET", "next", "") {
-        let answer = handle(&request);
+    while let Some((head, body)) =
+        send("GET", "next", "").as_ref().and_then(|next| next.split_once("\r\n\r\n"))
+    {
+        let id = head.lines().find_map(|line| line.strip_prefix("lambda-runtime-aws-request-id: ")).unwrap();
+        let answer = handle(&serde_json::from_str(body).unwrap());
         if !answer.is_null() {
-            send("POST", "id/response", &answer.to_string());
+            send("POST", &format!("{id}/response"), &answer.to_string());
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::ledger::Presence;
 use super::session::{Session, Stop, skip_unless};
 use crate::Action;
 
@@ -93,11 +94,14 @@ async fn update_list(session: &mut Session<'_>) -> Result<(), Stop> {
 
 async fn update_without_create(session: &mut Session<'_>) -> Result<(), Stop> {
     // The inputs may name somebody's resource, which must not be touched.
-    let exists = session.exists(&session.inputs.create).await;
-    session.require(!exists, "READ finds the resource of the inputs, which was never created.")?;
-    session
-        .expect_failure(session.update_operation(&session.inputs.create, &session.inputs.update), "NotFound")
-        .await
+    let update = session.update_operation(&session.inputs.create, &session.inputs.update);
+    for named in [&session.inputs.create, update.properties()] {
+        let presence = session.claim(named).await?;
+        if presence != Presence::Absent {
+            return Err(session.not_free(&presence));
+        }
+    }
+    session.expect_failure(update, "NotFound").await
 }
 
 async fn deleted(session: &mut Session<'_>) -> Result<Value, Stop> {

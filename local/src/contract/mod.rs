@@ -13,6 +13,7 @@
 //! ```
 
 mod inputs;
+mod ledger;
 mod lifecycle;
 mod production;
 mod report;
@@ -30,7 +31,7 @@ use tokio::sync::watch;
 use crate::{ResourceType, Settings};
 pub use report::{CheckResult, Failure, Report, Verdict};
 use responses::Responses;
-use session::{Session, Stop};
+use session::{Findings, Session, Stop};
 
 /// Why the suite could not start.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -175,8 +176,12 @@ impl<'r> Suite<'r> {
             None => vec![inputs::generate(provider, &validator, seed.unwrap_or_default())?],
         };
 
-        let (mut report, mut responses) =
-            (Report { seed, ..Report::default() }, Responses::new().map_err(SetupError)?);
+        let mut report = Report { seed, ..Report::default() };
+        let mut findings = Findings {
+            responses: Responses::new().map_err(SetupError)?,
+            first_sightings: Default::default(),
+            secrets: self.resource.secrets(&self.settings),
+        };
         let on_request = |name: &str| {
             self.skipped
                 .iter()
@@ -198,7 +203,7 @@ impl<'r> Suite<'r> {
                         &self.settings,
                         &validator,
                         set,
-                        &mut responses,
+                        &mut findings,
                         interrupted.clone(),
                     );
                     let outcome = (check.run)(&mut session).await;
@@ -217,7 +222,8 @@ impl<'r> Suite<'r> {
             report.checks.last().into_iter().for_each(&mut self.observer);
         }
         for (name, rule) in responses::RULES {
-            let verdict = on_request(name).unwrap_or_else(|| responses.verdict(name, provider.schema()));
+            let verdict =
+                on_request(name).unwrap_or_else(|| findings.responses.verdict(name, provider.schema()));
             report.checks.push(CheckResult { name, rule, inputs: None, verdict });
             report.checks.last().into_iter().for_each(&mut self.observer);
         }

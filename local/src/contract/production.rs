@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::inputs::fixed_paths;
 use super::session::{Session, Stop, skip_unless};
-use crate::{Action, Status};
+use crate::Action;
 
 super::checks! {
     stringified_scalars []: "Numbers and booleans arrive as strings, with stack tags and a log group, and come back typed",
@@ -212,13 +212,8 @@ async fn list_paging(session: &mut Session<'_>) -> Result<(), Stop> {
             path.set(&mut sibling, format!("{name}{letter}").into());
         }
         if session.is_valid(&sibling) {
-            let event = session.finish(session.operation(Action::Create, &sibling)).await?;
-            ids.extend(
-                event
-                    .model()
-                    .filter(|_| event.status() == Status::Success)
-                    .and_then(|model| schema.physical_id(model)),
-            );
+            let created = session.create_if_possible(&sibling).await?;
+            ids.extend(created.and_then(|model| schema.physical_id(&model)));
         }
     }
     // A required filter may name one parent, under which only the first is sure to be.

@@ -1,4 +1,4 @@
-//! What a check can do: run operations, compare models, and have its resources removed afterwards.
+//! What a check can do: run operations and compare models.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -8,7 +8,9 @@ use tokio::sync::watch;
 
 use super::Failure;
 use super::inputs::Inputs;
+use super::ledger::{Attempt, FirstSightings, Ledger};
 use super::responses::Responses;
+use crate::capped::CappedLog;
 use crate::{Action, Call, Event, Operation, ResourceType, Settings, Status};
 
 const STACK_TAG: &str = "contract-test-stack-tag";
@@ -34,18 +36,24 @@ pub(super) struct Session<'s> {
     /// Whether the process is ended after each IN_PROGRESS.
     pub restarts: bool,
     pub callbacks: usize,
-    settings: &'s Settings,
+    pub settings: &'s Settings,
+    pub first_sightings: &'s mut FirstSightings,
+    pub ledger: Ledger,
     validator: &'s Validator,
     responses: &'s mut Responses,
     interrupted: watch::Receiver<bool>,
     stack_id: String,
-    secrets: Secrets,
-    /// The models of what may exist, by physical id.
-    made: BTreeMap<String, Value>,
-    /// What may exist, but has no known identifier.
-    untraceable: Vec<String>,
+    secrets: &'s mut Secrets,
     last_call: Option<Call>,
-    log: String,
+    log: CappedLog,
+}
+
+/// What the checks of a run hand on to each other.
+pub(super) struct Findings {
+    pub responses: Responses,
+    pub first_sightings: FirstSightings,
+    /// A handler may repeat a secret in a later check than the one that told it.
+    pub secrets: Secrets,
 }
 
 impl<'s> Session<'s> {
@@ -54,11 +62,13 @@ impl<'s> Session<'s> {
         settings: &'s Settings,
         validator: &'s Validator,
         inputs: &'s Inputs,
-        responses: &'s mut Responses,
+        findings: &'s mut Findings,
         interrupted: watch::Receiver<bool>,
     ) -> Self {
-        let (schema, mut secrets) = (resource.schema(), settings.secrets());
-        [&inputs.create, &inputs.update].into_iter().for_each(|model| secrets.add_write_only(schema, model));
+        let schema = resource.schema();
+        let Findings { responses, first_sightings, secrets } = findings;
+        secrets.add_write_only(schema, &inputs.create);
+        secrets.add_write_only(schema, &inputs.update);
         Self {
             resource,
             schema,
@@ -67,16 +77,20 @@ impl<'s> Session<'s> {
             restarts: false,
             callbacks: 0,
             settings,
+            first_sightings,
+            ledger: Ledger::default(),
             validator,
             responses,
             interrupted,
             stack_id: settings.new_stack_id("contract-test"),
             secrets,
-            made: BTreeMap::new(),
-            untraceable: Vec::new(),
             last_call: None,
-            log: String::new(),
+            log: CappedLog::default(),
         }
+    }
+
+    pub fn ignore_interruptions(&mut self) {
+        self.interrupted = watch::channel(false).1;
     }
 
     pub fn is_valid(&self, model: &Value) -> bool {
@@ -93,14 +107,14 @@ impl<'s> Session<'s> {
 
     pub fn fail_with(&self, message: String, differences: Vec<String>) -> Stop {
         let differences = differences.into_iter().map(|difference| self.secrets.mask(difference)).collect();
-        let failure = evidence(self.schema, &self.secrets, self.last_call.as_ref(), &self.log, message);
+        let failure = evidence(self.schema, self.secrets, self.last_call.as_ref(), &self.log, message);
         Stop::Fail(Box::new(Failure { differences, ..failure }))
     }
 
     pub fn operation(&self, action: Action, properties: &Value) -> Operation {
         let tags = BTreeMap::from_iter(self.like_production.then(|| (STACK_TAG.into(), "on".into())));
         let operation = Operation::new(action, properties.clone()).native_scalars(!self.like_production);
-        operation.in_stack(&self.stack_id, "Resource").stack_tags(tags.clone(), tags)
+        operation.in_stack(&self.stack_id, "Resource").stack_tags(tags.clone(), tags).masking(self.secrets)
     }
 
     /// An operation from another stack, which knows nothing of the first.
@@ -109,44 +123,32 @@ impl<'s> Session<'s> {
     }
 
     /// Follows an operation to its last event.
-    pub async fn finish(&mut self, mut operation: Operation) -> Result<Event, Stop> {
-        let (action, input) = (operation.action(), operation.properties().clone());
-        let known: HashSet<_> = self.made.keys().cloned().collect();
-        // The inputs may name somebody's resource, which a failed CREATE must not make ours to delete.
-        let is_taken = action == Action::Create && self.exists(&input).await;
-        self.log.clear();
-        let mut is_stoppable = true;
+    pub async fn finish(&mut self, operation: Operation) -> Result<Event, Stop> {
+        let attempt = self.begin(operation.action(), operation.properties()).await?;
+        self.follow(operation, attempt).await
+    }
+
+    /// Creates a resource that the check can do without. `None` if its name is taken or it is refused.
+    pub async fn create_if_possible(&mut self, properties: &Value) -> Result<Option<Value>, Stop> {
+        let Ok(mut attempt) = self.begin(Action::Create, properties).await else { return Ok(None) };
+        attempt.is_optional = true;
+        let event = self.follow(self.operation(Action::Create, properties), attempt).await?;
+        Ok(event.model().filter(|_| event.status() == Status::Success).cloned())
+    }
+
+    async fn follow(&mut self, mut operation: Operation, mut attempt: Attempt) -> Result<Event, Stop> {
+        let action = operation.action();
+        self.log = CappedLog::default();
         loop {
-            if is_stoppable && *self.interrupted.borrow() {
+            if attempt.is_stoppable() && *self.interrupted.borrow() {
                 return Err(Stop::Interrupted);
             }
             let sent = operation.properties().clone();
             let call = operation.call(self.resource, self.settings).await;
-            self.log += &call.log;
-            self.responses.judge(self.schema, action, &call, |message| {
-                evidence(self.schema, &self.secrets, Some(&call), &self.log, message)
-            });
-            let outcome = self.last_call.insert(call).outcome.clone();
-
-            let event = outcome.as_ref().ok();
-            let is_success = event.is_some_and(|event| event.status() == Status::Success);
-            let is_refusal = event.is_some_and(|event| event.error_code() == Some("AlreadyExists"));
-            let mut is_noted = false;
-            if is_refusal {
-                self.made.retain(|id, _| known.contains(id));
-            } else if (action == Action::Create && !is_taken)
-                || (is_success && matches!(action, Action::Create | Action::Update))
-            {
-                let mut models = event
-                    .and_then(Event::model)
-                    .into_iter()
-                    .chain((is_success || event.is_none()).then_some(&sent));
-                is_noted = models.any(|model| self.note(model));
-                if !is_noted && (is_success || event.is_none()) {
-                    self.untraceable
-                        .push(format!("perhaps a resource whose {action} ended without naming it"));
-                }
-            }
+            self.secrets.include(operation.secrets());
+            let outcome = call.outcome.clone();
+            self.put_on_record(action, call);
+            self.book(&mut attempt, &sent, &outcome);
 
             let event = outcome.map_err(|fault| self.fail(format!("{action} failed: {fault}.")))?;
             if event.status() != Status::InProgress {
@@ -156,65 +158,40 @@ impl<'s> Session<'s> {
             if self.restarts {
                 self.resource.handler().restart().await;
             }
-            // A CREATE that has not said what it is making must go on, or nothing could remove it.
-            is_stoppable = action != Action::Create || is_noted;
             let mut interrupted = self.interrupted.clone();
             tokio::select! {
                 () = self.settings.pause(event.callback_delay()) => {}
-                true = async { interrupted.wait_for(|stop| *stop).await.is_ok() }, if is_stoppable => {}
+                true = async { interrupted.wait_for(|stop| *stop).await.is_ok() }, if attempt.is_stoppable() => {}
             }
         }
     }
 
-    /// Whether `properties` name a resource that READ finds.
-    pub async fn exists(&self, properties: &Value) -> bool {
-        self.schema.is_identified(properties)
-            && self.peek(properties).await.is_some_and(|event| event.status() == Status::Success)
+    /// Holds a call to the rules for all responses, and makes it the evidence for the next failure.
+    pub fn put_on_record(&mut self, action: Action, call: Call) {
+        self.log.push(call.log.as_bytes());
+        self.responses.judge(self.schema, action, &call, |message| {
+            evidence(self.schema, self.secrets, Some(&call), &self.log, message)
+        });
+        self.last_call = Some(call);
     }
 
-    /// A READ for the suite's own book-keeping, which no rule judges.
-    async fn peek(&self, properties: &Value) -> Option<Event> {
-        self.operation(Action::Read, properties).run(self.resource, self.settings, |_| ()).await.ok()
-    }
-
-    /// Marks a resource for the clean-up. Returns whether the model names one.
-    fn note(&mut self, model: &Value) -> bool {
-        self.schema.physical_id(model).map(|id| self.made.insert(id, model.clone())).is_some()
-    }
-
-    /// Deletes what the check made, and says what could not be deleted.
-    pub async fn clean_up(mut self) -> Vec<String> {
-        (self.interrupted, self.restarts) = (watch::channel(false).1, false);
-        let mut left = std::mem::take(&mut self.untraceable);
-        for (id, model) in std::mem::take(&mut self.made) {
-            // With the whole model, and also after the check's own DELETE, which may only have claimed to work.
-            let reason = match self.finish(self.operation(Action::Delete, &model)).await {
-                Ok(event) if event.status() == Status::Success || event.error_code() == Some("NotFound") => {
-                    continue;
-                }
-                Ok(event) => format!("DELETE answered {event}"),
-                Err(Stop::Fail(failure)) => failure.message,
-                Err(_) => continue,
-            };
-            if self.peek(&model).await.is_none_or(|event| event.error_code() != Some("NotFound")) {
-                left.push(format!("{id}: {reason}"));
-            }
-        }
-        left
-    }
-
-    pub async fn succeed(&mut self, operation: Operation) -> Result<Event, Stop> {
-        let (action, event) = (operation.action(), self.finish(operation).await?);
+    /// What to do about a failure, if that is known.
+    pub fn hint_for(&self, event: &Event) -> &'static str {
         let lacks_configuration = event.error_code() == Some("InvalidTypeConfiguration")
             && self.settings.type_configuration.is_none();
-        let hint = if lacks_configuration {
+        if lacks_configuration {
             "\nGive one with --type-configuration FILE, or Suite::type_configuration."
         } else {
             ""
-        };
+        }
+    }
+
+    pub async fn succeed(&mut self, operation: Operation) -> Result<Event, Stop> {
+        let action = operation.action();
+        let event = self.finish(operation).await?;
         self.require(
             event.status() == Status::Success,
-            &format!("{action} should succeed, but answered {event}{hint}"),
+            &format!("{action} should succeed, but answered {event}{}", self.hint_for(&event)),
         )?;
         Ok(event)
     }
@@ -340,15 +317,19 @@ impl<'s> Session<'s> {
     }
 }
 
-fn evidence(schema: &Schema, secrets: &Secrets, call: Option<&Call>, log: &str, message: String) -> Failure {
-    let event = call.and_then(|call| call.outcome.clone().ok());
-    let response = event.map(|event| event.with_masked_message(secrets).masked(schema));
-    let request = call.map(|call| call.request.clone());
+/// The call and the log have been masked already.
+fn evidence(
+    schema: &Schema,
+    secrets: &Secrets,
+    call: Option<&Call>,
+    log: &CappedLog,
+    message: String,
+) -> Failure {
     Failure {
         message: secrets.mask(message),
         differences: Vec::new(),
-        request,
-        response,
-        log: secrets.mask(log.into()),
+        request: call.map(|call| call.request.clone()),
+        response: call.and_then(|call| call.outcome.as_ref().ok()).map(|event| event.masked(schema)),
+        log: log.text(),
     }
 }

@@ -1,0 +1,151 @@
+//! One execution environment: a handler's process, with the servers that it talks to.
+
+use std::io;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::{Child, Command};
+use tokio::time::{Instant, sleep_until};
+
+use super::Bootstrap;
+use super::output::Output;
+use super::runtime_api::{RuntimeApi, Signal};
+use crate::sink::Sink;
+use crate::{Fault, Invocation};
+
+/// Lambda allows ten seconds, but a laptop may be busy compiling.
+const START_LIMIT: Duration = Duration::from_secs(60);
+
+const MISDIRECTED: &str = "it was posted under another id than the request's Lambda-Runtime-Aws-Request-Id";
+
+pub(crate) struct Process {
+    /// First, so that the process is killed before it sees its servers go and complains of that.
+    #[cfg(unix)]
+    _group: super::group::Group,
+    child: Child,
+    api: RuntimeApi,
+    output: Output,
+    sink: Option<Sink>,
+    timeout: Duration,
+    /// When the process was started, until its first invocation.
+    spawned: Option<Instant>,
+    /// Whether it answered its last request in a way after which Lambda would send it another.
+    is_reusable: bool,
+}
+
+impl Process {
+    pub async fn start(bootstrap: &Bootstrap) -> io::Result<Self> {
+        let api = RuntimeApi::start(bootstrap.timeout).await?;
+        let sink = if bootstrap.log_sink { Some(Sink::start().await?) } else { None };
+        let output = Output::open()?;
+        let mut command = command(bootstrap, &api, sink.as_ref());
+        command.stdin(Stdio::null()).stdout(output.writer()?).stderr(output.writer()?).kill_on_drop(true);
+
+        #[cfg(unix)]
+        let mut group = super::group::Group::new()?;
+        let spawned = Some(Instant::now());
+        #[cfg(unix)]
+        let child = group.spawn(&mut command)?;
+        #[cfg(not(unix))]
+        let child = command.spawn()?;
+        Ok(Self {
+            #[cfg(unix)]
+            _group: group,
+            child,
+            api,
+            output,
+            sink,
+            timeout: bootstrap.timeout,
+            spawned,
+            is_reusable: false,
+        })
+    }
+
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+
+    /// The process, if it can take another request. Otherwise it ends here, with its children.
+    pub fn if_reusable(mut self) -> Option<Self> {
+        (self.is_reusable && matches!(self.child.try_wait(), Ok(None))).then_some(self)
+    }
+
+    pub async fn invoke(&mut self, payload: Vec<u8>) -> Invocation {
+        let (response, elapsed) = self.exchange(payload).await;
+        let printed = self.output.take().await;
+        let delivered = self.sink.as_ref().map(Sink::take_lines).unwrap_or_default();
+        // Most runtimes write each line to both places.
+        let log = if printed.is_empty() { delivered } else { printed };
+        Invocation { response, log, elapsed }
+    }
+
+    async fn exchange(&mut self, payload: Vec<u8>) -> (Result<Vec<u8>, Fault>, Duration) {
+        let spawned = self.spawned.take();
+        let mut started = spawned.unwrap_or_else(Instant::now);
+        let mut limit = START_LIMIT;
+        let mut deadline = started + limit;
+        let mut was_misdirected = false;
+        let mut is_fetched = false;
+        self.is_reusable = false;
+        let _ = self.api.payloads.send(payload);
+        let fault = loop {
+            let signal = tokio::select! {
+                biased;
+                Some(signal) = self.api.signals.recv() => signal,
+                status = self.child.wait() => {
+                    break Fault::Exited(status.map_or_else(|error| error.to_string(), |status| status.to_string()));
+                }
+                () = sleep_until(deadline) => break Fault::TimedOut(limit),
+            };
+            match signal {
+                Signal::Fetched(at) => {
+                    is_fetched = true;
+                    started = spawned.unwrap_or(at);
+                    limit = self.timeout;
+                    deadline = at + limit;
+                }
+                Signal::Answered(at, response) => {
+                    self.is_reusable = matches!(response, Ok(_) | Err(Fault::Function(_)));
+                    return (response, at - started);
+                }
+                Signal::FailedToStart(body) => break Fault::Function(body),
+                Signal::Misdirected => was_misdirected = is_fetched,
+                // It believes that it has answered, so there is no use in waiting for the timeout.
+                Signal::Asked if was_misdirected => break Fault::Malformed(MISDIRECTED.into()),
+                Signal::Asked => {}
+            }
+        };
+        (Err(fault), Instant::now().min(deadline) - started)
+    }
+}
+
+/// The bootstrap's command, with the environment that Lambda gives a function.
+fn command(bootstrap: &Bootstrap, api: &RuntimeApi, sink: Option<&Sink>) -> Command {
+    let mut command = Command::new(&bootstrap.program);
+    command.args(&bootstrap.args);
+    let region =
+        std::env::var("AWS_REGION").or(std::env::var("AWS_DEFAULT_REGION")).unwrap_or("us-east-1".into());
+    command.envs([
+        ("AWS_LAMBDA_RUNTIME_API", api.server.address.to_string().as_str()),
+        ("AWS_LAMBDA_FUNCTION_NAME", "TypeFunction"),
+        ("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "256"),
+        ("AWS_LAMBDA_FUNCTION_VERSION", "$LATEST"),
+        ("AWS_LAMBDA_LOG_GROUP_NAME", "/aws/lambda/TypeFunction"),
+        ("AWS_LAMBDA_LOG_STREAM_NAME", "local"),
+        ("AWS_REGION", &region),
+        ("AWS_DEFAULT_REGION", &region),
+        ("AWS_ACCESS_KEY_ID", "DUMMYPLATFORMKEY"),
+        ("AWS_SECRET_ACCESS_KEY", "dummy-platform-secret"),
+        ("AWS_SESSION_TOKEN", "dummy-platform-token"),
+        ("AWS_EC2_METADATA_DISABLED", "true"),
+        ("PYTHONUNBUFFERED", "1"),
+    ]);
+    if let Some(url) = sink.map(Sink::url) {
+        command.env("AWS_ENDPOINT_URL_CLOUDWATCH_LOGS", &url).env("AWS_ENDPOINT_URL_CLOUDWATCH", &url);
+    }
+    command.envs(bootstrap.env.iter().cloned());
+    if let Some(folder) = &bootstrap.folder {
+        command.current_dir(folder);
+    }
+    command
+}
