@@ -90,7 +90,8 @@ impl Engine {
         Ok(Stack::new(tree, &tree.stacks[&tree.root]))
     }
 
-    /// Deletes a stack in any status. The resources with a logical id in `retain` are left in being.
+    /// Deletes a stack in any status. The resources with a logical id in `retain` are left in being,
+    /// also by whichever command finishes this deletion.
     pub async fn delete(&self, name_or_id: &str, retain: &[&str]) -> Result<Stack, Error> {
         let (_lock, journal, id) = self.open_locked(name_or_id)?;
         let (tree, stack) = (&journal.tree, &journal.tree.stacks[&id]);
@@ -157,7 +158,7 @@ impl Engine {
                 journal.tree.root
             )));
         }
-        let draft = match (Planner::check(self, deployment, &journal.tree), bad_name) {
+        let mut draft = match (Planner::check(self, deployment, &journal.tree), bad_name) {
             (Ok(draft), None) => draft,
             (Err(Error::Invalid(problems)), bad_name) => {
                 return Err(Error::Invalid(bad_name.into_iter().chain(problems).collect()));
@@ -166,6 +167,7 @@ impl Engine {
             (Err(error), _) => return Err(error),
         };
         let mut run = Run::new(self, journal);
+        draft.evaluator.secrets.add_for_now(run.evaluator.secrets.masker());
         run.evaluator.secrets = draft.evaluator.secrets.clone();
         Ok((run, draft))
     }

@@ -193,6 +193,7 @@ pub async fn run(Args { command, json }: Args) -> Result<bool> {
         }
         Command::List => {
             let stacks = store.list()?;
+            store.unreadable()?.iter().for_each(output::warning);
             show(json!({ "StackSummaries": stacks }), print::summaries(&stacks));
         }
         Command::Describe(named) => show_stack(store.describe(&named.stack)?),

@@ -22,6 +22,13 @@ pub(super) fn has_code(outcome: &Outcome, code: &str) -> bool {
     outcome.as_ref().is_ok_and(|event| event.status() == Answer::Failed && event.error_code() == Some(code))
 }
 
+/// How an operation ended.
+pub(super) struct Ending {
+    pub outcome: Outcome,
+    /// Whether no call went before it: no retry, no callback, and no earlier command.
+    pub is_first_answer: bool,
+}
+
 /// How far to follow an operation.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Until {
@@ -30,20 +37,27 @@ pub(super) enum Until {
 }
 
 impl Run<'_> {
+    /// The operation has masked the handler's words.
     pub(super) fn reason_of(&self, outcome: &Outcome) -> String {
-        let secrets = &self.evaluator.secrets;
         match outcome {
             Ok(event) => format!(
                 "Resource handler returned message: \"{}\" (HandlerErrorCode: {})",
-                secrets.mask(event.message().unwrap_or("null")),
+                event.message().unwrap_or("null"),
                 event.error_code().unwrap_or("InternalFailure")
             ),
-            Err(fault) => secrets.mask(&fault.to_string()),
+            Err(fault) => fault.to_string(),
         }
     }
 
+    fn operation(&self, site: &Site, action: Action, properties: Value) -> Operation {
+        Operation::new(action, properties)
+            .in_stack(&site.stack, &site.id)
+            .rollback(self.rolling_back)
+            .masking(self.evaluator.secrets.masker())
+    }
+
     /// One call, repeated while it fails with a retriable code.
-    async fn call(&self, site: &Site, kind: &ResourceType, operation: &mut Operation) -> Outcome {
+    async fn call(&self, site: &Site, kind: &ResourceType, operation: &mut Operation) -> Ending {
         let mut retries = 0;
         loop {
             let call = operation.call(kind, &self.settings).await;
@@ -59,9 +73,9 @@ impl Run<'_> {
             }
             let has_failed = call.outcome.as_ref().map_or(true, |event| event.status() == Answer::Failed);
             if has_failed && !has_code(&call.outcome, "NotFound") && !call.log.is_empty() {
-                self.engine.notify(Progress::Log(&self.evaluator.secrets.mask(&call.log)));
+                self.engine.notify(Progress::Log(&call.log));
             }
-            return call.outcome;
+            return Ending { outcome: call.outcome, is_first_answer: retries == 0 };
         }
     }
 
@@ -73,9 +87,9 @@ impl Run<'_> {
         key: &Value,
         tags: &Tags,
     ) -> Result<Option<Value>, String> {
-        let operation = Operation::new(Action::Read, key.clone()).in_stack(&site.stack, &site.id);
-        let mut operation = operation.stack_tags(tags.clone(), Tags::new()).rollback(self.rolling_back);
-        match self.call(site, kind, &mut operation).await {
+        let mut operation =
+            self.operation(site, Action::Read, key.clone()).stack_tags(tags.clone(), Tags::new());
+        match self.call(site, kind, &mut operation).await.outcome {
             outcome if has_code(&outcome, "NotFound") => Ok(None),
             Ok(event) if event.status() == Answer::Success => {
                 let model = event.model().filter(|model| model.is_object());
@@ -101,11 +115,12 @@ impl Run<'_> {
         mutation: Mutation,
         before: Option<(Value, Tags)>,
         until: Until,
-    ) -> Step<Outcome> {
+    ) -> Step<Ending> {
         let kind = self.kind(site)?;
         let schema = kind.schema();
         let token = if mutation == Mutation::Create { instance.key.clone() } else { new_token() };
         let resumed = instance.unfinished.take().filter(|unfinished| unfinished.mutation == mutation);
+        let mut is_first_call = resumed.is_none();
         let mut unfinished = resumed.unwrap_or(Unfinished { mutation, token, model: None, context: None });
         let (properties, tags) = match (&instance.phase, mutation) {
             (Phase::Updating { properties, tags }, Mutation::Update) => (properties, tags),
@@ -121,12 +136,11 @@ impl Run<'_> {
             }
         };
         let (previous, previous_tags) = before.unzip();
-        let mut operation = Operation::new(action, unfinished.model.clone().unwrap_or(model))
+        let mut operation = self
+            .operation(site, action, unfinished.model.clone().unwrap_or(model))
             .token(&unfinished.token)
             .callback_context(unfinished.context.clone())
-            .in_stack(&site.stack, &site.id)
-            .stack_tags(tags.clone(), previous_tags.unwrap_or_default())
-            .rollback(self.rolling_back);
+            .stack_tags(tags.clone(), previous_tags.unwrap_or_default());
         if let Some(previous) = previous {
             operation = operation.previous(types::with_identifier(schema, &previous, &instance.identifier));
         }
@@ -137,20 +151,29 @@ impl Run<'_> {
             self.put(site, instance);
             self.save()?;
             self.settings.pause(delay).await;
-            let outcome = self.call(site, kind, &mut operation).await;
+            let mut ending = self.call(site, kind, &mut operation).await;
+            ending.is_first_answer &= std::mem::take(&mut is_first_call);
+            let outcome = &ending.outcome;
             let model = outcome.as_ref().ok().and_then(Event::model).map(|model| types::typed(schema, model));
             model.iter().for_each(|model| self.evaluator.secrets.add_write_only(schema, model));
             let was_unnamed = instance.physical_id.is_none();
-            if let Some(identifier) = model
-                .and_then(|model| schema.identifier_model(&model))
-                .filter(|_| mutation == Mutation::Create)
-            {
-                (instance.physical_id, instance.identifier) = (schema.physical_id(&identifier), identifier);
+            if let Some(identifier) = model.and_then(|model| schema.identifier_model(&model)) {
+                let physical_id = schema.physical_id(&identifier);
+                if mutation == Mutation::Create {
+                    instance.physical_id = physical_id;
+                    instance.identifier = identifier;
+                } else if mutation == Mutation::Update && physical_id != instance.physical_id {
+                    let other = physical_id.unwrap_or_default();
+                    self.warn(&format!(
+                        "{site}: UPDATE answered with another identifier, which is a handler bug. The stack \
+                         keeps the old one, so {other} may be left behind"
+                    ));
+                }
             }
             let Some(event) = outcome.as_ref().ok().filter(|event| event.status() == Answer::InProgress)
             else {
                 instance.unfinished = None;
-                return Ok(outcome);
+                return Ok(ending);
             };
             unfinished.model = event.model().cloned().or(unfinished.model);
             (unfinished.context, delay) = (event.callback_context().cloned(), event.callback_delay());
@@ -158,7 +181,7 @@ impl Run<'_> {
                 instance.unfinished = Some(unfinished.clone());
                 self.put(site, instance);
                 if until == Until::Identified {
-                    return Ok(outcome);
+                    return Ok(ending);
                 }
                 let status = if self.held(site).replaced.is_some() {
                     Status::UpdateInProgress

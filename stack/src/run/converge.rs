@@ -135,6 +135,9 @@ impl Run<'_> {
         if is_read && instance.backing == Backing::Handler {
             self.read_attributes(site, &mut instance).await?;
         }
+        if let Some(attributes) = &instance.attributes {
+            self.evaluator.secrets.store_those_in(attributes);
+        }
         (instance.properties, instance.placement) = (wanted.properties, wanted.placement);
         self.put(site, &instance);
         // An earlier attempt may have ended between the work and its event.

@@ -1,21 +1,15 @@
-//! Resources that exist already: those to import, and those that a killed CREATE left behind.
+//! Adopts resources that exist already.
 
-use std::time::Duration;
-
-use cfn_local::{Fault, ResourceType};
+use cfn_local::ResourceType;
 use cfn_schema::Difference;
 use serde_json::Value;
 
-use super::calls::{Until, has_code};
 use super::provision::{Provisioned, Wanted};
 use super::{Run, Site, Step, fail};
 use crate::plan::Draft;
-use crate::state::{Backing, Instance, Mutation, Phase, Tags};
+use crate::state::{Backing, Instance, Phase, Tags};
 use crate::template::is_unknown;
 use crate::{ChangeAction, Error, Problem, Status, types};
-
-/// No stack can have this name.
-const IMPORT_LOCK: &str = "_import";
 
 /// The differences with the resource's value first and the template's second.
 fn towards_template(kind: &ResourceType, properties: &Value, actual: &Value) -> Vec<Difference> {
@@ -25,18 +19,8 @@ fn towards_template(kind: &ResourceType, properties: &Value, actual: &Value) -> 
 }
 
 impl Run<'_> {
-    pub(super) fn owner(
-        &mut self,
-        kind: &ResourceType,
-        physical_id: &str,
-        asker: &str,
-    ) -> Result<Option<String>, Error> {
-        let found = self.owners.find(&self.engine.store, &self.journal, kind.schema(), physical_id, asker)?;
-        Ok(found.map(|(stack, id)| format!("{physical_id} already exists in stack {stack} as {id}")))
-    }
-
     /// The resource that `properties` name, with its identifier filled in. The error is a reason.
-    async fn look_up(
+    pub(super) async fn look_up(
         &self,
         site: &Site,
         kind: &ResourceType,
@@ -86,7 +70,7 @@ impl Run<'_> {
             match self.look_up(&site, kind, properties, &draft.tags).await {
                 Ok(None) => {}
                 Ok(Some((physical_id, model))) => {
-                    if let Some(owner) = self.owner(kind, &physical_id, "")? {
+                    if let Some(owner) = self.holder(kind, &physical_id, |_| true)? {
                         let message = format!(
                             "{site} cannot be imported: {owner}; retain it and remove it there first"
                         );
@@ -115,14 +99,8 @@ impl Run<'_> {
             Err(reason) => return fail(format!("Unable to tell whether the resource exists: {reason}")),
         };
         self.report(site, None, Status::ImportInProgress, None)?;
-        // Two stacks must not both find the resource free.
-        let _lock = loop {
-            match self.engine.store.try_lock(IMPORT_LOCK)? {
-                Some(lock) => break lock,
-                None => tokio::time::sleep(Duration::from_millis(10)).await,
-            }
-        };
-        if let Some(owner) = self.owner(kind, &physical_id, "")? {
+        let _lock = self.lock_claims().await?;
+        if let Some(owner) = self.holder(kind, &physical_id, |_| true)? {
             return fail(owner);
         }
         let secrets = &self.evaluator.secrets;
@@ -145,51 +123,5 @@ impl Run<'_> {
         self.put(site, &instance);
         self.save()?;
         Ok(Some((instance, Some((Status::ImportComplete, reason)))))
-    }
-
-    /// After a kill in a CREATE that had not answered: takes the resource with the requested name for
-    /// ours if it has all the requested properties and no other owner. Returns whether one may exist.
-    pub(super) async fn identify_by_name(&mut self, site: &Site, instance: &mut Instance) -> Step<bool> {
-        let kind = self.kind(site)?;
-        if instance.physical_id.is_some() || types::lookup_key(kind.schema(), &instance.properties).is_none()
-        {
-            return Ok(true);
-        }
-        match self.look_up(site, kind, &instance.properties, &instance.tags).await {
-            Ok(None) => return Ok(instance.unfinished.as_ref().is_some_and(|call| call.context.is_some())),
-            Ok(Some((physical_id, model))) => {
-                let is_as_requested = types::unmet(kind.schema(), &instance.properties, &model).is_empty();
-                if is_as_requested && self.owner(kind, &physical_id, &instance.key)?.is_none() {
-                    instance.identifier = kind.schema().identifier_model(&model).unwrap_or_default();
-                    instance.physical_id = Some(physical_id);
-                }
-            }
-            Err(_) => {}
-        }
-        Ok(true)
-    }
-
-    /// Learns the identifier of an interrupted CREATE, if need be by repeating it with its token.
-    pub(super) async fn identify(&mut self, site: &Site, instance: &mut Instance) -> Step<()> {
-        if !instance.is_in_the_middle_of(Mutation::Create)
-            || !self.identify_by_name(site, instance).await?
-            || instance.physical_id.is_some()
-        {
-            return Ok(());
-        }
-        let outcome = self.mutate(site, instance, Mutation::Create, None, Until::Identified).await?;
-        if matches!(outcome, Err(Fault::Start(_))) {
-            return fail(self.reason_of(&outcome));
-        }
-        if has_code(&outcome, "AlreadyExists") {
-            instance.physical_id = None;
-        }
-        if instance.physical_id.is_none() {
-            self.warn(&format!(
-                "{site}: nothing is deleted for the interrupted CREATE, which now answers: {}",
-                self.reason_of(&outcome)
-            ));
-        }
-        Ok(())
     }
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::converge::Target;
 use super::{Failure, Nested, Run, Stop, attempt, nested_work};
 use crate::plan::Draft;
-use crate::state::{Entry, Instance, now};
+use crate::state::{Entry, Instance, Resource, now};
 use crate::template::Template;
 use crate::{Deployment, Error, OnFailure, Status};
 
 const USER_INITIATED: &str = "User Initiated";
+const UNDELETED: &str = "One or more resources could not be deleted; the next deploy or delete tries again.";
 
 impl Run<'_> {
     pub(crate) async fn deploy(&mut self, deployment: &Deployment, draft: Draft) -> Result<(), Error> {
@@ -47,7 +48,7 @@ impl Run<'_> {
             (OnFailure::Rollback, false) => self.roll_back_creation(&root, &reason).await,
             (OnFailure::Delete, false) => {
                 self.rolling_back = true;
-                self.delete_stack(&root, "", Some(&reason), &[]).await
+                self.delete_stack(&root, "", Some(&reason)).await
             }
         };
         let later = attempt(handled)?.err();
@@ -75,14 +76,20 @@ impl Run<'_> {
                 self.rolling_back = stack.status == Status::UpdateRollbackCompleteCleanupInProgress;
                 self.clean_up(&root, "").await
             }
-            Status::DeleteInProgress => self.delete_stack(&root, "", Some(USER_INITIATED), &[]).await,
+            Status::DeleteInProgress => self.delete_stack(&root, "", Some(USER_INITIATED)).await,
+            // The clean-up after a creation has no status of its own, and nor has one that failed.
+            status if status.is_settled() && self.needs_clean_up(&root) => {
+                self.rolling_back = status == Status::UpdateRollbackComplete;
+                self.clean_up(&root, "").await
+            }
             _ => return Ok(false),
         };
         attempt(outcome)?.map(|()| true).map_err(|failure| self.failed(&root, &failure, None))
     }
 
     pub(crate) async fn delete(&mut self, stack: &str, retain: &[&str]) -> Result<(), Error> {
-        let outcome = attempt(self.delete_stack(stack, "", Some(USER_INITIATED), retain).await)?;
+        self.retain(stack, retain);
+        let outcome = attempt(self.delete_stack(stack, "", Some(USER_INITIATED)).await)?;
         outcome.map_err(|failure| self.failed(stack, &failure, None))
     }
 
@@ -105,7 +112,7 @@ impl Run<'_> {
     async fn roll_back_creation(&mut self, root: &str, reason: &str) -> Result<(), Stop> {
         self.start_pass(true);
         self.set_status(root, Status::RollbackInProgress, Some(reason))?;
-        if let Err(failure) = attempt(self.empty(root, "", &[]).await)? {
+        if let Err(failure) = attempt(self.empty(root, "").await)? {
             self.set_status(root, Status::RollbackFailed, Some(&failure.explanation()))?;
             return Err(Stop::Failed(failure));
         }
@@ -159,6 +166,17 @@ impl Run<'_> {
         }
     }
 
+    fn needs_clean_up(&self, root: &str) -> bool {
+        let mut pending = vec![self.stack(root)];
+        while let Some(stack) = pending.pop() {
+            if stack.resources.values().any(Resource::is_untidy) {
+                return true;
+            }
+            pending.extend(stack.instances().filter_map(|(_, instance)| self.journal.tree.nested(instance)));
+        }
+        false
+    }
+
     /// Deletes what is retired. As in the service, a failure here does not undo the update.
     fn clean_up<'r>(&'r mut self, stack: &'r str, path: &'r str) -> Nested<'r, ()> {
         nested_work(async move {
@@ -188,14 +206,11 @@ impl Run<'_> {
             for id in gone.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
                 self.journal.stage(Entry::Resource { stack: stack.into(), id, resource: None });
             }
-            let warning = leftover.map(|failure| {
-                format!(
-                    "One or more resources could not be deleted; the next deploy or delete tries again. {}",
-                    failure.cause()
-                )
-            });
+            let warning = leftover.map(|failure| format!("{UNDELETED} {}", failure.cause()));
             warning.iter().for_each(|warning| self.warn(warning));
             let state = self.stack(stack);
+            let is_reason_stale = warning.is_none()
+                && state.reason.as_ref().is_some_and(|reason| reason.starts_with(UNDELETED));
             let reason = warning.or(state.reason.clone());
             match state.status {
                 Status::UpdateCompleteCleanupInProgress => {
@@ -204,6 +219,7 @@ impl Run<'_> {
                 Status::UpdateRollbackCompleteCleanupInProgress => {
                     self.set_status(stack, Status::UpdateRollbackComplete, reason.as_deref())?
                 }
+                status if is_reason_stale => self.set_status(stack, status, None)?,
                 _ => self.save()?,
             }
             Ok(())

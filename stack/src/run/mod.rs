@@ -6,6 +6,8 @@
 
 mod calls;
 mod converge;
+mod create;
+mod holders;
 mod import;
 mod lifecycle;
 mod provision;
@@ -118,7 +120,10 @@ impl<'e> Run<'e> {
         // A stack stays where it was created.
         let (mut settings, (region, account)) = (engine.settings.clone(), home_of(&journal.tree.root));
         (settings.region, settings.account_id) = (region.into(), account.into());
-        let evaluator = Evaluator::new(journal.tree.secrets.clone());
+        let mut evaluator = Evaluator::new(journal.tree.secrets.clone());
+        for kind in engine.types.values() {
+            evaluator.secrets.add_for_now(&kind.secrets(&settings));
+        }
         let (loader, ancestors, mocks, owners, import_existing, rolling_back, converged) = Default::default();
         Self {
             engine,

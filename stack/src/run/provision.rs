@@ -1,6 +1,5 @@
 //! Brings one resource of a handler's type in line with its properties.
 
-use cfn_local::Fault;
 use serde_json::Value;
 
 use super::calls::{Until, has_code, has_succeeded};
@@ -52,12 +51,11 @@ impl Run<'_> {
             true => (Status::CreateInProgress, Status::CreateComplete),
             false => (Status::UpdateInProgress, Status::UpdateComplete),
         };
-        if let Some(mut broken) = held.current.filter(|current| !current.is_usable()) {
+        if let Some(broken) = held.current.filter(|current| !current.is_usable()) {
             let is_same = broken.properties == wanted.properties && broken.tags == wanted.tags;
             if is_same && broken.is_in_the_middle_of(Mutation::Create) && !self.rolling_back {
                 self.report(site, None, begun, Some("Resuming an interrupted creation"))?;
-                self.identify_by_name(site, &mut broken).await?;
-                return Ok((self.create(site, broken).await?, Some((done, None))));
+                return Ok((self.resume_creation(site, broken).await?, Some((done, None))));
             }
             if self.rolling_back && held.replaced.is_some() {
                 self.edit(site, |resource| {
@@ -110,38 +108,6 @@ impl Run<'_> {
         Ok((self.replace(site, current, wanted).await?, updated))
     }
 
-    async fn create(&mut self, site: &Site, mut instance: Instance) -> Step<Instance> {
-        // A handler that ignores its token takes the first call, repeated, for a second resource.
-        let was_found = instance.physical_id.is_some()
-            && instance
-                .unfinished
-                .as_ref()
-                .is_some_and(|call| call.model.is_none() && call.context.is_none());
-        let outcome = self.mutate(site, &mut instance, Mutation::Create, None, Until::Finished).await?;
-        let is_taken = has_code(&outcome, "AlreadyExists");
-        if instance.physical_id.is_some() && (has_succeeded(&outcome) || (is_taken && was_found)) {
-            instance.phase = Phase::Ready;
-            self.put(site, &instance);
-            self.save()?;
-            return Ok(instance);
-        }
-        // Whatever AlreadyExists names is someone else's.
-        if is_taken || instance.physical_id.is_none() {
-            self.edit(site, |resource| resource.forget(&instance.key));
-        } else {
-            self.put(site, &instance);
-        }
-        let may_be_lost =
-            has_succeeded(&outcome) || outcome.as_ref().is_err_and(|fault| !matches!(fault, Fault::Start(_)));
-        if may_be_lost && instance.physical_id.is_none() {
-            self.warn(&format!("{site}: CREATE gave no identifier, so whatever it made cannot be deleted"));
-        }
-        match has_succeeded(&outcome) {
-            true => fail("CREATE succeeded without the primary identifier; this is a handler bug"),
-            false => fail(self.reason_of(&outcome)),
-        }
-    }
-
     /// Returns false if the handler asks for a replacement instead.
     async fn update(
         &mut self,
@@ -162,7 +128,8 @@ impl Run<'_> {
             _ => (instance.properties.clone(), instance.tags.clone()),
         };
         instance.attributes = None;
-        let outcome = self.mutate(site, instance, Mutation::Update, Some(before), Until::Finished).await?;
+        let outcome =
+            self.mutate(site, instance, Mutation::Update, Some(before), Until::Finished).await?.outcome;
         if need == Need::UpdateOrReplacement && has_code(&outcome, "NotUpdatable") {
             *instance = Instance { unfinished: None, ..untouched };
             self.put(site, instance);

@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 use super::calls::{Until, has_code, has_succeeded};
 use super::{Failure, Nested, Run, Site, Step, Stop, attempt, fail, nested_work};
 use crate::Status;
-use crate::state::{Backing, Instance, Mutation, Phase, Policy};
+use crate::state::{Backing, Instance, Mutation, Policy};
+
+const UNFINISHED: &str = "Its CREATE did not finish, so a resource may be left behind";
 
 impl Run<'_> {
     /// Takes an instance out of the stack: deletes it, unless it is retained or not ours.
@@ -17,39 +19,33 @@ impl Run<'_> {
         is_retained: bool,
     ) -> Step<()> {
         // Even a retained resource is identified, so that its event says what was left.
+        let mut leftover = None;
         if instance.backing == Backing::Handler && self.engine.types.contains_key(&site.type_name) {
-            self.identify(site, &mut instance).await?;
+            leftover = match attempt(self.identify(site, &mut instance).await)? {
+                Ok(leftover) => leftover,
+                Err(_) if is_retained => Some(UNFINISHED.into()),
+                Err(failure) => return Err(Stop::Failed(failure)),
+            };
         }
-        let skipped = match instance.physical_id {
-            None => None,
-            Some(_) if is_retained => Some(None),
-            Some(_) => self.other_holder(site, &instance)?.map(Some),
-        };
-        if skipped.is_none() && instance.physical_id.is_some() {
+        // Only an unfinished CREATE has no physical id. If it was given up, nobody has looked for it.
+        let is_given_up = is_retained && instance.physical_id.is_none() && instance.unfinished.is_none();
+        let (status, reason) = if leftover.is_some() {
+            (Status::DeleteSkipped, leftover)
+        } else if is_given_up {
+            (Status::DeleteSkipped, Some(UNFINISHED.into()))
+        } else if instance.physical_id.is_none() {
+            (Status::DeleteComplete, None)
+        } else if is_retained {
+            (Status::DeleteSkipped, None)
+        } else if let Some(obstacle) = self.obstacle_to_deleting(site, &instance)? {
+            (Status::DeleteSkipped, Some(obstacle))
+        } else {
             self.report(site, Some(&instance), Status::DeleteInProgress, None)?;
             self.delete_instance(site, &mut instance).await?;
-        }
-        self.edit(site, |resource| resource.forget(&instance.key));
-        let status = if skipped.is_some() { Status::DeleteSkipped } else { Status::DeleteComplete };
-        Ok(self.report(site, Some(&instance), status, skipped.flatten().as_deref())?)
-    }
-
-    /// Says who else holds the same physical resource, which deleting would take from them.
-    fn other_holder(&mut self, site: &Site, instance: &Instance) -> Step<Option<String>> {
-        let Some(physical_id) =
-            instance.physical_id.as_ref().filter(|_| instance.backing == Backing::Handler)
-        else {
-            return Ok(None);
+            (Status::DeleteComplete, None)
         };
-        // A failed CREATE may only have echoed the name that it was given.
-        if instance.phase == Phase::Creating {
-            return Ok(self.owner(self.kind(site)?, physical_id, &instance.key)?);
-        }
-        let mut all = self.journal.tree.instances();
-        let holder = all.find(|(_, _, other)| {
-            other.is(&site.type_name, physical_id) && other.key != instance.key && other.is_usable()
-        });
-        Ok(holder.map(|(_, id, _)| format!("{id} has the same identifier")))
+        self.edit(site, |resource| resource.forget(&instance.key));
+        Ok(self.report(site, Some(&instance), status, reason.as_deref())?)
     }
 
     async fn delete_instance(&mut self, site: &Site, instance: &mut Instance) -> Step<()> {
@@ -57,7 +53,7 @@ impl Run<'_> {
             Backing::Mock => Ok(()),
             Backing::Stack => {
                 let stack = instance.physical_id.clone().unwrap_or_default();
-                attempt(self.delete_stack(&stack, &site.inner_path(), None, &[]).await)?.map_err(|failure| {
+                attempt(self.delete_stack(&stack, &site.inner_path(), None).await)?.map_err(|failure| {
                     let reason = format!(
                         "Embedded stack {stack} was not successfully deleted: {}",
                         failure.explanation()
@@ -66,7 +62,8 @@ impl Run<'_> {
                 })
             }
             Backing::Handler => {
-                let outcome = self.mutate(site, instance, Mutation::Delete, None, Until::Finished).await?;
+                let outcome =
+                    self.mutate(site, instance, Mutation::Delete, None, Until::Finished).await?.outcome;
                 if has_succeeded(&outcome) || has_code(&outcome, "NotFound") {
                     return Ok(());
                 }
@@ -113,8 +110,21 @@ impl Run<'_> {
         Err(Stop::Failed(Failure { reason, cause }))
     }
 
-    /// Disposes of all that a stack holds, except that the logical ids in `retain` are only let go.
-    pub(super) async fn empty(&mut self, stack: &str, path: &str, retain: &[&str]) -> Step<()> {
+    /// Marks all that the stack holds for these logical ids as to be let go, with no further call.
+    /// This is only staged, so that it is saved in one step with the start of the deletion.
+    pub(super) fn retain(&mut self, stack: &str, logical_ids: &[&str]) {
+        for id in logical_ids {
+            self.journal.edit(stack, id, |resource| {
+                for instance in resource.instances_mut() {
+                    instance.placement.deletion_policy = Policy::Retain;
+                    instance.unfinished = None;
+                }
+            });
+        }
+    }
+
+    /// Disposes of all that a stack holds.
+    pub(super) async fn empty(&mut self, stack: &str, path: &str) -> Step<()> {
         let mut doomed = Vec::new();
         for (id, resource) in self.stack(stack).resources.clone() {
             let is_gone = |status| matches!(status, Status::DeleteComplete | Status::DeleteSkipped);
@@ -130,12 +140,7 @@ impl Run<'_> {
                 };
                 self.report(&site, None, Status::DeleteComplete, None)?;
             }
-            for mut instance in resource.instances().cloned() {
-                if retain.contains(&id.as_str()) {
-                    (instance.placement.deletion_policy, instance.unfinished) = (Policy::Retain, None);
-                }
-                doomed.push((id.clone(), instance));
-            }
+            doomed.extend(resource.instances().map(|instance| (id.clone(), instance.clone())));
         }
         self.sweep(stack, path, doomed).await
     }
@@ -145,11 +150,10 @@ impl Run<'_> {
         stack: &'r str,
         path: &'r str,
         reason: Option<&'r str>,
-        retain: &'r [&str],
     ) -> Nested<'r, ()> {
         nested_work(async move {
             self.set_status(stack, Status::DeleteInProgress, reason)?;
-            if let Err(failure) = attempt(self.empty(stack, path, retain).await)? {
+            if let Err(failure) = attempt(self.empty(stack, path).await)? {
                 self.set_status(stack, Status::DeleteFailed, Some(&failure.explanation()))?;
                 return Err(Stop::Failed(failure));
             }

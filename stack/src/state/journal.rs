@@ -1,6 +1,9 @@
 //! One tree's file: a version line, then a line for each step, only ever appended.
 //!
 //! A line counts once its newline is there, so a kill leaves either all of a step or none of it.
+//!
+//! A version line may also stand later in the file, and holds from there on. That is how a later
+//! release adds entries to an older file in a way that this one refuses clearly.
 
 use std::collections::BTreeSet;
 use std::fs::{File, OpenOptions};
@@ -8,7 +11,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Entry, Resource, Tree};
 use crate::Error;
@@ -35,6 +38,36 @@ pub(super) fn private_file() -> OpenOptions {
     options
 }
 
+pub(super) fn whole_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"))
+}
+
+/// Takes in the line with this number, or says why the file cannot be read past it.
+pub(super) fn apply_line(tree: &mut Tree, number: usize, line: &[u8]) -> Result<(), String> {
+    // serde's own message could quote a secret.
+    let damaged = || {
+        format!(
+            "line {number} is damaged, or is from a newer cargo-cfn. Use that, restore the file, or remove \
+             it to forget the stack"
+        )
+    };
+    if number == 1 || line.starts_with(b"{") {
+        let header: Value = serde_json::from_slice(line).map_err(|_| damaged())?;
+        return match header["version"].as_u64().ok_or_else(damaged)? {
+            ..=VERSION => Ok(()),
+            version => Err(format!(
+                "from line {number} on, this state has version {version}, and this release reads up to \
+                 version {VERSION}; use a newer cargo-cfn"
+            )),
+        };
+    }
+    let mut reader = serde_json::Deserializer::from_slice(line);
+    // A value that was just within the limit on its way in is past it inside an entry.
+    reader.disable_recursion_limit();
+    let entries = Vec::<Entry>::deserialize(&mut reader).map_err(|_| damaged())?;
+    entries.into_iter().try_for_each(|entry| tree.apply(entry).ok_or_else(damaged))
+}
+
 impl Journal {
     pub(super) fn empty(path: PathBuf) -> Self {
         let (tree, file, length, staged, edited) = Default::default();
@@ -44,29 +77,8 @@ impl Journal {
     pub(super) fn read(path: &Path) -> Result<Self, Error> {
         let bytes = std::fs::read(path).map_err(|error| Error::state(path, error))?;
         let mut journal = Self::empty(path.into());
-        let lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
-        for (number, line) in (1..).zip(lines) {
-            // serde's own message could quote a secret.
-            let damaged =
-                || Error::state(path, format!("line {number} is damaged; restore or remove the file"));
-            if number == 1 {
-                let header: serde_json::Value = serde_json::from_slice(line).map_err(|_| damaged())?;
-                let version = header["version"].as_u64().ok_or_else(damaged)?;
-                if version > VERSION {
-                    let reason = format!(
-                        "this state has version {version}, and this release reads up to version {VERSION}; \
-                         use a newer cargo-cfn"
-                    );
-                    return Err(Error::state(path, reason));
-                }
-            } else {
-                let mut reader = serde_json::Deserializer::from_slice(line);
-                // A value that was just within the limit on its way in is past it inside an entry.
-                reader.disable_recursion_limit();
-                for entry in Vec::<Entry>::deserialize(&mut reader).map_err(|_| damaged())? {
-                    journal.tree.apply(entry).ok_or_else(damaged)?;
-                }
-            }
+        for (number, line) in (1..).zip(whole_lines(&bytes)) {
+            apply_line(&mut journal.tree, number, line).map_err(|fault| Error::state(path, fault))?;
             journal.length += line.len() as u64;
         }
         Ok(journal)

@@ -2,6 +2,7 @@
 
 mod journal;
 mod owners;
+mod salvage;
 mod store;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +14,8 @@ use crate::Status;
 use crate::mocks::Mocks;
 use crate::secrets::{Secrecy, Secrets};
 pub(crate) use journal::Journal;
-pub(crate) use owners::Owners;
+pub(crate) use owners::{Holder, Owners};
+use salvage::Salvage;
 pub(crate) use store::SHARED_PREFIX;
 pub use store::Store;
 
@@ -199,6 +201,9 @@ impl Tree {
             Entry::Opened { stack, parent, time } => {
                 if self.stacks.is_empty() {
                     self.root.clone_from(&stack);
+                    let (region, account) = home_of(&stack);
+                    self.secrets.leave_open(region);
+                    self.secrets.leave_open(account);
                 }
                 self.stacks.insert(stack.clone(), StackState::new(stack, parent, time));
             }
@@ -278,6 +283,15 @@ impl StackState {
 impl Resource {
     pub fn instances(&self) -> impl Iterator<Item = &Instance> {
         self.current.iter().chain(&self.replaced).chain(&self.retired)
+    }
+
+    pub fn instances_mut(&mut self) -> impl Iterator<Item = &mut Instance> {
+        self.current.iter_mut().chain(&mut self.replaced).chain(&mut self.retired)
+    }
+
+    /// Whether a clean-up has something to delete here, or an empty entry to remove.
+    pub fn is_untidy(&self) -> bool {
+        !self.retired.is_empty() || self.instances().next().is_none()
     }
 
     /// Stores a changed instance where it is, or a new one as the current.

@@ -2,11 +2,11 @@
 
 use std::fs::{DirBuilder, File, TryLockError};
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::journal::private_file;
-use super::{Journal, StackState, Tree, name_of};
-use crate::{Error, Stack, StackEvent, StackResource, StackSummary};
+use super::{Journal, Salvage, StackState, Tree, name_of};
+use crate::{Error, Stack, StackEvent, StackResource, StackSummary, Status};
 
 /// The name of a nested stack starts with at least this much of its root's name.
 pub(crate) const SHARED_PREFIX: usize = 100;
@@ -26,13 +26,27 @@ impl Store {
     }
 
     /// Every stack, with nested and deleted ones, newest first.
+    ///
+    /// A state file that cannot be read is left out, and [`unreadable`](Self::unreadable) names it. It is
+    /// an error only if no stack is left to list.
     pub fn list(&self) -> Result<Vec<StackSummary>, Error> {
         let mut summaries = Vec::new();
-        for Journal { tree, .. } in self.journals(|_| true)? {
-            summaries.extend(tree.stacks.values().map(|stack| StackSummary::new(&tree, stack)));
+        let mut fault = None;
+        for path in self.files(|_| true)? {
+            match Journal::read(&path) {
+                Ok(Journal { tree, .. }) => {
+                    summaries.extend(tree.stacks.values().map(|stack| StackSummary::new(&tree, stack)))
+                }
+                Err(error) => fault = Some(error),
+            }
         }
         summaries.sort_by(|a, b| b.creation_time.cmp(&a.creation_time));
-        Ok(summaries)
+        fault.filter(|_| summaries.is_empty()).map_or(Ok(summaries), Err)
+    }
+
+    /// What is wrong with each state file that cannot be read.
+    pub fn unreadable(&self) -> Result<Vec<Error>, Error> {
+        Ok(self.files(|_| true)?.iter().filter_map(|path| Journal::read(path).err()).collect())
     }
 
     /// One stack, with its parameters and outputs.
@@ -83,16 +97,42 @@ impl Store {
                 || is_nested
                 || root.get(..SHARED_PREFIX).is_some_and(|start| name.starts_with(start))
         };
-        Ok(self.journals(may_hold)?.into_iter().find_map(|journal| {
-            let id = journal.tree.find(name_or_id)?.id.clone();
-            Some((journal, id))
-        }))
+        let mut fault = None;
+        for path in self.files(may_hold)? {
+            match Journal::read(&path) {
+                Ok(journal) => {
+                    if let Some(id) = journal.tree.find(name_or_id).map(|stack| stack.id.clone()) {
+                        return Ok(Some((journal, id)));
+                    }
+                }
+                Err(error) if self.is_lost_in(&path, name_or_id) => fault = Some(error),
+                Err(_) => {}
+            }
+        }
+        fault.map_or(Ok(None), Err)
+    }
+
+    /// Whether a file that cannot be read whole may be the one with this stack.
+    fn is_lost_in(&self, path: &Path, name_or_id: &str) -> bool {
+        let mut salvage = Salvage::default();
+        salvage.catch_up(path);
+        let tree = salvage.tree;
+        // No step follows a finished deletion, so the name is free whatever else is damaged.
+        let is_deleted =
+            tree.stacks.get(&tree.root).is_some_and(|root| root.status == Status::DeleteComplete);
+        tree.find(name_or_id).is_some()
+            || *path == self.path_of(name_or_id)
+            || (root_name(path) == Some(name_or_id) && !is_deleted)
+    }
+
+    fn path_of(&self, root_id: &str) -> PathBuf {
+        let unique = root_id.rsplit('/').next().unwrap_or_default();
+        self.folder.join(format!("{}.{unique}.jsonl", name_of(root_id)))
     }
 
     /// The journal of a new root stack. Its file appears at the first save.
     pub(crate) fn start(&self, stack_id: String) -> Journal {
-        let unique = stack_id.rsplit('/').next().unwrap_or_default();
-        let mut journal = Journal::empty(self.folder.join(format!("{}.{unique}.jsonl", name_of(&stack_id))));
+        let mut journal = Journal::empty(self.path_of(&stack_id));
         journal.tree.root = stack_id;
         journal
     }
@@ -105,26 +145,32 @@ impl Store {
         };
         let mut files = Vec::new();
         for entry in entries {
-            let entry = entry.map_err(|error| Error::state(&self.folder, error))?;
-            let file_name = entry.file_name();
-            let root = file_name.to_str().and_then(|name| name.strip_suffix(".jsonl")?.split('.').next());
-            if root.is_some_and(|root| !root.is_empty() && wants_root(root)) {
-                files.push(entry.path());
+            let path = entry.map_err(|error| Error::state(&self.folder, error))?.path();
+            if root_name(&path).is_some_and(&wants_root) {
+                files.push(path);
             }
         }
         Ok(files)
     }
 
-    fn journals(&self, wants_root: impl Fn(&str) -> bool) -> Result<Vec<Journal>, Error> {
-        self.files(wants_root)?.iter().map(|path| Journal::read(path)).collect()
-    }
-
-    /// Takes the lock of this name, unless it is held. It ends with the file, or with the process.
-    pub(crate) fn try_lock(&self, name: &str) -> Result<Option<File>, Error> {
+    /// Makes the folder, which git is to ignore because the journals hold secrets.
+    fn prepare(&self) -> Result<(), Error> {
         let mut folder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(&self.folder).map_err(|error| Error::state(&self.folder, error))?;
+        // A folder of any other name may also hold files of the caller's.
+        let ours = self.folder.parent().filter(|parent| parent.ends_with(".cfn")).unwrap_or(&self.folder);
+        let rules = ours.join(".gitignore");
+        if rules.metadata().is_ok_and(|file| file.len() > 0) {
+            return Ok(());
+        }
+        std::fs::write(&rules, "*\n").map_err(|error| Error::state(&rules, error))
+    }
+
+    /// Takes the lock of this name, unless it is held. It ends with the file, or with the process.
+    pub(crate) fn try_lock(&self, name: &str) -> Result<Option<File>, Error> {
+        self.prepare()?;
         let path = self.folder.join(format!("{name}.lock"));
         let file = private_file().open(&path).map_err(|error| Error::state(&path, error))?;
         match file.try_lock() {
@@ -147,4 +193,10 @@ impl Store {
             "Stack:{state} can not be updated: another command is in progress on it"
         )))
     }
+}
+
+/// The name of the root stack, if this is the path of a journal.
+fn root_name(path: &Path) -> Option<&str> {
+    let stem = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
+    stem.split('.').next().filter(|name| !name.is_empty())
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::expression::{Expression, Function, Piece};
 use super::{Flaw, Reference, Scope, parameters};
-use crate::secrets::{Secrecy, Secrets};
+use crate::secrets::Secrets;
 use crate::state::{home_of, name_of};
 
 /// Stands for a value that only the deployment will show. No template holds these noncharacters.
@@ -130,9 +130,7 @@ impl Evaluator {
                 let plain = text(&values[0])?;
                 let encoded =
                     within_limit(plain.len() / 3 * 4, pointer).map(|()| BASE64_STANDARD.encode(&plain))?;
-                if self.secrets.mask(&plain) != plain {
-                    self.secrets.add(&encoded, Secrecy::NoEcho);
-                }
+                self.secrets.follow_encoding(&plain, &encoded);
                 Ok(encoded.into())
             }
             Function::FindInMap => {
@@ -207,9 +205,7 @@ impl Evaluator {
         let delimiters = delimiter.len().saturating_mul(parts.len().saturating_sub(1));
         within_limit(delimiters.saturating_add(parts.iter().map(String::len).sum()), pointer)?;
         let joined = parts.join(delimiter);
-        if parts.iter().any(|part| self.secrets.is_short_secret(part)) {
-            self.secrets.add(&joined, Secrecy::NoEcho);
-        }
+        self.secrets.follow_join(parts, delimiter, &joined);
         Ok(joined.into())
     }
 
@@ -217,15 +213,7 @@ impl Evaluator {
         if delimiter.is_empty() {
             return fail(pointer, "the delimiter of Fn::Split must not be empty");
         }
-        let mut hidden = self.secrets.find(whole).into_iter().peekable();
-        let mut start = 0;
-        for part in whole.split(delimiter) {
-            while hidden.next_if(|secret| secret.end <= start).is_some() {}
-            if hidden.peek().is_some_and(|secret| secret.start < start + part.len()) {
-                self.secrets.add(part, Secrecy::NoEcho);
-            }
-            start += part.len() + delimiter.len();
-        }
+        self.secrets.follow_split(whole, delimiter);
         Ok(whole.split(delimiter).collect())
     }
 }

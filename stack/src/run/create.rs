@@ -1,0 +1,222 @@
+//! CREATE, and what becomes of one that is interrupted or fails.
+//!
+//! Whatever may exist is never dropped in silence. An interrupted CREATE stays in the journal until
+//! an answer settles it, and what cannot be shown to be ours is named as left behind, not deleted.
+
+use cfn_local::{Event, Fault};
+
+use super::calls::{Ending, Outcome, Until, has_code, has_succeeded};
+use super::{Run, Site, Step, fail};
+use crate::state::{Instance, Mutation, Phase};
+use crate::types;
+
+/// What READ shows of a resource whose CREATE has not named it.
+#[derive(PartialEq)]
+enum Sighting {
+    /// Nothing can be looked up, or nothing needs to be.
+    NotSought,
+    Absent,
+    /// A resource that is as requested, and that no stack has a claim to.
+    Matching(String, serde_json::Value),
+    /// One that may be somebody else's.
+    Doubtful(String),
+    /// One that another logical resource holds.
+    Held,
+    /// READ failed.
+    Unknown,
+}
+
+impl Run<'_> {
+    /// Makes a new resource.
+    pub(super) async fn create(&mut self, site: &Site, mut instance: Instance) -> Step<Instance> {
+        let schema = self.kind(site)?.schema();
+        // A handler that overwrites would otherwise change another stack's resource before we could tell.
+        if let Some(name) = schema.physical_id(&types::typed(schema, &instance.properties))
+            && let Some(obstacle) = self.obstacle_to_creating(site, &name)?
+        {
+            return fail(obstacle);
+        }
+        let ending = self.mutate(site, &mut instance, Mutation::Create, None, Until::Finished).await?;
+        self.conclude_creation(site, instance, ending).await
+    }
+
+    /// Goes on with a CREATE that an earlier command began.
+    pub(super) async fn resume_creation(&mut self, site: &Site, mut instance: Instance) -> Step<Instance> {
+        let had_answered = has_answered(&instance);
+        let sighting = self.identify_by_name(site, &mut instance).await?;
+        let was_found = instance.physical_id.is_some() && !had_answered;
+        let ending = self.mutate(site, &mut instance, Mutation::Create, None, Until::Finished).await?;
+        // A handler that ignores its token takes the first call, repeated, for a second resource.
+        if was_found && has_code(&ending.outcome, "AlreadyExists") {
+            return self.take_as_created(site, instance).await;
+        }
+        if instance.physical_id.is_none() && !settles(&ending.outcome, &sighting) {
+            return self.keep_unsettled(&ending.outcome);
+        }
+        self.conclude_creation(site, instance, ending).await
+    }
+
+    /// Learns the identifier of an interrupted CREATE, if need be by repeating it with its token.
+    ///
+    /// If it is not to be had, returns what may be left behind, or fails if that is still open.
+    pub(super) async fn identify(&mut self, site: &Site, instance: &mut Instance) -> Step<Option<String>> {
+        if !instance.is_in_the_middle_of(Mutation::Create) {
+            return Ok(None);
+        }
+        let sighting = self.identify_by_name(site, instance).await?;
+        if instance.physical_id.is_some() || sighting == Sighting::Absent {
+            return Ok(None);
+        }
+        let ending = self.mutate(site, instance, Mutation::Create, None, Until::Identified).await?;
+        if has_code(&ending.outcome, "AlreadyExists") {
+            instance.physical_id = None;
+        }
+        if instance.physical_id.is_some() {
+            return Ok(None);
+        }
+        if !settles(&ending.outcome, &sighting) {
+            return self.keep_unsettled(&ending.outcome);
+        }
+        self.left_behind(site, instance, &ending).await
+    }
+
+    /// Fails, and leaves the journal as it is: with the CREATE unfinished.
+    fn keep_unsettled<T>(&self, outcome: &Outcome) -> Step<T> {
+        fail(format!(
+            "An interrupted CREATE may have made this resource, so it stays in the stack. Try again, or \
+             give it up with `delete --retain`. {}",
+            self.reason_of(outcome)
+        ))
+    }
+
+    async fn conclude_creation(
+        &mut self,
+        site: &Site,
+        mut instance: Instance,
+        ending: Ending,
+    ) -> Step<Instance> {
+        let outcome = &ending.outcome;
+        if has_succeeded(outcome) && instance.physical_id.is_some() {
+            return self.take_as_created(site, instance).await;
+        }
+        // Whatever AlreadyExists names is someone else's.
+        if has_code(outcome, "AlreadyExists") {
+            instance.physical_id = None;
+        }
+        let mut reason = match has_succeeded(outcome) {
+            true => "CREATE succeeded without the primary identifier; this is a handler bug".into(),
+            false => self.reason_of(outcome),
+        };
+        if instance.physical_id.is_some() {
+            // The rollback deletes it.
+            self.put(site, &instance);
+            return fail(reason);
+        }
+        if let Some(leftover) = self.left_behind(site, &instance, &ending).await? {
+            reason = format!("{reason}. {leftover}");
+        }
+        self.edit(site, |resource| resource.forget(&instance.key));
+        fail(reason)
+    }
+
+    /// Saves the resource as ours, unless its identifier turns out to be that of another.
+    async fn take_as_created(&mut self, site: &Site, mut instance: Instance) -> Step<Instance> {
+        let _lock = self.lock_claims().await?;
+        let physical_id = instance.physical_id.clone().unwrap_or_default();
+        if let Some(obstacle) = self.obstacle_to_creating(site, &physical_id)? {
+            self.edit(site, |resource| resource.forget(&instance.key));
+            return fail(obstacle);
+        }
+        instance.phase = Phase::Ready;
+        self.put(site, &instance);
+        self.save()?;
+        Ok(instance)
+    }
+
+    /// After a kill: takes the resource with the requested name for ours, if nothing speaks against it.
+    async fn identify_by_name(&mut self, site: &Site, instance: &mut Instance) -> Step<Sighting> {
+        if instance.physical_id.is_some() {
+            return Ok(Sighting::NotSought);
+        }
+        let sighting = self.sight(site, instance).await?;
+        if let Sighting::Matching(physical_id, identifier) = &sighting {
+            instance.physical_id = Some(physical_id.clone());
+            instance.identifier = identifier.clone();
+        }
+        // A CREATE that has answered IN_PROGRESS may have work under way that READ does not show yet.
+        if sighting == Sighting::Absent && has_answered(instance) {
+            return Ok(Sighting::NotSought);
+        }
+        Ok(sighting)
+    }
+
+    async fn sight(&mut self, site: &Site, instance: &Instance) -> Step<Sighting> {
+        let kind = self.kind(site)?;
+        let schema = kind.schema();
+        let (physical_id, model) = match self.look_up(site, kind, &instance.properties, &instance.tags).await
+        {
+            Ok(Some(found)) => found,
+            // A handler may answer NotFound to any additional identifier, because it cannot search by one.
+            Ok(None) if schema.physical_id(&instance.properties).is_none() => return Ok(Sighting::NotSought),
+            Ok(None) => return Ok(Sighting::Absent),
+            Err(_) => return Ok(Sighting::Unknown),
+        };
+        if self.holder(kind, &physical_id, |holder| holder.is_certain())?.is_some() {
+            return Ok(Sighting::Held);
+        }
+        let is_claimed =
+            self.holder(kind, &physical_id, |holder| holder.instance.key != instance.key)?.is_some();
+        let was_let_go = self.owners.was_let_go(&self.journal.tree, &site.type_name, &physical_id);
+        if is_claimed || was_let_go || !types::unmet(schema, &instance.properties, &model).is_empty() {
+            return Ok(Sighting::Doubtful(physical_id));
+        }
+        Ok(Sighting::Matching(physical_id, schema.identifier_model(&model).unwrap_or_default()))
+    }
+
+    /// Warns of what a CREATE that ended without an identifier may have made, and returns the same words.
+    async fn left_behind(
+        &mut self,
+        site: &Site,
+        instance: &Instance,
+        ending: &Ending,
+    ) -> Step<Option<String>> {
+        let Ending { outcome, is_first_answer } = ending;
+        let has_not_begun = matches!(outcome, Err(Fault::Start(_))) || has_code(outcome, "AlreadyExists");
+        if *is_first_answer && has_not_begun {
+            return Ok(None);
+        }
+        let is_refused = *is_first_answer && outcome.as_ref().is_ok_and(Event::is_refusal);
+        let leftover = match self.sight(site, instance).await? {
+            Sighting::Absent | Sighting::Held => return Ok(None),
+            Sighting::Matching(physical_id, _) | Sighting::Doubtful(physical_id) => {
+                format!(
+                    "{physical_id} exists and is left behind, since it may have been there before this CREATE"
+                )
+            }
+            Sighting::NotSought | Sighting::Unknown if is_refused => return Ok(None),
+            Sighting::NotSought | Sighting::Unknown => {
+                let schema = self.kind(site)?.schema();
+                let name = schema.physical_id(&instance.properties).unwrap_or("a resource".into());
+                format!("CREATE gave no identifier, so {name} may be left behind")
+            }
+        };
+        self.warn(&format!("{site}: {leftover}"));
+        Ok(Some(leftover))
+    }
+}
+
+/// Whether the unfinished CREATE has had an IN_PROGRESS.
+fn has_answered(instance: &Instance) -> bool {
+    instance.unfinished.as_ref().is_some_and(|call| call.model.is_some() || call.context.is_some())
+}
+
+/// Whether the repeat of an interrupted CREATE has said all that it ever will.
+///
+/// A crash, expired credentials or throttling say nothing of what the first call did.
+fn settles(outcome: &Outcome, sighting: &Sighting) -> bool {
+    has_succeeded(outcome)
+        || has_code(outcome, "InvalidRequest")
+        || has_code(outcome, "NotStabilized")
+        || (has_code(outcome, "AlreadyExists") && *sighting != Sighting::Unknown)
+        || matches!(sighting, Sighting::Absent | Sighting::Held)
+}
