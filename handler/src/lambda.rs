@@ -1,11 +1,12 @@
 //! Serves the Lambda Runtime API.
 
 use std::convert::Infallible;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
-use lambda_runtime::tower::util::MapRequestLayer;
+use lambda_runtime::tower::util::{MapRequestLayer, MapResponseLayer};
 use lambda_runtime::{LambdaEvent, LambdaInvocation, Runtime, service_fn};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -18,6 +19,9 @@ use crate::{Error, ErrorCode, Result, ResultExt, logs, wire};
 const RESERVE: Duration = Duration::from_millis(2500);
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(900);
+
+/// Whether the process has delivered an answer, and is now waiting for another request.
+static IS_IDLE: AtomicBool = AtomicBool::new(false);
 
 /// lambda_runtime panics without these.
 const VARIABLES: [&str; 4] = [
@@ -40,6 +44,7 @@ pub(crate) async fn serve(routes: Routes) -> Result<()> {
     let payload = Arc::new(Mutex::new(Bytes::new()));
     let slot = payload.clone();
     let divert = MapRequestLayer::new(move |mut invocation: LambdaInvocation| {
+        IS_IDLE.store(false, Ordering::Relaxed);
         *slot.lock().unwrap_or_else(PoisonError::into_inner) =
             std::mem::replace(&mut invocation.body, Bytes::from_static(b"null"));
         invocation
@@ -52,11 +57,14 @@ pub(crate) async fn serve(routes: Routes) -> Result<()> {
         let task = tokio::spawn(invoke(routes.clone(), payload, allowed));
         async move { Ok::<_, Infallible>(task.await.unwrap_or_else(|_| last_resort())) }
     });
-    Runtime::new(service)
-        .layer(divert)
-        .run()
-        .await
-        .or_fail(ErrorCode::InternalFailure, "The Lambda Runtime API failed")
+    let note_delivery = MapResponseLayer::new(|()| IS_IDLE.store(true, Ordering::Relaxed));
+    match Runtime::new(service).layer(divert).layer(note_delivery).run().await {
+        // An emulator, such as SAM's, ends by dropping the connection on which we wait. Nothing is lost.
+        Err(error) if IS_IDLE.load(Ordering::Relaxed) && error.is::<hyper_util::client::legacy::Error>() => {
+            Ok(())
+        }
+        outcome => outcome.or_fail(ErrorCode::InternalFailure, "The Lambda Runtime API failed"),
+    }
 }
 
 async fn invoke(routes: Routes, payload: Bytes, allowed: Duration) -> Box<RawValue> {

@@ -193,7 +193,8 @@ impl<M: Resource> Router<M> {
         }
     }
 
-    /// Serves the Lambda Runtime API. It returns only if that API is missing or breaks.
+    /// Serves the Lambda Runtime API. It fails if that API is missing or breaks, and returns quietly if
+    /// it shuts down between two requests, as SAM's emulator does.
     ///
     /// Unless a `tracing` subscriber is set already, it sets one with [`LogLayer`](crate::LogLayer).
     /// It also replaces the panic hook with one that masks secrets.
