@@ -44,6 +44,24 @@ fn handle(request: &Value) -> Value {
     }
 }
 
+/// What a process can do besides answering. The crate `parent` starts a child that would outlive it.
+fn misbehave(model: &Value) {
+    #[cfg(unix)]
+    if model["Name"] == "parent" {
+        let mut alive = std::os::unix::net::UnixStream::connect("alive").unwrap();
+        let inherited = std::os::fd::OwnedFd::from(alive.try_clone().unwrap());
+        std::mem::forget(std::process::Command::new("sleep").arg("100").stdin(inherited).spawn());
+        alive.write_all(b"!").unwrap();
+        std::mem::forget(alive);
+    }
+    if model["Label"] == "crash" {
+        std::process::exit(3);
+    }
+    if model["Label"] == "flood" {
+        println!("{}the last line", format!("{}\n", "x".repeat(99)).repeat(100_000));
+    }
+}
+
 #[test]
 #[ignore = "the handler's process, which the other tests start"]
 fn serve() {
@@ -62,8 +80,14 @@ fn serve() {
         send("GET", "next", "").as_ref().and_then(|next| next.split_once("\r\n\r\n"))
     {
         let id = head.lines().find_map(|line| line.strip_prefix("lambda-runtime-aws-request-id: ")).unwrap();
-        let answer = handle(&serde_json::from_str(body).unwrap());
-        if !answer.is_null() {
+        let request: Value = serde_json::from_str(body).unwrap();
+        let model = &request["requestData"]["resourceProperties"];
+        let answer = handle(&request);
+        misbehave(model);
+        if model["Label"] == "stray" || model["Label"] == "misdirected" {
+            send("POST", "another-id/response", r#"{ "status": "FAILED" }"#);
+        }
+        if !answer.is_null() && model["Label"] != "misdirected" {
             send("POST", &format!("{id}/response"), &answer.to_string());
         }
     }

@@ -1,12 +1,15 @@
 //! `cargo cfn` as a process. `cargo xtask interop` covers what needs a project to be built.
 
 mod bootstrap;
+mod containment;
 mod operations;
 mod projects;
 mod stack;
 
 use std::fs;
-use std::process::{Command, Output};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::Value;
 
@@ -61,7 +64,35 @@ impl Folder {
         serde_json::from_str(&self.run(&format!("{line} --json"), true)[0]).unwrap()
     }
 
+    /// A running `serve`, and its port.
+    fn serve(&self) -> (Child, u16) {
+        let mut command = self.command("serve --port 0");
+        let mut server = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut greeting = String::new();
+        BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut greeting).unwrap();
+        let port = greeting.trim().split_once("http://127.0.0.1:").unwrap().1.parse().unwrap();
+        (server, port)
+    }
+
     fn crates(&self) -> usize {
         fs::read_dir(self.0.path().join("crates")).unwrap().count()
     }
+}
+
+/// Invokes the handler behind `serve`, and returns the whole HTTP response.
+fn post(port: u16, request: &Value) -> String {
+    let body = request.to_string();
+    let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    let head =
+        format!("POST /2015-03-31/functions/Any/invocations HTTP/1.0\r\nContent-Length: {}", body.len());
+    write!(stream, "{head}\r\n\r\n{body}").unwrap();
+    let mut response = String::new();
+    stream.read_to_string(&mut response).unwrap();
+    response
+}
+
+#[cfg(unix)]
+fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }

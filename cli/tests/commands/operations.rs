@@ -1,8 +1,6 @@
 //! `invoke`, `serve` and `test`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -42,35 +40,37 @@ fn invoke_explains_a_handler_that_hangs_and_a_file_that_is_wrong() {
     assert!(String::from_utf8_lossy(&refusal.stderr).contains("needs AWS_ACCESS_KEY_ID"));
 }
 
-fn interrupt(child: &Child) {
-    assert!(
-        Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap().success()
-    );
+#[test]
+fn invoke_masks_a_model_that_repeats_a_secret() {
+    let folder = Folder::new();
+    folder.write("p.yaml", "{Name: a, Code: hunter2, Label: 'u:hunter2@h?key=key-of-the-api'}");
+    folder.write("c.yaml", "{ApiKey: key-of-the-api}");
+    let event = folder.json("invoke CREATE p.yaml --type-configuration c.yaml");
+    assert_eq!(event["resourceModel"]["Label"], "u:****@h?key=****");
+}
+
+#[test]
+fn invoke_sends_no_update_after_a_failed_read() {
+    let folder = Folder::new();
+    folder.write("p.yaml", "{Name: absent}");
+    let [event, progress] = folder.run("invoke UPDATE p.yaml --json", false);
+    assert!(event.contains("NotFound") && progress.contains("--previous"), "{progress}");
+    assert!(!progress.contains(r#"handling "UPDATE""#), "{progress}");
 }
 
 #[cfg(unix)]
 #[test]
-fn serve_offers_the_invoke_api_on_loopback() {
+fn serve_offers_the_invoke_api_on_loopback_and_prints_no_secret() {
     let folder = Folder::new();
-    let mut server =
-        folder.command("serve --port 0").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let (mut greeting, mut response) = (String::new(), String::new());
-    BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut greeting).unwrap();
-    let port: u16 = greeting.trim().split_once("http://127.0.0.1:").unwrap().1.parse().unwrap();
-
-    let body =
-        json!({ "action": "READ", "requestData": { "resourceProperties": { "Name": "a" } } }).to_string();
-    let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    write!(
-        stream,
-        "POST /2015-03-31/functions/Any/invocations HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}",
-        body.len()
-    )
-    .unwrap();
-    stream.read_to_string(&mut response).unwrap();
-    interrupt(&server);
-    server.wait().unwrap();
-    assert!(response.contains("200 OK") && response.contains("NotFound"), "{response}");
+    let (server, port) = folder.serve();
+    let request = |action, model| json!({ "action": action, "requestData": { "resourceProperties": model } });
+    let created = crate::post(port, &request("CREATE", json!({ "Name": "a", "Code": "hunter2" })));
+    // This request does not say that its label is a secret, but the one before did.
+    let read = crate::post(port, &request("READ", json!({ "Name": "b", "Label": "hunter2" })));
+    crate::signal(&server, "INT");
+    let shown = String::from_utf8(server.wait_with_output().unwrap().stdout).unwrap();
+    assert!(created.contains("hunter2") && read.contains("200 OK") && read.contains("NotFound"), "{read}");
+    assert!(shown.contains(r#"handling "READ""#) && !shown.contains("hunter2"), "{shown}");
 }
 
 #[test]
@@ -105,6 +105,6 @@ fn test_cleans_up_after_ctrl_c() {
         assert!(run.try_wait().unwrap().is_none());
         std::thread::sleep(Duration::from_millis(10));
     }
-    interrupt(&run);
+    crate::signal(&run, "INT");
     assert_eq!((run.wait().unwrap().code(), folder.crates()), (Some(1), 0));
 }

@@ -2,6 +2,7 @@
 //!
 //! `fresh_process` needs a process, so the tests of `cargo cfn test` cover it.
 
+mod ownership;
 mod service;
 
 use std::time::Duration;

@@ -15,6 +15,7 @@ pub enum Bug {
     CreateOverwrites,
     CreateIgnoresToken,
     CreateFailsWithModel,
+    CreateFailsLate,
     CreateGivesNoAnswer,
     ReadDropsItems,
     ReadNeedsWholeModel,
@@ -46,6 +47,8 @@ pub enum Bug {
 pub struct Store {
     /// By name: the model, and the request that made it.
     pub live: BTreeMap<String, (Value, Value)>,
+    /// The code with which READ fails, and how many more times.
+    pub read_fault: Option<(&'static str, usize)>,
     deleted: BTreeMap<String, Value>,
     updated: Vec<String>,
 }
@@ -102,9 +105,9 @@ impl Store {
             "CREATE" if bug == Bug::CreateFailsWithModel => Ok(
                 json!({ "status": "FAILED", "errorCode": "AccessDenied", "message": "no", "resourceModel": model }),
             ),
-            "CREATE" if bug == Bug::CreateGivesNoAnswer => {
+            "CREATE" if matches!(bug, Bug::CreateGivesNoAnswer | Bug::CreateFailsLate) => {
                 self.live.insert(name, (model, request.clone()));
-                Ok(Value::Null)
+                if bug == Bug::CreateFailsLate { Err("InvalidRequest") } else { Ok(Value::Null) }
             }
             "CREATE" if request["callbackContext"].is_null() => {
                 let is_retry = |maker: &Value| {
@@ -131,6 +134,10 @@ impl Store {
             }
             "READ" if bug == Bug::ReadNeedsWholeModel && is_bare => Err("InvalidRequest"),
             "READ" => {
+                if let Some((code, left @ 1..)) = &mut self.read_fault {
+                    *left -= 1;
+                    return Err(code);
+                }
                 let ghost = self.deleted.get(&name).filter(|_| bug == Bug::ReadFindsDeleted).cloned();
                 let visible = existing.filter(|(_, maker)| {
                     bug != Bug::ReadNeedsSameStack || maker["stackId"] == request["stackId"]

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::calls::{Until, has_code, has_succeeded};
-use super::{Run, Site, Step, fail, new_token};
+use super::{Run, Site, Step, Stop, attempt, fail, new_token};
 use crate::Status;
 use crate::state::{Backing, Instance, Mutation, Phase, Placement, Policy, Tags};
 use crate::types::{self, Need};
@@ -147,6 +147,19 @@ impl Run<'_> {
         Ok(true)
     }
 
+    /// Deletes a resource before its replacement is created.
+    async fn make_way(&mut self, site: &Site, old: Instance) -> Step<()> {
+        let is_borrowed = old.imported && !old.committed;
+        let Err(failure) = attempt(self.dispose(site, old.clone(), is_borrowed).await)? else {
+            return Ok(());
+        };
+        // A DELETE may fail after it has taken effect. The rollback must then create the resource again.
+        if self.read(site, self.kind(site)?, &old.identifier, &old.tags).await == Ok(None) {
+            self.edit(site, |resource| resource.forget(&old.key));
+        }
+        Err(Stop::Failed(failure))
+    }
+
     async fn replace(&mut self, site: &Site, old: Instance, wanted: &Wanted) -> Step<Instance> {
         let kind = self.kind(site)?;
         let schema = kind.schema();
@@ -154,8 +167,7 @@ impl Run<'_> {
         self.report(site, None, Status::UpdateInProgress, Some(REPLACING))?;
         let new = self.new_instance(site, Backing::Handler, wanted);
         if types::deletes_first(kind) && policy == Policy::Delete {
-            let is_borrowed = old.imported && !old.committed;
-            self.dispose(site, old, is_borrowed).await?;
+            self.make_way(site, old).await?;
         } else if let Some(name) = schema
             .physical_id(&types::typed(schema, &wanted.properties))
             .filter(|name| old.is(&site.type_name, name))

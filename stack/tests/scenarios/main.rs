@@ -6,6 +6,8 @@ mod drift;
 mod failures;
 mod import;
 mod lifecycle;
+mod safety;
+mod secrets;
 mod state;
 mod templates;
 mod world;

@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use cfn_stack::{Deployment, Error, Status};
 use serde_json::{Value, json};
 
@@ -101,13 +99,6 @@ async fn a_kill_does_not_make_a_foreign_resource_ours() {
     assert_eq!(world.names(), ["a"]);
 }
 
-fn journal(world: &World) -> PathBuf {
-    let files = std::fs::read_dir(world.folder.path().join(".cfn/stacks"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    files.into_iter().find(|path| path.extension().unwrap() == "jsonl").unwrap()
-}
-
 #[tokio::test]
 async fn a_journal_cut_anywhere_opens_and_takes_the_next_deployment() {
     let world = World::new();
@@ -117,7 +108,7 @@ async fn a_journal_cut_anywhere_opens_and_takes_the_next_deployment() {
     };
     world.engine.deploy(&deployment("1")).await.unwrap();
     world.engine.deploy(&deployment("2")).await.unwrap();
-    let (path, whole) = (journal(&world), std::fs::read(journal(&world)).unwrap());
+    let (path, whole) = (world.journal("shop"), std::fs::read(world.journal("shop")).unwrap());
     for end in (0..whole.len()).filter(|end| whole[*end] == b'\n').flat_map(|end| [end - 5, end + 1]) {
         std::fs::remove_dir_all(path.parent().unwrap()).unwrap();
         std::fs::create_dir(path.parent().unwrap()).unwrap();
@@ -152,7 +143,7 @@ async fn only_the_owner_can_read_the_state() {
     use std::os::unix::fs::PermissionsExt;
     let world = World::new();
     world.deploy(&resources(&["A Node {}"])).await.unwrap();
-    let modes = [world.folder.path().join(".cfn"), journal(&world)]
+    let modes = [world.folder.path().join(".cfn"), world.journal("shop")]
         .map(|path| path.metadata().unwrap().permissions().mode() & 0o777);
     assert_eq!(modes, [0o700, 0o600]);
 }

@@ -24,6 +24,7 @@ fn schema(kind: &str) -> Value {
             "Size": { "type": "integer" },
             "Open": { "type": "boolean" },
             "Steps": texts,
+            "Hops": { "items": { "properties": { "Port": { "type": "integer" } } } },
             "Tags": { "type": "object" },
             "Login": { "properties": { "Token": text } },
             "Labels": { "type": "array", "insertionOrder": false, "items": text },
@@ -40,7 +41,7 @@ fn schema(kind: &str) -> Value {
         "Solo" => schema["replacementStrategy"] = "delete_then_create".into(),
         "Node" => {
             schema["readOnlyProperties"] = json!(["/properties/Arn", "/properties/Name"]);
-            schema["createOnlyProperties"] = json!(["/properties/Zone"]);
+            schema["createOnlyProperties"] = json!(["/properties/Zone", "/properties/Hops/*/Port"]);
         }
         _ => {}
     }
@@ -57,7 +58,8 @@ pub struct Service {
     pub is_slow: bool,
     /// The number of moments, two for each call, that pass before the process is killed.
     pub fuse: Option<usize>,
-    tokens: BTreeMap<String, String>,
+    /// The name that each CREATE of a `Node` got.
+    pub tokens: BTreeMap<String, String>,
 }
 
 impl Service {
@@ -175,6 +177,13 @@ impl World {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, text).unwrap();
         path
+    }
+
+    /// The state file of a root stack.
+    pub fn journal(&self, stack: &str) -> PathBuf {
+        let files = std::fs::read_dir(self.folder.path().join(".cfn/stacks")).unwrap();
+        let is_its = |name: &str| name.starts_with(&format!("{stack}.")) && name.ends_with(".jsonl");
+        files.map(Result::unwrap).find(|file| is_its(file.file_name().to_str().unwrap())).unwrap().path()
     }
 
     /// A deployment of the stack `shop`.

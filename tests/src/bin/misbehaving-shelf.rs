@@ -9,6 +9,10 @@ use cfn_tests::shelf::ResourceModel;
 use tracing::{Instrument, debug, info};
 use tracing_subscriber::layer::SubscriberExt;
 
+const FETCHED: &str = "a-fetched-token";
+
+static WAKE: tokio::sync::Notify = tokio::sync::Notify::const_new();
+
 async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
     let mut model = request.desired().clone();
     let (name, count) = (model.name()?.clone(), *model.capacity()? as usize);
@@ -50,6 +54,22 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
             tokio::spawn(straggle());
             tokio::spawn(straggle().in_current_span());
         }
+        "late-line" | "late-panic" | "late-thread" => {
+            outlive(&name, model.passphrase.clone().unwrap_or_default())
+        }
+        "slice" => info!("{}", &model.passphrase.clone().unwrap_or_default()[..count]),
+        "fetch" => {
+            request.add_secret(FETCHED);
+            return Err(Error::internal(format!("refused {FETCHED}")));
+        }
+        "reuse" => info!("still using {FETCHED}"),
+        "say" => {
+            info!("{}", model.metadata.as_ref().map(|said| serde_json::json!(said)).unwrap_or_default());
+        }
+        "wake" => {
+            WAKE.notify_one();
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
         "slow" => tokio::time::sleep(Duration::from_millis(100)).await,
         "time-left" => model.capacity = Some(request.time_left().as_secs() as i64),
         "sdk" => {
@@ -64,6 +84,27 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
         _ => {}
     }
     Ok(ProgressEvent::success(model))
+}
+
+/// Repeats a secret in the invocation after this one, once that has asked for it.
+fn outlive(how: &str, secret: String) {
+    match how {
+        "late-line" => drop(tokio::spawn(async move {
+            WAKE.notified().await;
+            info!("late line with {secret}");
+        })),
+        "late-panic" => drop(tokio::spawn(
+            async move {
+                WAKE.notified().await;
+                panic!("late panic with {secret}");
+            }
+            .in_current_span(),
+        )),
+        _ => drop(tokio::spawn(async move {
+            WAKE.notified().await;
+            std::thread::spawn(move || info!("late thread with {secret}")).join()
+        })),
+    }
 }
 
 async fn straggle() {

@@ -8,6 +8,9 @@ mod failures;
 mod mutations;
 mod process;
 mod routing;
+mod secrets;
+mod shutdown;
+mod unreadable;
 
 use std::sync::LazyLock;
 

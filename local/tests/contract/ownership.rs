@@ -1,0 +1,77 @@
+//! The suite touches only what is its own, and names what it may have left.
+
+use cfn_local::contract::Suite;
+use cfn_local::{Action, Fault, Handler, Operation, ResourceType, Settings};
+use cfn_schema::Provider;
+use serde_json::{Value, json};
+
+use crate::service::{Bug, resource};
+use crate::{failed, full_inputs, inputs, only};
+
+#[tokio::test(start_paused = true)]
+async fn a_resource_that_was_there_before_is_left_alone_whatever_read_answers() {
+    for bug in [Bug::None, Bug::CreateOverwrites] {
+        for code in [None, Some("Throttling"), Some("AccessDenied"), Some("InternalFailure")] {
+            let (resource, store) = resource(bug);
+            let theirs = (json!({ "Name": "one" }), Value::Null);
+            store.lock().unwrap().live.insert("one".into(), theirs.clone());
+            store.lock().unwrap().read_fault = code.map(|code| (code, usize::MAX));
+            let report = Suite::new(&resource).inputs(full_inputs().path()).run().await.unwrap();
+            assert!(report.to_string().contains("left alone") && !report.passed(), "{report}");
+            assert_eq!(store.lock().unwrap().live["one"], theirs, "{bug:?} {code:?}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_is_throttled_for_a_while_fails_nothing() {
+    let (resource, store) = resource(Bug::None);
+    store.lock().unwrap().read_fault = Some(("Throttling", 3));
+    only(&resource, "create_delete").inputs(full_inputs().path()).run().await.unwrap().assert_passed();
+}
+
+#[tokio::test(start_paused = true)]
+async fn paging_does_without_a_sibling_whose_name_is_taken() {
+    let (resource, store) = resource(Bug::CreateOverwrites);
+    let theirs = (json!({ "Name": "onex" }), Value::Null);
+    store.lock().unwrap().live.insert("onex".into(), theirs.clone());
+    only(&resource, "list_paging").inputs(full_inputs().path()).run().await.unwrap().assert_passed();
+    assert_eq!(store.lock().unwrap().live.values().collect::<Vec<_>>(), [&theirs]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_create_made_before_it_failed_without_a_model_is_deleted() {
+    let (resource, store) = resource(Bug::CreateFailsLate);
+    let report = only(&resource, "create_delete").inputs(full_inputs().path()).run().await.unwrap();
+    assert_eq!((failed(&report), report.left_behind.len()), (vec!["create_delete"], 0));
+    assert!(store.lock().unwrap().live.is_empty());
+}
+
+/// A type with a generated identifier, whose handler always gives the same answer.
+fn answering(answer: Value) -> ResourceType {
+    let handlers = json!({ "create": {}, "read": {}, "delete": {} });
+    let document = json!({
+        "typeName": "Test::Contract::Fixed", "properties": { "Id": { "type": "string" } },
+        "primaryIdentifier": ["/properties/Id"], "handlers": handlers,
+    });
+    let handler = Handler::function(move |_| std::future::ready(answer.clone()));
+    ResourceType::new(Provider::from_value(document, "fixed.json").unwrap(), handler)
+}
+
+#[tokio::test]
+async fn an_unnamed_create_that_fails_is_named_unless_it_was_refused() {
+    for (code, left_behind) in [("InternalFailure", 1), ("InvalidRequest", 0)] {
+        let resource = answering(json!({ "status": "FAILED", "errorCode": code, "message": "no" }));
+        let folder = inputs(&json!({}), &json!({}));
+        let report = only(&resource, "create_delete").inputs(folder.path()).run().await.unwrap();
+        assert_eq!(report.left_behind.len(), left_behind, "{report}");
+    }
+}
+
+#[tokio::test]
+async fn an_update_does_not_follow_in_progress_to_another_resource() {
+    let resource = answering(json!({ "status": "IN_PROGRESS", "resourceModel": { "Id": "theirs" } }));
+    let call =
+        Operation::new(Action::Update, json!({ "Id": "ours" })).call(&resource, &Settings::default()).await;
+    assert!(matches!(call.outcome, Err(Fault::Malformed(reason)) if reason.contains("identifier")));
+}

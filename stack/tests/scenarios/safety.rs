@@ -1,0 +1,179 @@
+//! Nothing is deleted or forgotten on a guess, and each resource belongs to one stack.
+
+use cfn_stack::{Deployment, OnFailure, Status};
+use serde_json::json;
+
+use crate::world::{World, assert_mentions, resources};
+
+/// The moment after the first call has taken effect.
+const AFTER_FIRST_CALL: usize = 1;
+
+fn other(world: &World, lines: &[&str]) -> Deployment {
+    Deployment::new("other", world.write("other.yml", &resources(lines)))
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_interrupted_creation_stays_on_the_books_through_a_passing_fault() {
+    for declared in ["A Box {Name: a}", "A Node {}"] {
+        let world = World::new();
+        assert!(world.until_killed(AFTER_FIRST_CALL, world.deploy(&resources(&[declared]))).await.is_none());
+        world.fail("READ A", "InvalidCredentials", usize::MAX);
+        world.fail("CREATE A", "InvalidCredentials", usize::MAX);
+        let keep = world.shop(&resources(&[declared])).on_failure(OnFailure::Keep);
+        assert_mentions(world.engine.deploy(&keep).await.unwrap_err(), &["stays in the stack"]);
+        assert_mentions(world.engine.delete("shop", &[]).await.unwrap_err(), &["DELETE_FAILED", "--retain"]);
+
+        world.service().faults.clear();
+        world.engine.delete("shop", &[]).await.unwrap();
+        assert_eq!(world.names(), [""; 0], "{declared}");
+    }
+}
+
+#[tokio::test]
+async fn an_interrupted_creation_that_is_given_up_is_not_called_deleted() {
+    let world = World::new();
+    assert!(world.until_killed(AFTER_FIRST_CALL, world.deploy(&resources(&["A Node {}"]))).await.is_none());
+    let stack = world.engine.delete("shop", &["A"]).await.unwrap();
+    let resource = world.store.resource(&stack.stack_id, "A").unwrap();
+    assert_eq!(resource.resource_status, Status::DeleteSkipped);
+    assert_mentions(resource.resource_status_reason.unwrap(), &["may be left behind"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_create_that_failed_without_a_model_may_have_made_is_named() {
+    let world = World::new();
+    world.service().things.insert("a".into(), json!({ "Name": "a" }));
+    for (declared, code, told) in [
+        ("A Box {Name: a}", "AccessDenied", Some("a exists and is left behind")),
+        ("A Node {}", "InternalFailure", Some("a resource may be left behind")),
+        ("A Box {Name: absent}", "InternalFailure", None),
+        ("A Node {}", "InvalidRequest", None),
+    ] {
+        world.fail("CREATE A", code, 1);
+        let deployment = world.shop(&resources(&[declared])).on_failure(OnFailure::Delete);
+        let error = world.engine.deploy(&deployment).await.unwrap_err().to_string();
+        assert!(told.map_or(!error.contains("left behind"), |told| error.contains(told)), "{error}");
+        assert_eq!(world.names(), ["a"]);
+    }
+}
+
+#[tokio::test]
+async fn retain_outlives_a_kill() {
+    let world = World::new();
+    let template = resources(&["Db Box {Name: db}", "App Box {Name: app, Note: !Ref Db}"]);
+    world.deploy(&template).await.unwrap();
+    assert!(world.until_killed(0, world.engine.delete("shop", &["Db"])).await.is_none());
+    world.deploy(&resources(&["New Box {Name: new}"])).await.unwrap();
+    assert_eq!(world.names(), ["db", "new"]);
+}
+
+#[tokio::test]
+async fn a_kill_does_not_make_a_retained_resource_ours_again() {
+    let world = World::new();
+    let template = resources(&["Db Box {Name: db}"]);
+    world.deploy(&template).await.unwrap();
+    world.engine.delete("shop", &["Db"]).await.unwrap();
+    assert!(world.until_killed(0, world.deploy(&template)).await.is_none());
+    world.engine.delete("shop", &[]).await.unwrap();
+    assert_eq!(world.names(), ["db"]);
+}
+
+#[tokio::test]
+async fn the_clean_up_after_a_creation_is_finished_too() {
+    let world = World::new();
+    let failing = resources(&["A Box {Name: a1}", "B Box {Name: b, Note: invalid}"]);
+    world.engine.deploy(&world.shop(&failing).on_failure(OnFailure::Keep)).await.unwrap_err();
+    assert!(world.until_killed(2, world.deploy(&resources(&["A Box {Name: a2}"]))).await.is_none());
+    assert_eq!((world.status(), world.names().len()), (Status::CreateComplete, 2));
+    world.deploy(&resources(&["A Box {Name: a1}"])).await.unwrap();
+    assert_eq!(world.names(), ["a1"]);
+}
+
+#[tokio::test]
+async fn a_second_holder_is_refused_before_and_after_its_create() {
+    let world = World::new();
+    world.deploy(&resources(&["A Box {Name: a}", "B Node {}"])).await.unwrap();
+    world.calls();
+    let by_name = other(&world, &["Twin Box {Name: a}"]).on_failure(OnFailure::Delete);
+    assert_mentions(
+        world.engine.deploy(&by_name).await.unwrap_err(),
+        &["a already exists in stack", "/shop/"],
+    );
+    assert_eq!(world.calls(), [""; 0]);
+
+    // The service now hands out the first name again.
+    world.service().tokens.clear();
+    let by_chance = other(&world, &["Twin Node {}"]).on_failure(OnFailure::Delete);
+    assert_mentions(world.engine.deploy(&by_chance).await.unwrap_err(), &["node-1 already exists in stack"]);
+    assert_eq!(world.calls(), ["CREATE Twin"]);
+    assert_eq!(world.names(), ["a", "node-1"]);
+}
+
+#[tokio::test]
+async fn of_two_holders_from_an_earlier_release_only_the_last_deletes() {
+    let world = World::new();
+    world.deploy(&resources(&["A Box {Name: a}"])).await.unwrap();
+    let twin = std::fs::read_to_string(world.journal("shop")).unwrap().replace("/shop/", "/twin/");
+    // Each instance has a key of its own.
+    world.write(".cfn/stacks/twin.copy.jsonl", &twin.replace(r#""key":""#, r#""key":"twin-"#));
+    world.engine.delete("shop", &[]).await.unwrap();
+    assert_eq!(world.names(), ["a"]);
+    world.engine.delete("twin", &[]).await.unwrap();
+    assert_eq!(world.names(), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_damaged_file_blocks_only_its_own_stack_and_still_guards_its_resources() {
+    let world = World::new();
+    world.deploy(&resources(&["A Box {Name: a}"])).await.unwrap();
+    let journal = std::fs::read_to_string(world.journal("shop")).unwrap();
+    std::fs::write(world.journal("shop"), journal.replacen("opened", "op", 1)).unwrap();
+
+    for name in ["other", "shop-front"] {
+        let deployment = |line| Deployment::new(name, world.write("t.yml", &resources(&[line])));
+        world.engine.deploy(&deployment("B Box {Name: b}")).await.unwrap();
+        let refusal = world.engine.deploy(&deployment("B Box {Name: a}")).await.unwrap_err();
+        assert_mentions(refusal, &["a already exists in stack"]);
+        world.engine.delete(name, &[]).await.unwrap();
+    }
+    assert_eq!(world.names(), ["a"]);
+    assert_eq!((world.store.list().unwrap().len(), world.store.unreadable().unwrap().len()), (2, 1));
+    assert_mentions(world.shown(), &["only known in part", "line 2 is damaged"]);
+    assert_mentions(world.deploy(&resources(&["B Node {}"])).await.unwrap_err(), &["line 2 is damaged"]);
+}
+
+#[tokio::test]
+async fn a_later_release_can_raise_the_version_in_the_middle_of_a_file() {
+    let world = World::new();
+    world.deploy(&resources(&["A Node {}"])).await.unwrap();
+    let journal = std::fs::read_to_string(world.journal("shop")).unwrap();
+    std::fs::write(world.journal("shop"), format!("{journal}{{\"version\":1}}\n")).unwrap();
+    assert_eq!(world.status(), Status::CreateComplete);
+
+    let newer = format!("{journal}{{\"version\":2}}\n[{{\"exported\":{{}}}}]\n");
+    std::fs::write(world.journal("shop"), &newer).unwrap();
+    assert_mentions(
+        world.engine.delete("shop", &[]).await.unwrap_err(),
+        &["version 2", "use a newer cargo-cfn"],
+    );
+    assert_eq!(std::fs::read_to_string(world.journal("shop")).unwrap(), newer);
+}
+
+#[tokio::test]
+async fn the_state_folder_ignores_itself() {
+    let world = World::new();
+    world.deploy(&resources(&["A Node {}"])).await.unwrap();
+    assert_eq!(std::fs::read_to_string(world.folder.path().join(".cfn/.gitignore")).unwrap(), "*\n");
+}
+
+#[tokio::test]
+async fn create_only_values_that_swap_places_replace_the_resource() {
+    let world = World::new();
+    let deploy = async |ports: [u16; 2]| {
+        let declared = format!("A Node {{Hops: [{{Port: {}}}, {{Port: {}}}]}}", ports[0], ports[1]);
+        world.deploy(&resources(&[&declared])).await.unwrap();
+    };
+    deploy([80, 443]).await;
+    deploy([443, 80]).await;
+    assert_eq!(world.names(), ["node-2"]);
+}
