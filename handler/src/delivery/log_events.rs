@@ -1,143 +1,102 @@
-//! PutLogEvents, within its limits.
+//! Sends an invocation's log, and gives up its earlier lines sooner than its outcome.
+//!
+//! The outcome is among the last lines. These form a small batch, the tail, for which the last third
+//! of the time is kept. It is sent whatever became of the batches before it, and says what they lost.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use aws_credential_types::credential_fn::provide_credentials_fn;
-use aws_sdk_cloudwatchlogs::Client;
-use aws_sdk_cloudwatchlogs::config::{IdentityCache, StalledStreamProtectionConfig};
 use aws_sdk_cloudwatchlogs::types::InputLogEvent;
-use aws_smithy_types::retry::RetryConfig;
-use aws_smithy_types::timeout::TimeoutConfig;
-
 use tokio::time::Instant;
 
 use super::Delivery;
-use crate::{Credentials, Result, ResultExt, aws};
+use super::attempts::{Failure, Patience, most_of_the_time};
+use super::batches::{self, Batch};
+use super::stream::Stream;
+use crate::{Error, Result};
 
-/// Under the 256 KB of the older limit, with room for the number of a part.
-const MAX_EVENT_BYTES: usize = 255_000;
-/// The service's limits, less the room for one notice of ours.
-const MAX_BATCH_BYTES: usize = 1_048_576 - 200;
-const MAX_BATCH_EVENTS: usize = 10_000 - 1;
-/// What the service counts for each event besides its text.
-const EVENT_OVERHEAD: usize = 26;
-
-const LONGEST_ESCAPE: usize = r"\u0000".len();
-
-const MISSING: &str = "ResourceNotFoundException";
-const EXISTS: &str = "ResourceAlreadyExistsException";
-
-tokio::task_local! {
-    /// The credentials of the delivery that is being polled. The client outlives them, and keeps none.
-    static CREDENTIALS: Credentials;
-}
-
-/// The client for the last region. Building one costs as much as the rest of a warm invocation.
-static CLIENT: Mutex<Option<(String, Client)>> = Mutex::new(None);
-
-pub(super) async fn put(delivery: &Delivery, lines: Vec<(u64, String)>, until: Instant) -> Result<()> {
-    let Some((group, stream)) = delivery.destination.as_ref().filter(|_| !lines.is_empty()) else {
+/// Fails unless CloudWatch has accepted every line by `until`.
+pub(super) async fn put(
+    delivery: &Delivery,
+    lines: Vec<(u64, String)>,
+    until: Instant,
+) -> Result<(), Failure> {
+    let Some(destination) = delivery.destination.as_ref().filter(|_| !lines.is_empty()) else {
         return Ok(());
     };
-    let (client, mut batches) = (client(delivery)?, batches(lines)?);
-    let mut last = batches.pop().unwrap_or_default();
-    let work = async {
-        let (mut batches, mut pace) = (batches.into_iter(), Duration::ZERO);
-        // The last batch says how the invocation ended, so time is kept for it.
-        while let Some(batch) = (Instant::now() + 3 * pace < until).then(|| batches.next()).flatten() {
-            let started = Instant::now();
-            put_batch(&client, group, stream, batch).await?;
-            pace = started.elapsed();
-        }
-        if let (skipped @ 1.., Some(latest)) = (batches.flatten().count(), last.last()) {
-            let notice = format!(
-                "WARN cfn_handler: dropped {skipped} lines, since CloudWatch was too slow to take them all"
-            );
-            last.push(InputLogEvent::builder().timestamp(latest.timestamp).message(notice).build()?);
-        }
-        put_batch(&client, group, stream, last).await
-    };
-    CREDENTIALS.scope(delivery.credentials.clone(), work).await
-}
+    let for_the_tail = Patience { until, hedges: true };
+    let for_the_rest = Patience { until: Instant::now() + most_of_the_time(until), hedges: false };
+    // The tail needs the stream too, so creating it goes on when the time for the rest is up.
+    let stream = Stream::new(delivery, destination, for_the_tail)?;
 
-async fn put_batch(client: &Client, group: &str, stream: &str, batch: Vec<InputLogEvent>) -> Result<()> {
-    let put =
-        client.put_log_events().log_group_name(group).log_stream_name(stream).set_log_events(Some(batch));
-    // Writing comes first, since the stream is usually there.
-    if put.clone().send().await.allow_code(MISSING)?.is_none() {
-        let create_stream = client.create_log_stream().log_group_name(group).log_stream_name(stream);
-        if create_stream.clone().send().await.allow_code(EXISTS).allow_code(MISSING)?.is_none() {
-            client.create_log_group().log_group_name(group).send().await.allow_code(EXISTS)?;
-            create_stream.send().await.allow_code(EXISTS)?;
+    let mut events = batches::events(lines)?;
+    let start_of_tail = batches::start_of_tail(&events);
+    let mut losses = Losses::default();
+    let mut tail;
+    if start_of_tail > 0 && batches::fit_in_one(&events) {
+        // One call will usually do, and the tail is sent by itself only if it does not.
+        match stream.put(&events, for_the_rest).await {
+            Ok(_) => return Ok(()),
+            Err(failure) => losses.add(start_of_tail, failure),
         }
-        put.send().await?;
+        tail = events.split_off(start_of_tail);
+    } else {
+        tail = events.split_off(start_of_tail);
+        put_in_order(&stream, batches::pack(events), for_the_rest, &mut losses).await;
     }
-    Ok(())
-}
 
-fn client(delivery: &Delivery) -> Result<Client> {
-    let mut slot = CLIENT.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, client)) = slot.as_ref().filter(|(region, _)| *region == delivery.region) {
-        return Ok(client.clone());
+    let notices = losses.notices();
+    let time = tail.last().map_or(0, |event| event.timestamp);
+    for notice in &notices {
+        let event = InputLogEvent::builder().timestamp(time).message(format!("WARN cfn_handler: {notice}"));
+        tail.push(event.build().map_err(Error::from)?);
     }
-    let credentials =
-        provide_credentials_fn(|| std::future::ready(Ok(CREDENTIALS.with(aws::sdk_credentials))));
-    let shared = aws::config(credentials, &delivery.region)
-        .endpoint_url(delivery.endpoint("logs", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS")?)
-        .retry_config(RetryConfig::standard().with_initial_backoff(Duration::from_millis(50)))
-        .identity_cache(IdentityCache::no_cache())
-        // The delivery's budget is the only timeout.
-        .timeout_config(TimeoutConfig::disabled())
-        .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
-    Ok(slot.insert((delivery.region.clone(), Client::new(&shared.build()))).1.clone())
+    stream.put(&tail, for_the_tail).await?;
+    if notices.is_empty() { Ok(()) } else { Err(Error::internal(notices.join("; ")).into()) }
 }
 
-fn batches(lines: Vec<(u64, String)>) -> Result<Vec<Vec<InputLogEvent>>> {
-    let (mut batches, mut bytes) = (Vec::<Vec<_>>::new(), 0);
-    for (time, line) in lines {
-        for part in split(line) {
-            let size = part.len() + EVENT_OVERHEAD;
-            let event = InputLogEvent::builder().timestamp(time as i64).message(part).build()?;
-            match batches.last_mut() {
-                Some(batch) if batch.len() < MAX_BATCH_EVENTS && bytes + size <= MAX_BATCH_BYTES => {
-                    batch.push(event);
-                    bytes += size;
-                }
-                _ => {
-                    batches.push(vec![event]);
-                    bytes = size;
-                }
+async fn put_in_order(stream: &Stream<'_>, batches: Vec<Batch>, patience: Patience, losses: &mut Losses) {
+    let mut pace = Duration::ZERO;
+    for batch in batches {
+        // A batch that is cut short may or may not arrive, so none is begun that is unlikely to finish.
+        let has_time = Instant::now() + pace < patience.until;
+        let outcome = if has_time { stream.put(&batch, patience).await } else { Err(Failure::TooSlow) };
+        match outcome {
+            Ok(duration) => pace = duration,
+            Err(failure) => losses.add(batch.len(), failure),
+        }
+    }
+}
+
+/// The lines before the tail that CloudWatch has not accepted.
+#[derive(Default)]
+struct Losses {
+    too_slow: usize,
+    refused: usize,
+    last_refusal: Option<Error>,
+}
+
+impl Losses {
+    fn add(&mut self, lines: usize, failure: Failure) {
+        match failure {
+            Failure::TooSlow => self.too_slow += lines,
+            Failure::Refused(error) => {
+                self.refused += lines;
+                self.last_refusal = Some(error);
             }
         }
     }
-    Ok(batches)
-}
 
-/// A long line as numbered parts, each within the limit even once JSON has escaped it.
-fn split(line: String) -> Vec<String> {
-    if line.len() * LONGEST_ESCAPE <= MAX_EVENT_BYTES {
-        return vec![line];
-    }
-    let (mut starts, mut size) = (vec![0], 0);
-    for (index, c) in line.char_indices() {
-        let escaped = match c {
-            '"' | '\\' => 2,
-            '\0'..' ' => LONGEST_ESCAPE,
-            _ => c.len_utf8(),
-        };
-        size += escaped;
-        if size > MAX_EVENT_BYTES {
-            starts.push(index);
-            size = escaped;
+    fn notices(&self) -> Vec<String> {
+        let Self { too_slow, refused, last_refusal } = self;
+        let mut notices = Vec::new();
+        if *too_slow > 0 {
+            notices.push(format!("dropped {too_slow} lines, since CloudWatch was too slow to take them all"));
         }
+        if let Some(error) = last_refusal {
+            // Only the code, since these notices are not masked and a message may quote the request.
+            let code = error.service_code().map_or_else(|| error.code().to_string(), str::to_owned);
+            notices.push(format!("dropped {refused} lines, since CloudWatch refused them with {code:.100}"));
+        }
+        notices
     }
-    if starts.len() == 1 {
-        return vec![line];
-    }
-    let (count, ends) = (starts.len(), starts.iter().skip(1).copied().chain([line.len()]));
-    (1..)
-        .zip(starts.iter().zip(ends))
-        .map(|(number, (start, end))| format!("[{number}/{count}] {}", &line[*start..end]))
-        .collect()
 }

@@ -13,36 +13,59 @@ use crate::{ErrorCode, Result, ResultExt, aws};
 
 const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded; charset=utf-8");
 
-pub(super) async fn put(
-    delivery: &Delivery,
-    duration: Duration,
-    error_code: Option<ErrorCode>,
-) -> Result<()> {
-    post(delivery, form(delivery, duration, error_code))
-        .await
-        .or_fail(ErrorCode::GeneralServiceException, "PutMetricData failed")
+/// One value of one metric.
+pub(super) struct Metric {
+    name: &'static str,
+    unit: &'static str,
+    value: String,
+    /// Those besides the action and the type, which every metric has.
+    dimensions: Vec<(&'static str, String)>,
 }
 
-fn form(delivery: &Delivery, duration: Duration, error_code: Option<ErrorCode>) -> String {
+impl Metric {
+    fn count(name: &'static str) -> Self {
+        Self { name, unit: "Count", value: "1".into(), dimensions: Vec::new() }
+    }
+
+    /// What every invocation reports.
+    pub fn of_invocation(duration: Duration, error_code: Option<ErrorCode>) -> Vec<Self> {
+        let duration = Self {
+            name: "HandlerInvocationDuration",
+            unit: "Milliseconds",
+            value: format!("{:.3}", duration.as_secs_f64() * 1e3),
+            dimensions: Vec::new(),
+        };
+        let mut metrics = vec![Self::count("HandlerInvocationCount"), duration];
+        if let Some(code) = error_code {
+            let dimensions =
+                vec![("ExceptionType", code.to_string()), ("HandlerErrorCode", code.to_string())];
+            metrics.push(Self { dimensions, ..Self::count("HandlerException") });
+        }
+        metrics
+    }
+
+    /// An invocation whose log CloudWatch did not accept in full.
+    pub fn log_delivery_failure() -> Self {
+        Self::count("LogDeliveryFailure")
+    }
+}
+
+pub(super) async fn put(delivery: &Delivery, metrics: &[Metric]) -> Result<()> {
+    let form = form(delivery, metrics);
+    post(delivery, form).await.or_fail(ErrorCode::GeneralServiceException, "PutMetricData failed")
+}
+
+fn form(delivery: &Delivery, metrics: &[Metric]) -> String {
     let common =
         [("Action", delivery.action.map_or("UNKNOWN", Action::name)), ("ResourceType", delivery.type_name)];
-    let (milliseconds, code) =
-        (format!("{:.3}", duration.as_secs_f64() * 1e3), error_code.map(|code| code.to_string()));
-    let mut metrics = vec![
-        ("HandlerInvocationCount", "Count", "1", Vec::new()),
-        ("HandlerInvocationDuration", "Milliseconds", milliseconds.as_str(), Vec::new()),
-    ];
-    metrics.extend(code.as_deref().map(|code| {
-        ("HandlerException", "Count", "1", vec![("ExceptionType", code), ("HandlerErrorCode", code)])
-    }));
-
     let mut form = form_urlencoded::Serializer::new(String::new());
     let namespace = format!("AWS/CloudFormation/{}", delivery.type_name.replace("::", "/"));
     form.extend_pairs([("Action", "PutMetricData"), ("Version", "2010-08-01"), ("Namespace", &namespace)]);
-    for (number, (name, unit, value, dimensions)) in (1..).zip(metrics) {
-        for (key, text) in [("MetricName", name), ("Unit", unit), ("Value", value)] {
+    for (number, metric) in (1..).zip(metrics) {
+        for (key, text) in [("MetricName", metric.name), ("Unit", metric.unit), ("Value", &metric.value)] {
             form.append_pair(&format!("MetricData.member.{number}.{key}"), text);
         }
+        let dimensions = metric.dimensions.iter().map(|(name, value)| (*name, value.as_str()));
         for (index, (name, value)) in (1..).zip(common.into_iter().chain(dimensions)) {
             form.append_pair(&format!("MetricData.member.{number}.Dimensions.member.{index}.Name"), name);
             form.append_pair(&format!("MetricData.member.{number}.Dimensions.member.{index}.Value"), value);

@@ -1,7 +1,10 @@
 //! Sends an invocation's logs and metrics to the provider's CloudWatch, as best it can.
 
+mod attempts;
+mod batches;
 mod log_events;
 mod metrics;
+mod stream;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,12 +12,16 @@ use std::time::Duration;
 use cfn_schema::Partition;
 use tokio::time::{Instant, timeout_at};
 
+use self::attempts::Failure;
+use self::metrics::Metric;
 use crate::logs::Journal;
 use crate::wire::{self, Action};
 use crate::{Credentials, Error, ErrorCode, Result, aws};
 
 /// The most that delivery adds to an invocation, with room to spare below two seconds.
-const BUDGET: Duration = Duration::from_millis(1800);
+const BUDGET: Duration = Duration::from_millis(1900);
+/// The end of the budget that the logs may not use, so that their failure can still be counted.
+const FAILURE_METRIC_TIME: Duration = Duration::from_millis(200);
 /// What posting the answer needs before Lambda's deadline.
 const ANSWER_TIME: Duration = Duration::from_millis(150);
 
@@ -22,12 +29,17 @@ const ANSWER_TIME: Duration = Duration::from_millis(150);
 pub(crate) struct Delivery {
     credentials: Credentials,
     region: String,
-    /// The log group and the stream.
-    destination: Option<(String, String)>,
+    destination: Option<Destination>,
     journal: Arc<Journal>,
     action: Option<Action>,
     type_name: &'static str,
     started: Instant,
+}
+
+/// Where the log goes.
+struct Destination {
+    group: String,
+    stream: String,
 }
 
 impl Delivery {
@@ -36,7 +48,7 @@ impl Delivery {
         let credentials = request.request_data.provider_credentials.clone()?;
         let region = request.region();
         let group = request.request_data.provider_log_group_name.clone().filter(|group| !group.is_empty());
-        let destination = group.map(|group| (group, stream_name(request, &region)));
+        let destination = group.map(|group| Destination { group, stream: stream_name(request, &region) });
         if destination.is_some() {
             journal.start_keeping();
         }
@@ -62,23 +74,31 @@ impl Delivery {
         Ok(aws::endpoint_override(Some(variable)).unwrap_or_else(usual))
     }
 
+    /// Sends the log and the metrics. What goes wrong is printed, and changes nothing else.
     pub async fn finish(self, error_code: Option<ErrorCode>, deadline: Instant) {
-        let (until, duration) =
-            ((Instant::now() + BUDGET).min(deadline - ANSWER_TIME), self.started.elapsed());
+        let until = (Instant::now() + BUDGET).min(deadline - ANSWER_TIME);
+        let metrics = Metric::of_invocation(self.started.elapsed(), error_code);
         let lines = self.journal.take_lines();
-        tokio::join!(
-            best_effort("Metrics", until, metrics::put(&self, duration, error_code)),
-            best_effort("Logs", until, log_events::put(&self, lines, until)),
-        );
+        tokio::join!(self.send_metrics(&metrics, until), self.send_logs(lines, until));
     }
-}
 
-async fn best_effort(what: &str, until: Instant, work: impl Future<Output = Result<()>>) {
-    if let Err(error) = timeout_at(until, work)
-        .await
-        .unwrap_or_else(|_| Err(Error::internal("CloudWatch did not answer in time")))
-    {
-        tracing::warn!("{what} were not delivered: {error}");
+    async fn send_logs(&self, lines: Vec<(u64, String)>, until: Instant) {
+        // Close to Lambda's deadline there is little time, and most of it must go to the logs.
+        let kept_back = FAILURE_METRIC_TIME.min(until.saturating_duration_since(Instant::now()) / 8);
+        if let Err(failure) = log_events::put(self, lines, until - kept_back).await {
+            tracing::warn!("Logs were not delivered: {failure}");
+            // The author of a registered type cannot read standard output.
+            self.send_metrics(&[Metric::log_delivery_failure()], until).await;
+        }
+    }
+
+    async fn send_metrics(&self, metrics: &[Metric], until: Instant) {
+        let failure = match timeout_at(until, metrics::put(self, metrics)).await {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => Failure::Refused(error),
+            Err(_) => Failure::TooSlow,
+        };
+        tracing::warn!("Metrics were not delivered: {failure}");
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
@@ -17,6 +18,18 @@ use tokio::net::TcpListener;
 pub enum Fault {
     Refuse(u16, &'static str),
     Hang,
+    /// Does what was asked, and answers this much later.
+    Lag(Duration),
+}
+
+/// A fault that strikes only some calls.
+pub struct Spell {
+    pub fault: Fault,
+    pub operation: &'static str,
+    /// Smaller requests are spared.
+    pub min_bytes: usize,
+    /// How many more calls it strikes.
+    pub times: usize,
 }
 
 #[derive(Debug)]
@@ -29,9 +42,11 @@ pub struct Line {
 
 #[derive(Default)]
 pub struct State {
+    /// Strikes every call.
     pub fault: Option<Fault>,
+    pub spells: Vec<Spell>,
     /// How long each batch of over 100 KB takes.
-    pub slowness: std::time::Duration,
+    pub slowness: Duration,
     pub connections: usize,
     /// Each operation, with the access key that signed it.
     pub calls: Vec<(String, String)>,
@@ -47,9 +62,10 @@ pub struct CloudWatch {
 
 impl CloudWatch {
     pub async fn start() -> Self {
-        let (listener, state) =
-            (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<Mutex<State>>::default());
-        let (url, shared) = (format!("http://{}", listener.local_addr().unwrap()), state.clone());
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let state = Arc::<Mutex<State>>::default();
+        let shared = state.clone();
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
                 shared.lock().unwrap().connections += 1;
@@ -83,23 +99,43 @@ async fn answer(
         let slowness = state.lock().unwrap().slowness;
         tokio::time::sleep(slowness).await;
     }
-    let outcome = {
+    let fault = {
         let mut state = state.lock().unwrap();
         state.calls.push((operation.clone(), access_key.clone()));
-        state.fault.map_or_else(
-            || state.apply(&operation, &access_key, &body).map_err(|code| Fault::Refuse(400, code)),
-            Err,
-        )
+        state.fault.or_else(|| state.take_fault(&operation, body.len()))
+    };
+    let apply = || state.lock().unwrap().apply(&operation, &access_key, &body).map_err(|code| (400, code));
+    let outcome = match fault {
+        None => apply(),
+        Some(Fault::Refuse(status, code)) => Err((status, code)),
+        Some(Fault::Hang) => std::future::pending().await,
+        Some(Fault::Lag(delay)) => {
+            let outcome = apply();
+            tokio::time::sleep(delay).await;
+            outcome
+        }
     };
     let (status, body) = match outcome {
         Ok(()) => (200, json!({})),
-        Err(Fault::Refuse(status, code)) => (status, json!({ "__type": code, "message": "refused" })),
-        Err(Fault::Hang) => std::future::pending().await,
+        Err((status, code)) => (status, json!({ "__type": code, "message": "refused" })),
     };
     Ok(Response::builder().status(status).body(body.to_string()).unwrap())
 }
 
 impl State {
+    /// How many calls of an operation have come in.
+    pub fn count(&self, operation: &str) -> usize {
+        self.calls.iter().filter(|(name, _)| name == operation).count()
+    }
+
+    fn take_fault(&mut self, operation: &str, bytes: usize) -> Option<Fault> {
+        let strikes =
+            |spell: &Spell| spell.times > 0 && spell.operation == operation && bytes >= spell.min_bytes;
+        let spell = self.spells.iter_mut().find(|spell| strikes(spell))?;
+        spell.times -= 1;
+        Some(spell.fault)
+    }
+
     fn apply(&mut self, operation: &str, access_key: &str, body: &[u8]) -> Result<(), &'static str> {
         if operation == "PutMetricData" {
             self.metrics.push(form_urlencoded::parse(body).into_owned().collect());

@@ -1,10 +1,11 @@
 //! Logs and metrics on their way to CloudWatch.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::cloudwatch::Fault;
+use crate::cloudwatch::{Fault, Spell};
 use crate::process::{Shelf, misbehave, without_provider};
 use crate::{assert_failed, create_with, sample};
 
@@ -131,6 +132,157 @@ async fn a_slow_cloudwatch_still_gets_the_cause_of_a_failure() {
     let text = shelf.cloudwatch.take_text();
     let last: Vec<_> = text.lines().rev().take(2).collect();
     assert!(last[0].contains("too slow") && last[1].ends_with("after the flood"), "{:.200}", last[0]);
+}
+
+const THROTTLE: Fault = Fault::Refuse(400, "ThrottlingException");
+const ALWAYS: usize = usize::MAX;
+/// More than the tail of a log, and less than a full batch.
+const LARGE: usize = 100_000;
+/// The lines of a flood that needs two batches before its tail, and of one that fits in a single call.
+const LONG_FLOOD: usize = 130;
+const SHORT_FLOOD: usize = 20;
+
+fn on_puts(fault: Fault, min_bytes: usize, times: usize) -> Spell {
+    Spell { fault, operation: "PutLogEvents", min_bytes, times }
+}
+
+/// What CloudWatch has after a CREATE that logs lines of 10 KB and then fails.
+struct Flood {
+    lines: Vec<String>,
+    puts: usize,
+    /// The calls of PutMetricData that reported `LogDeliveryFailure`.
+    failure_metrics: Vec<BTreeMap<String, String>>,
+}
+
+impl Flood {
+    /// With the stream already there.
+    async fn warm(lines: usize, spells: Vec<Spell>) -> Self {
+        let mut shelf = Shelf::start().await;
+        shelf.send(sample("create")).await;
+        shelf.cloudwatch.take_text();
+        shelf.cloudwatch.state().calls.clear();
+        Self::run(shelf, lines, spells).await
+    }
+
+    async fn run(mut shelf: Shelf, lines: usize, spells: Vec<Spell>) -> Self {
+        shelf.cloudwatch.state().spells = spells;
+        assert_failed(&shelf.send(misbehave("flood", lines)).await, "InternalFailure", "after the flood");
+        let lines = shelf.cloudwatch.take_text().lines().map(String::from).collect();
+        let state = shelf.cloudwatch.state();
+        let is_failure = |form: &&BTreeMap<_, _>| form.values().any(|value| value == "LogDeliveryFailure");
+        let failure_metrics = state.metrics.iter().filter(is_failure).cloned().collect();
+        Self { lines, puts: state.count("PutLogEvents"), failure_metrics }
+    }
+
+    /// The lines that follow the outcome, which must be there.
+    #[track_caller]
+    fn notices(&self) -> &[String] {
+        let outcome = self.lines.iter().rposition(|line| line.ends_with("after the flood"));
+        &self.lines[outcome.expect("the outcome is missing") + 1..]
+    }
+
+    /// Asserts that each line of the flood, and the two before it, has arrived or is counted in a notice.
+    #[track_caller]
+    fn assert_accounts_for(&self, flood_lines: usize) {
+        let count = |notice: &String| {
+            let rest = notice.strip_prefix("WARN cfn_handler: dropped ").unwrap();
+            rest.split_once(" lines, since").unwrap().0.parse::<usize>().unwrap()
+        };
+        let dropped: usize = self.notices().iter().map(count).sum();
+        let before_the_outcome = self.lines.len() - self.notices().len() - 1;
+        assert_eq!(before_the_outcome + dropped, flood_lines + 2, "{:?}", self.notices());
+        assert_eq!(self.failure_metrics.len(), usize::from(dropped > 0));
+    }
+}
+
+#[tokio::test]
+async fn a_log_that_fits_in_one_batch_takes_one_call() {
+    let flood = Flood::warm(SHORT_FLOOD, vec![]).await;
+    flood.assert_accounts_for(SHORT_FLOOD);
+    assert_eq!(flood.puts, 1);
+}
+
+#[tokio::test]
+async fn errors_that_pass_cost_no_line() {
+    let faults = [THROTTLE, Fault::Refuse(503, "ServiceUnavailableException")];
+    for (fault, lines) in faults.into_iter().zip([1, SHORT_FLOOD]) {
+        let flood = Flood::warm(lines, vec![on_puts(fault, 0, 4)]).await;
+        flood.assert_accounts_for(lines);
+        assert_eq!(flood.notices(), [""; 0]);
+        assert_eq!(flood.puts, 5);
+    }
+}
+
+#[tokio::test]
+async fn the_outcome_arrives_when_every_large_batch_is_throttled() {
+    for lines in [SHORT_FLOOD, LONG_FLOOD] {
+        let flood = Flood::warm(lines, vec![on_puts(THROTTLE, LARGE, ALWAYS)]).await;
+        flood.assert_accounts_for(lines);
+        assert!(!flood.notices().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn the_outcome_arrives_when_the_first_batch_hangs() {
+    for lines in [SHORT_FLOOD, LONG_FLOOD] {
+        let flood = Flood::warm(lines, vec![on_puts(Fault::Hang, LARGE, 1)]).await;
+        flood.assert_accounts_for(lines);
+        assert!(flood.notices()[0].contains("since CloudWatch was too slow"), "{:?}", flood.notices());
+    }
+}
+
+#[tokio::test]
+async fn a_batch_that_is_refused_for_good_does_not_stop_the_next() {
+    let refusal = Fault::Refuse(400, "InvalidParameterException");
+    let flood = Flood::warm(LONG_FLOOD, vec![on_puts(refusal, LARGE, 1)]).await;
+    flood.assert_accounts_for(LONG_FLOOD);
+    let notice = "dropped 106 lines, since CloudWatch refused them with InvalidParameterException";
+    assert_eq!(flood.notices(), [format!("WARN cfn_handler: {notice}")]);
+    assert_eq!(flood.puts, 3);
+}
+
+#[tokio::test]
+async fn an_outcome_whose_call_hangs_is_sent_once_more() {
+    let flood = Flood::warm(1, vec![on_puts(Fault::Hang, 0, 1)]).await;
+    flood.assert_accounts_for(1);
+    assert_eq!(flood.puts, 2);
+
+    let flood = Flood::warm(1, vec![on_puts(Fault::Hang, 0, ALWAYS)]).await;
+    assert_eq!(flood.puts, 2);
+    assert_eq!(flood.failure_metrics.len(), 1);
+}
+
+#[tokio::test]
+async fn creating_the_stream_outlasts_the_time_for_the_earlier_lines() {
+    let shelf = Shelf::start().await;
+    let spells = vec![
+        Spell { fault: THROTTLE, operation: "CreateLogStream", min_bytes: 0, times: 1 },
+        Spell { fault: Fault::Hang, operation: "CreateLogGroup", min_bytes: 0, times: 1 },
+    ];
+    let flood = Flood::run(shelf, SHORT_FLOOD, spells).await;
+    flood.assert_accounts_for(SHORT_FLOOD);
+    // The one that found the stream missing, and the tail, which did not have to find that out again.
+    assert_eq!(flood.puts, 2);
+}
+
+#[tokio::test]
+async fn the_outcome_is_sent_even_if_no_answer_comes_in_time() {
+    let flood = Flood::warm(LONG_FLOOD, vec![on_puts(Fault::Lag(MINUTE), 0, ALWAYS)]).await;
+    assert!(flood.notices()[0].contains("too slow"), "{:?}", flood.notices());
+}
+
+#[tokio::test]
+async fn a_log_that_is_denied_is_counted_in_a_metric_and_not_tried_again() {
+    let denial = Fault::Refuse(400, "AccessDeniedException");
+    let flood = Flood::warm(1, vec![on_puts(denial, 0, ALWAYS)]).await;
+    assert_eq!(flood.puts, 1);
+    let [metric] = &flood.failure_metrics[..] else { panic!("{:?}", flood.failure_metrics) };
+    let field = |name: &str| metric[&format!("MetricData.member.1.{name}")].as_str();
+    assert_eq!(metric["Namespace"], "AWS/CloudFormation/Example/Storage/Shelf");
+    assert_eq!(
+        ["MetricName", "Value", "Dimensions.member.1.Value", "Dimensions.member.2.Value"].map(field),
+        ["LogDeliveryFailure", "1", "CREATE", "Example::Storage::Shelf"]
+    );
 }
 
 #[tokio::test]

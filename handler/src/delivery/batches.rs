@@ -1,0 +1,97 @@
+//! Cuts an invocation's lines into events and batches that PutLogEvents accepts.
+
+use aws_sdk_cloudwatchlogs::types::InputLogEvent;
+
+use crate::Result;
+
+/// Under the 256 KB of the older limit, with room for the number of a part.
+const MAX_EVENT_BYTES: usize = 255_000;
+const MAX_BATCH_BYTES: usize = 1_048_576;
+const MAX_BATCH_EVENTS: usize = 10_000;
+/// What the service counts for each event besides its text.
+const EVENT_OVERHEAD: usize = 26;
+/// Small enough to get through when full batches do not.
+const MAX_TAIL_BYTES: usize = 64_000;
+
+const LONGEST_ESCAPE: usize = r"\u0000".len();
+
+pub(super) type Batch = Vec<InputLogEvent>;
+
+/// One event for each line, or several for a long one.
+pub(super) fn events(lines: Vec<(u64, String)>) -> Result<Vec<InputLogEvent>> {
+    let mut events = Vec::with_capacity(lines.len());
+    for (time, line) in lines {
+        for part in split(line) {
+            events.push(InputLogEvent::builder().timestamp(time as i64).message(part).build()?);
+        }
+    }
+    Ok(events)
+}
+
+fn size(event: &InputLogEvent) -> usize {
+    event.message.len() + EVENT_OVERHEAD
+}
+
+pub(super) fn fit_in_one(events: &[InputLogEvent]) -> bool {
+    events.len() <= MAX_BATCH_EVENTS && events.iter().map(size).sum::<usize>() <= MAX_BATCH_BYTES
+}
+
+/// The index at which the tail begins: the last event, and as many before it as keep it small.
+pub(super) fn start_of_tail(events: &[InputLogEvent]) -> usize {
+    let mut bytes = 0;
+    let fitting = events.iter().rev().take_while(|event| {
+        bytes += size(event);
+        bytes <= MAX_TAIL_BYTES
+    });
+    events.len().saturating_sub(fitting.count().max(1))
+}
+
+/// The events in their order, in as few batches as the limits allow.
+pub(super) fn pack(events: Vec<InputLogEvent>) -> Vec<Batch> {
+    let mut batches: Vec<Batch> = Vec::new();
+    let mut bytes = 0;
+    for event in events {
+        let size = size(&event);
+        match batches.last_mut() {
+            Some(batch) if batch.len() < MAX_BATCH_EVENTS && bytes + size <= MAX_BATCH_BYTES => {
+                batch.push(event);
+                bytes += size;
+            }
+            _ => {
+                batches.push(vec![event]);
+                bytes = size;
+            }
+        }
+    }
+    batches
+}
+
+/// A long line as numbered parts, each within the limit even once JSON has escaped it.
+fn split(line: String) -> Vec<String> {
+    if line.len() * LONGEST_ESCAPE <= MAX_EVENT_BYTES {
+        return vec![line];
+    }
+    let mut starts = vec![0];
+    let mut size = 0;
+    for (index, c) in line.char_indices() {
+        let escaped = match c {
+            '"' | '\\' => 2,
+            '\0'..' ' => LONGEST_ESCAPE,
+            _ => c.len_utf8(),
+        };
+        size += escaped;
+        if size > MAX_EVENT_BYTES {
+            starts.push(index);
+            size = escaped;
+        }
+    }
+    let count = starts.len();
+    if count == 1 {
+        return vec![line];
+    }
+    let ends = starts.iter().skip(1).copied().chain([line.len()]);
+    (1..)
+        .zip(starts.iter().zip(ends))
+        .map(|(number, (start, end))| format!("[{number}/{count}] {}", &line[*start..end]))
+        .collect()
+}
