@@ -9,6 +9,30 @@ use crate::Backoff;
 
 /// The state of a handler that always finishes in one call. It has no values, so such a handler
 /// cannot answer IN_PROGRESS.
+///
+/// The contract demands that of READ and LIST, so this is their only state. A READ may succeed:
+///
+/// ```
+/// # use cfn_handler::{ProgressEvent, ReadRequest, Resource, Router};
+/// fn with_read<M: Resource>(router: Router<M>) -> Router<M> {
+///     router.read(|request: ReadRequest<M>| async move {
+///         let model = request.model().clone();
+///         Ok(ProgressEvent::success(model))
+///     })
+/// }
+/// ```
+///
+/// But one that asks to be called again does not compile:
+///
+/// ```compile_fail,E0308
+/// # use cfn_handler::{ProgressEvent, ReadRequest, Resource, Router};
+/// fn with_read<M: Resource>(router: Router<M>) -> Router<M> {
+///     router.read(|request: ReadRequest<M>| async move {
+///         let model = request.model().clone();
+///         Ok(ProgressEvent::in_progress(model, ()))
+///     })
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NoState {}
 
