@@ -1,11 +1,12 @@
 //! Generates the models of the shelf, of each case and of seeded random schemas.
 
+mod key_order;
 mod random_schema;
 
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use serde_json::Value;
 
@@ -15,8 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     cfn_codegen::compile("example-storage-shelf.json")?;
     println!("cargo:rerun-if-changed=cases");
     let mut cases = Vec::new();
-    for entry in fs::read_dir("cases")? {
-        let path = entry?.path();
+    for path in files_in("cases")? {
         let name = path.file_stem().ok_or("a case has no name")?.to_string_lossy().into_owned();
         cases.push((name, serde_json::from_slice::<Value>(&fs::read(&path)?)?["schema"].take()));
     }
@@ -26,7 +26,24 @@ fn main() -> Result<(), Box<dyn Error>> {
         &out,
         "random",
         (0..RANDOM_SCHEMAS).map(|seed| (format!("random-{seed}"), random_schema::generate(seed))),
-    )
+    )?;
+
+    println!("cargo:rerun-if-changed=fixtures");
+    let backwards = out.join("backwards");
+    for file in files_in("fixtures/shared")? {
+        key_order::copy_backwards(&file, &backwards.join("shared"))?;
+    }
+    let random = (0..RANDOM_SCHEMAS).map(|seed| out.join(format!("random-{seed}.json")));
+    for schema in files_in("fixtures")?.into_iter().chain(random) {
+        key_order::generate_backwards(&schema, &backwards)?;
+    }
+    Ok(())
+}
+
+fn files_in(folder: &str) -> io::Result<Vec<PathBuf>> {
+    let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    files.retain(|path| path.is_file());
+    Ok(files)
 }
 
 /// Writes `{group}.rs`: a module for each schema, and one call of `each!` that names them all.
@@ -35,9 +52,11 @@ fn write_modules(
     group: &str,
     schemas: impl IntoIterator<Item = (String, Value)>,
 ) -> Result<(), Box<dyn Error>> {
-    let (mut modules, mut entries) = (String::new(), String::new());
+    let mut modules = String::new();
+    let mut entries = String::new();
     for (name, schema) in schemas {
-        let (file, module) = (out.join(format!("{name}.json")), name.replace('-', "_"));
+        let file = out.join(format!("{name}.json"));
+        let module = name.replace('-', "_");
         fs::write(&file, format!("{schema:#}"))?;
         writeln!(modules, "mod {module} {{\n{}}}", cfn_codegen::generate(file)?)?;
         write!(entries, "{module} {name:?}, ")?;

@@ -27,7 +27,11 @@ fn pick(rng: &mut Rng, names: &[&'static str]) -> &'static str {
 }
 
 fn properties(rng: &mut Rng, depth: u8) -> Map<String, Value> {
-    (0..rng.u8(1..5)).map(|_| (pick(rng, &NAMES).into(), schema(rng, depth))).collect()
+    let mut properties: Map<_, _> =
+        (0..rng.u8(1..5)).map(|_| (pick(rng, &NAMES).into(), schema(rng, depth))).collect();
+    // Later draws follow this order, and a seed should mean the same with any feature of serde_json.
+    properties.sort_keys();
+    properties
 }
 
 fn schema(rng: &mut Rng, depth: u8) -> Value {

@@ -2,17 +2,18 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+fn fixtures() -> Vec<PathBuf> {
+    let paths = fs::read_dir("fixtures").unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.is_file()).collect()
+}
+
 #[test]
 fn each_fixture_generates_its_golden() {
-    let fixtures: Vec<_> = fs::read_dir("fixtures")
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_file())
-        .collect();
+    let fixtures = fixtures();
     for fixture in &fixtures {
         let golden = Path::new("goldens").join(fixture.with_extension("rs").file_name().unwrap());
         let generated = cfn_codegen::generate(fixture).unwrap();
@@ -34,41 +35,53 @@ fn generate(text: &str) -> Result<String, cfn_codegen::Error> {
     cfn_codegen::generate(&file)
 }
 
-/// The schemas that the build script made up.
-fn random_schemas() -> impl Iterator<Item = Value> {
-    let schemas = (0..).map_while(|seed| fs::read(format!("{}/random-{seed}.json", env!("OUT_DIR"))).ok());
-    let schemas: Vec<_> = schemas.map(|bytes| serde_json::from_slice(&bytes).unwrap()).collect();
-    assert!(!schemas.is_empty());
-    schemas.into_iter()
+/// The files of the schemas that the build script made up.
+fn random_files() -> Vec<PathBuf> {
+    let paths = (0..).map(|seed| Path::new(env!("OUT_DIR")).join(format!("random-{seed}.json")));
+    let files: Vec<_> = paths.take_while(|path| path.exists()).collect();
+    assert!(!files.is_empty());
+    files
 }
 
-/// JSON with every object's keys, and every `required` list, backwards.
-fn reversed(value: &Value) -> String {
-    let join = |parts: Vec<String>| parts.join(",");
+fn random_schemas() -> impl Iterator<Item = Value> {
+    random_files().into_iter().map(|file| serde_json::from_slice(&fs::read(file).unwrap()).unwrap())
+}
+
+/// The build script has generated each schema with its keys backwards. Here they are sorted.
+#[test]
+fn the_order_of_keys_changes_nothing() {
+    let parsed: Value = serde_json::from_str(r#"{"b":0,"a":0}"#).unwrap();
+    assert_eq!(parsed.to_string(), r#"{"a":0,"b":0}"#, "`preserve_order` has leaked out of build scripts");
+
+    for schema in fixtures().into_iter().chain(random_files()) {
+        let name = schema.with_extension("rs");
+        let backwards = Path::new(env!("OUT_DIR")).join("backwards").join(name.file_name().unwrap());
+        assert!(
+            fs::read_to_string(&backwards).unwrap() == cfn_codegen::generate(&schema).unwrap(),
+            "{} differs from what {} generates",
+            backwards.display(),
+            schema.display()
+        );
+    }
+}
+
+/// Reverses every list of strings, which in the random schemas are `required`, `enum` and `type`.
+fn reverse_names(value: &mut Value) {
     match value {
-        Value::Object(entries) => format!(
-            "{{{}}}",
-            join(
-                entries
-                    .iter()
-                    .rev()
-                    .map(|(key, value)| format!("{}:{}", json!(key), reversed(value)))
-                    .collect()
-            )
-        ),
-        Value::Array(items) if items.iter().all(Value::is_string) => {
-            format!("[{}]", join(items.iter().rev().map(reversed).collect()))
-        }
-        Value::Array(items) => format!("[{}]", join(items.iter().map(reversed).collect())),
-        scalar => scalar.to_string(),
+        Value::Object(entries) => entries.values_mut().for_each(reverse_names),
+        Value::Array(items) if items.iter().all(Value::is_string) => items.reverse(),
+        Value::Array(items) => items.iter_mut().for_each(reverse_names),
+        _ => {}
     }
 }
 
 #[test]
-fn neither_the_order_of_keys_nor_an_unrelated_property_renames_anything() {
+fn neither_the_order_of_names_nor_an_unrelated_property_renames_anything() {
     for mut schema in random_schemas() {
         let source = generate(&schema.to_string()).unwrap();
-        assert!(generate(&reversed(&schema)).unwrap() == source, "{schema}");
+        let mut reversed = schema.clone();
+        reverse_names(&mut reversed);
+        assert!(generate(&reversed.to_string()).unwrap() == source, "{schema}");
 
         schema["properties"]["0Unrelated"] =
             json!({ "properties": { "Also": { "$ref": "#/definitions/Item" }, "Mode": { "enum": ["a"] } } });
@@ -82,7 +95,8 @@ fn neither_the_order_of_keys_nor_an_unrelated_property_renames_anything() {
 
 #[test]
 fn a_damaged_schema_generates_or_is_refused_but_never_panics() {
-    let (mut rng, mut refused) = (fastrand::Rng::with_seed(1), 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut refused = 0;
     let odd = json!([null, true, -1, "", "#", "#/properties", "array", [], [[]], ["string", "null"], {}, { "$ref": "#" }, { "allOf": [{ "$ref": "#/definitions/A" }] }]);
     for schema in random_schemas() {
         for _ in 0..5 {
