@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::shell::{self, Run};
 
 pub fn run() -> Result<()> {
-    shell::cargo("build --package cargo-cfn --package example-instance").run()?;
+    shell::cargo("build --locked --package cargo-cfn --package example-instance").run()?;
     let (project, scratch) = (shell::repository().join("examples/instance"), tempfile::tempdir()?);
     let [cli, handler] =
         ["cargo-cfn", "example-instance"].map(|name| shell::target_dir().join("debug").join(name));

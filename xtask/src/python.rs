@@ -10,16 +10,19 @@ use serde_json::json;
 
 use crate::shell::{self, Run};
 
-/// An environment's name and its requirements.
-pub struct Tools(&'static str, &'static str);
+/// The name of an environment, and of its files in `xtask/python/requirements/`.
+pub struct Tools(&'static str);
 
-pub const CFN: Tools = Tools(
-    "cfn",
-    "cloudformation-cli==0.2.41 pytest<10 cloudformation-cli-python-plugin==2.1.10 cloudformation-cli-python-lib==2.1.20 awslambdaric==4.2.3",
-);
-pub const MOTO: Tools = Tools("moto", "moto[server]==5.2.7");
-pub const SAM: Tools = Tools("sam", "aws-sam-cli==1.170.0");
-const LINTERS: Tools = Tools("linters", "mypy ruff");
+pub const CFN: Tools = Tools("cfn");
+pub const MOTO: Tools = Tools("moto");
+pub const SAM: Tools = Tools("sam");
+/// What builds the plugin's wheel.
+pub const BUILD: Tools = Tools("build");
+const LINTERS: Tools = Tools("linters");
+const UV: Tools = Tools("uv");
+
+/// The oldest Python that the pinned versions must suit.
+const OLDEST_PYTHON: &str = "3.11";
 
 fn home() -> PathBuf {
     shell::target_dir().join("venvs")
@@ -27,15 +30,25 @@ fn home() -> PathBuf {
 
 /// pip would need minutes for what uv does in seconds.
 pub fn uv() -> Result<Command> {
-    let folder = home().join("uv");
-    if !folder.join("bin/uv").exists() {
+    let folder = home().join(UV.0);
+    // A copy of the pins, so that uv is installed again when they change.
+    let installed = folder.join("installed.txt");
+    if fs::read(&installed).ok() != Some(fs::read(UV.pins())?) {
         shell::command("python3", ["-m", "venv"]).arg(&folder).run()?;
-        shell::command(folder.join("bin/pip"), ["install", "--quiet", "uv"]).run()?;
+        shell::command(folder.join("bin/pip"), ["install", "--quiet", "--requirement"])
+            .arg(UV.pins())
+            .run()?;
+        fs::copy(UV.pins(), installed)?;
     }
     Ok(shell::command(folder.join("bin/uv"), ["--quiet"]))
 }
 
 impl Tools {
+    /// The file with the exact version of each tool and of each of its dependencies.
+    pub fn pins(&self) -> PathBuf {
+        script("requirements").join(self.0).with_extension("txt")
+    }
+
     /// Installs what is missing, and returns the environment's `bin` folder.
     pub fn install(&self) -> Result<PathBuf> {
         let folder = home().join(self.0);
@@ -44,13 +57,26 @@ impl Tools {
             .arg(home().join("uv/bin/python"))
             .arg(&folder)
             .run()?;
+        // Not `sync`, which would remove our plugin from the environment of `cfn`.
         uv()?
-            .args(["pip", "install", "--compile-bytecode"])
-            .args(self.1.split(' '))
+            .args(["pip", "install", "--compile-bytecode", "--no-deps", "--requirements"])
+            .arg(self.pins())
             .env("VIRTUAL_ENV", &folder)
             .run()?;
         Ok(folder.join("bin"))
     }
+}
+
+/// Resolves each `.in` file into its `.txt`. A pin that still fits stays as it is.
+pub fn lock() -> Result<()> {
+    for tools in [CFN, MOTO, SAM, BUILD, LINTERS, UV] {
+        uv()?
+            .args(["pip", "compile", "--universal", "--no-annotate", "--python-version", OLDEST_PYTHON])
+            .args(["--custom-compile-command", "cargo xtask lock-python", "--output-file"])
+            .args([tools.pins(), tools.pins().with_extension("in")])
+            .run()?;
+    }
+    Ok(())
 }
 
 pub fn script(name: &str) -> PathBuf {
@@ -58,7 +84,8 @@ pub fn script(name: &str) -> PathBuf {
 }
 
 pub fn lint() -> Result<()> {
-    let (bin, config) = (LINTERS.install()?, "--config=plugin/pyproject.toml");
+    let bin = LINTERS.install()?;
+    let config = "--config=plugin/pyproject.toml";
     let sources = ["plugin/src", "xtask/python", "bench/handlers.py"];
     shell::command(bin.join("ruff"), ["check", config, "."]).run()?;
     shell::command(bin.join("ruff"), ["format", "--check", config]).args(sources).run()?;

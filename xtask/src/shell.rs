@@ -69,7 +69,7 @@ impl Run for Command {
 /// Builds a package's executable in the debug profile.
 pub fn build(package: &str) -> Result<PathBuf> {
     // The whole workspace, so that features resolve alike for each, and no dependency is built twice.
-    cargo("build --workspace --bin").arg(package).run()?;
+    cargo("build --locked --workspace --bin").arg(package).run()?;
     Ok(target_dir().join("debug").join(package))
 }
 
@@ -78,6 +78,11 @@ pub fn expect(text: &str, parts: &[&str]) -> Result<()> {
     parts.iter().try_for_each(|part| {
         text.contains(part).then_some(()).with_context(|| format!("expected {part:?} in:\n{text}"))
     })
+}
+
+/// Says that a check does not run, in the words that `.ci/run` uses too.
+pub fn skipped(what: &str, reason: &str) {
+    println!("==> SKIPPED {what}: {reason}");
 }
 
 /// A path as one word of a `--type` command.

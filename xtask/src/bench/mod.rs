@@ -143,7 +143,7 @@ async fn compare(
 
 /// Builds a subject and keeps a copy, since the next build may replace it.
 fn release(bin: &str, schema: Option<&Path>, copy: &str) -> Result<PathBuf> {
-    shell::cargo("build --quiet --release --package cfn-bench --bin")
+    shell::cargo("build --quiet --locked --release --package cfn-bench --bin")
         .arg(bin)
         .envs(schema.map(|schema| ("BENCH_SCHEMA", schema)))
         .run()?;
@@ -168,7 +168,8 @@ fn zipped_mb(files: &[PathBuf]) -> Result<f64> {
 /// The Python library with its dependencies, as its plugin would package it.
 fn python_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut install = python::uv()?;
-    install.args(["pip", "install", "cloudformation-cli-python-lib==2.1.20", "--target"]).arg(folder);
+    install.args(["pip", "install", "cloudformation-cli-python-lib", "--target"]).arg(folder);
+    install.arg("--constraints").arg(python::CFN.pins());
     install.arg("--python").arg(python::CFN.install()?.join("python")).run()?;
     Ok(shell::command("find", [folder]).args(["-type", "f"]).read()?.lines().map(PathBuf::from).collect())
 }

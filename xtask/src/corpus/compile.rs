@@ -71,6 +71,7 @@ fn write_crate(folder: &Path, subjects: &[&Subject]) -> Result<()> {
          [dependencies]\ncfn-handler = {{ path = {handler}, default-features = false }}\n"
     );
     fs::write(folder.join("Cargo.toml"), manifest)?;
+    // This fixes the versions. `--locked` would refuse it, since cargo must add this crate to it.
     fs::copy(shell::repository().join("Cargo.lock"), folder.join("Cargo.lock"))?;
     let (mut main, mut models) =
         (String::from("//! A batch of the corpus.\n#![warn(missing_docs)]\n"), String::new());

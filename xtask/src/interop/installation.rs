@@ -17,7 +17,8 @@ pub fn from_git(lab: &Lab) -> Result<()> {
     let mut install =
         lab.command("cargo", "install --quiet --debug --locked --root . cargo-cfn --git", &root);
     // In a shared target folder, cargo takes a clone's crates for the checkout's, and the reverse.
-    let forget = || shell::cargo("clean --quiet").args(CRATES.map(|name| format!("--package={name}"))).run();
+    let forget =
+        || shell::cargo("clean --quiet --locked").args(CRATES.map(|name| format!("--package={name}"))).run();
     forget()?;
     let installed = install.arg(format!("file://{}", shell::repository().display())).run();
     forget().and(installed)?;
@@ -26,9 +27,10 @@ pub fn from_git(lab: &Lab) -> Result<()> {
 
 pub fn from_packages(lab: &Lab) -> Result<()> {
     let root = lab.folder("packages")?;
-    shell::cargo("package --quiet --no-verify --allow-dirty")
+    shell::cargo("package --quiet --locked --no-verify --allow-dirty")
         .args(CRATES.map(|name| format!("--package={name}")))
         .run()?;
+    // Without `--locked`, as a user installs. The patches below would not fit the packaged lock file.
     let mut install = lab.command("cargo", "install --quiet --debug --root .", &root);
     for name in CRATES {
         let prefix = format!("{name}-");
@@ -51,6 +53,17 @@ pub fn from_packages(lab: &Lab) -> Result<()> {
     install.run()?;
     four_commands(lab, &root)?;
     through_the_plugin(lab, &root)
+}
+
+pub fn from_a_schema(lab: &Lab) -> Result<()> {
+    let root = lab.folder("from-a-schema")?;
+    let schema = shell::repository().join("tests/example-storage-shelf.json");
+    lab.command(&lab.cli, "new shelf --schema", &root).arg(schema).run()?;
+    let project = root.join("shelf");
+    lab.command("cargo", "fmt --check", &project).run()?;
+    // The project starts from our lock file, to which cargo must add it, so `--locked` cannot be used.
+    lab.command("cargo", "clippy --quiet --all-targets -- --deny warnings", &project).run()?;
+    expect(&lab.command("cargo", "test --quiet", &project).read()?, &["1 passed; 0 failed; 1 ignored"])
 }
 
 fn four_commands(lab: &Lab, root: &Path) -> Result<()> {

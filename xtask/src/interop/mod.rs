@@ -43,6 +43,8 @@ enum Part {
     Git,
     /// The same from packages, and through the plugin's wheel
     Packages,
+    /// A project from `new --schema` builds, and its inputs decode
+    Schema,
 }
 
 /// What the parts share.
@@ -60,7 +62,12 @@ impl Lab {
         // A copy, since installing replaces what is in the target folder.
         let cli = scratch.path().join("cargo-cfn");
         std::fs::copy(shell::build("cargo-cfn")?, &cli)?;
-        python::uv()?.args(["build", "--wheel", "plugin", "--out-dir"]).arg(scratch.path()).run()?;
+        python::uv()?
+            .args(["build", "--wheel", "plugin", "--out-dir"])
+            .arg(scratch.path())
+            .arg("--build-constraints")
+            .arg(python::BUILD.pins())
+            .run()?;
         let mut install = python::uv()?;
         install.args([
             "pip",
@@ -135,6 +142,7 @@ pub async fn run(args: &Args) -> Result<()> {
             Part::Sam => sam::run(&lab, args.no_docker)?,
             Part::Git => installation::from_git(&lab)?,
             Part::Packages => installation::from_packages(&lab)?,
+            Part::Schema => installation::from_a_schema(&lab)?,
         }
         println!("== {part:?} passed in {} s", started.elapsed().as_secs());
     }

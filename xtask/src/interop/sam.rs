@@ -49,7 +49,11 @@ pub fn run(lab: &Lab, no_docker: bool) -> Result<()> {
     let response = if has_engine {
         in_a_container(sam("local invoke TypeFunction --event").arg(&event), &bootstrap, &folder)?
     } else {
-        println!("There is no Docker engine, so SAM's emulator runs the bootstrap directly.");
+        let reason = if no_docker { "--no-docker was given" } else { "there is no Docker engine" };
+        shell::skipped(
+            "`sam local invoke`",
+            &format!("{reason}, so SAM's emulator runs the bootstrap directly"),
+        );
         under_the_emulator(lab, &bin, &bootstrap, &event)?
     };
     println!("{response}");
