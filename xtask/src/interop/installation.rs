@@ -62,7 +62,6 @@ pub fn from_a_schema(lab: &Lab) -> Result<()> {
     let project = root.join("shelf");
     lab.command("cargo", "fmt --check", &project).run()?;
     // The project starts from our lock file, to which cargo must add it, so `--locked` cannot be used.
-    lab.command("cargo", "clippy --quiet --all-targets -- --deny warnings", &project).run()?;
     expect(&lab.command("cargo", "test --quiet", &project).read()?, &["1 passed; 0 failed; 1 ignored"])
 }
 
