@@ -95,3 +95,31 @@ fn split(line: String) -> Vec<String> {
         .map(|(number, (start, end))| format!("[{number}/{count}] {}", &line[*start..end]))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of_sizes(sizes: impl IntoIterator<Item = usize>) -> Vec<InputLogEvent> {
+        events(sizes.into_iter().map(|size| (0, "x".repeat(size))).collect()).unwrap()
+    }
+
+    #[test]
+    fn a_batch_is_filled_to_the_services_limits_and_no_further() {
+        // With the 26 bytes that the service adds to each, 1,024 lines of 998 bytes are exactly 1 MiB.
+        for (size, most) in [(1, 10_000), (998, 1024)] {
+            assert!(fit_in_one(&of_sizes(vec![size; most])));
+            let one_more = of_sizes(vec![size; most + 1]);
+            assert!(!fit_in_one(&one_more));
+            assert_eq!(pack(one_more).iter().map(Vec::len).collect::<Vec<_>>(), [most, 1]);
+        }
+    }
+
+    #[test]
+    fn the_tail_is_small_but_never_empty() {
+        assert_eq!(start_of_tail(&of_sizes([10, 10, 10])), 0);
+        assert_eq!(start_of_tail(&of_sizes([10, 200_000, 10, 10])), 2);
+        assert_eq!(start_of_tail(&of_sizes([30_000, 30_000, 30_000])), 1);
+        assert_eq!(start_of_tail(&of_sizes([10, 200_000])), 1);
+    }
+}

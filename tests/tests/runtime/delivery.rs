@@ -99,13 +99,13 @@ async fn many_lines_arrive_in_order_and_a_long_one_in_numbered_parts() {
         text.lines().filter_map(|line| line.split_once(": line ")?.1.parse::<usize>().ok()).eq(0..10_500)
     );
 
-    shelf.send(misbehave("long-line", 400_000)).await;
+    shelf.send(misbehave("long-line", 150_000)).await;
     let text = shelf.cloudwatch.take_text();
     let parts: Vec<_> = text.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] ")).collect();
-    assert!(parts.iter().enumerate().all(|(index, (number, _))| *number == format!("{}/7", index + 1)));
+    assert!(parts.iter().enumerate().all(|(index, (number, _))| *number == format!("{}/3", index + 1)));
     assert!(
         parts.iter().map(|(_, part)| *part).collect::<String>()
-            == format!("INFO misbehaving_shelf: {}", "é\"".repeat(400_000))
+            == format!("INFO misbehaving_shelf: {}", "é\"".repeat(150_000))
     );
 }
 
