@@ -13,8 +13,9 @@ mod emit;
 mod error;
 mod layout;
 mod names;
+mod output;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cfn_schema::{ProblemKind, Provider};
 
@@ -23,8 +24,11 @@ pub use error::Error;
 /// Writes the models of a schema to `$OUT_DIR/<file stem>.rs`.
 ///
 /// Cargo is told to run the build script again when the schema changes, or a file that it refers to.
-/// A pattern that cannot be enforced and a write-only pointer that protects nothing are build
-/// warnings. A build script may call this for any number of schemas.
+/// A pattern that cannot be enforced, a write-only pointer that protects nothing and a name that two
+/// imported definitions want are build warnings.
+///
+/// A build script may call this for any number of schemas. Two that have the same file stem and
+/// different models are an error, since one would overwrite the other.
 pub fn compile(schema: impl AsRef<Path>) -> Result<(), Error> {
     let schema = schema.as_ref();
     let provider = load(schema)?;
@@ -35,21 +39,13 @@ pub fn compile(schema: impl AsRef<Path>) -> Result<(), Error> {
     for problem in provider.problems() {
         let is_dead_secret =
             problem.kind == ProblemKind::DeadPointer && problem.pointer.starts_with("/writeOnly");
-        if is_dead_secret || problem.kind == ProblemKind::SkippedPattern {
+        if is_dead_secret || matches!(problem.kind, ProblemKind::SkippedPattern | ProblemKind::SharedName) {
             println!("cargo:warning={problem}");
         }
     }
     let folder = std::env::var_os("OUT_DIR")
         .ok_or_else(|| Error::new("OUT_DIR is not set. Call `compile` from build.rs, or use `generate`."))?;
-    let mut name = schema.file_stem().unwrap_or_default().to_owned();
-    name.push(".rs");
-    let (file, source) = (PathBuf::from(folder).join(name), emit::source(&provider)?);
-    // An untouched file spares the crate a rebuild.
-    if std::fs::read(&file).is_ok_and(|old| old == source.as_bytes()) {
-        return Ok(());
-    }
-    std::fs::write(&file, source)
-        .map_err(|error| Error::new(format!("{} cannot be written: {error}", file.display())))
+    output::write(Path::new(&folder), schema, &emit::source(&provider)?)
 }
 
 /// Returns the source that [`compile`] would write.

@@ -35,6 +35,8 @@ pub enum ProblemKind {
     Untyped,
     /// Allowed, but probably not meant.
     Advice,
+    /// Two definitions from other files that want one name. Which gets it can change with the schema.
+    SharedName,
 }
 
 impl fmt::Display for Problem {
