@@ -28,7 +28,7 @@ pub use mask::{MASK, mask_presigned_urls, scalar_text, stringify};
 pub use partition::Partition;
 pub use path::{PropertyPath, child_pointer};
 #[cfg(any(feature = "load", feature = "validate"))]
-pub use pattern::Pattern;
+pub use pattern::{Pattern, PatternBudget};
 pub use recast::OnViolation;
 pub use schema::Schema;
 pub use secrets::Secrets;

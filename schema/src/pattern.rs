@@ -1,12 +1,56 @@
 //! Regular expressions in Java's dialect, which is CloudFormation's.
+//!
+//! A pattern with look-around or a long counted repeat is matched by backtracking, which can take
+//! exponential time. So a search starts with few steps, and gets more only from a budget that all the
+//! values of a request share.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use fancy_regex::{Regex, RegexBuilder};
 
 /// Stands in for `pattern` in the constraints: jsonschema would read that as ECMA's dialect, and compile
-/// it at start-up whether it is needed or not. Its value is `[the pattern as written, its translation]`.
+/// it at start-up whether it is needed or not. Its value is `[the pattern as written, its translation]`,
+/// with `null` for the translation of a pattern that cannot be compiled.
 pub(crate) const KEYWORD: &str = "javaPattern";
+
+/// The backtracking steps that every search may take. Ordinary values need far fewer.
+const FREE_STEPS: usize = 500;
+/// The steps of each further attempt. The engine does not say how many it took, so all are charged.
+const RETRY_STEPS: [usize; 3] = [10_000, 100_000, 1_000_000];
+/// What a budget holds for each size of retry. One hopeless value thus leaves enough for the others.
+const STEPS_PER_SIZE: usize = 2_000_000;
+/// Where one step can read the rest of the text, it is charged once more for each so many bytes.
+const BYTES_PER_STEP: usize = 256;
 
 /// A compiled `java.util.regex` pattern.
 #[derive(Clone, Debug)]
-pub struct Pattern(fancy_regex::Regex);
+pub struct Pattern {
+    first_attempt: Regex,
+    /// The engine fixes its limit when it compiles, so each size of retry is compiled on first use.
+    retries: [OnceLock<Option<Regex>>; RETRY_STEPS.len()],
+}
+
+/// The backtracking that several searches share, so that many values cost no more than a few.
+///
+/// It also remembers the costly searches, and so gives the same answer when one is repeated.
+#[derive(Default)]
+pub struct PatternBudget {
+    spent: [usize; RETRY_STEPS.len()],
+    /// The outcome for a translated pattern and a text.
+    outcomes: HashMap<(String, String), Option<bool>>,
+}
+
+/// The texts are left out, since they may be secret.
+impl std::fmt::Debug for PatternBudget {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PatternBudget").field("spent", &self.spent).finish_non_exhaustive()
+    }
+}
+
+fn compile(translated: &str, steps: usize) -> Result<Regex, String> {
+    RegexBuilder::new(translated).backtrack_limit(steps).build().map_err(|error| error.to_string())
+}
 
 impl Pattern {
     /// Compiles a pattern, or says why that is not possible.
@@ -16,12 +60,49 @@ impl Pattern {
     }
 
     pub(crate) fn from_translation(translated: &str) -> Result<Self, String> {
-        fancy_regex::Regex::new(translated).map(Self).map_err(|error| error.to_string())
+        Ok(Self { first_attempt: compile(translated, FREE_STEPS)?, retries: Default::default() })
     }
 
     /// Whether it matches anywhere in `text`. A search that the engine gives up on is no proof of a
     /// mismatch, and counts as a match.
+    ///
+    /// Each call has a budget of its own. For many texts, use [`search`](Self::search).
     pub fn is_found_in(&self, text: &str) -> bool {
-        self.0.is_match(text).unwrap_or(true)
+        self.search(text, &mut PatternBudget::default()).unwrap_or(true)
+    }
+
+    /// Whether it matches anywhere in `text`, or `None` if `budget` has too little left to find out.
+    pub fn search(&self, text: &str, budget: &mut PatternBudget) -> Option<bool> {
+        if let Ok(is_found) = self.first_attempt.is_match(text) {
+            return Some(is_found);
+        }
+        let search = (self.first_attempt.as_str().to_owned(), text.to_owned());
+        if let Some(known) = budget.outcomes.get(&search) {
+            return *known;
+        }
+        let spent_before = budget.spent;
+        let outcome = self.retry(text, budget);
+        if budget.spent != spent_before {
+            budget.outcomes.insert(search, outcome);
+        }
+        outcome
+    }
+
+    fn retry(&self, text: &str, budget: &mut PatternBudget) -> Option<bool> {
+        let translated = self.first_attempt.as_str();
+        let can_read_far = ["*", "+", ",}", "(?=", "(?!"].iter().any(|sign| translated.contains(sign));
+        let price_of_step = if can_read_far { 1 + text.len() / BYTES_PER_STEP } else { 1 };
+        for (size, steps) in RETRY_STEPS.into_iter().enumerate() {
+            let price = steps.saturating_mul(price_of_step);
+            if price > STEPS_PER_SIZE - budget.spent[size] {
+                continue;
+            }
+            budget.spent[size] += price;
+            let regex = self.retries[size].get_or_init(|| compile(translated, steps).ok()).as_ref()?;
+            if let Ok(is_found) = regex.is_match(text) {
+                return Some(is_found);
+            }
+        }
+        None
     }
 }

@@ -3,7 +3,8 @@
 use serde_json::{Map, Number, Value};
 
 use crate::shape::Branch;
-use crate::{Array, Schema, Shape, ShapeId, Violation, child_pointer};
+use crate::violation::Violations;
+use crate::{Array, Schema, Shape, ShapeId, Violation, ViolationKind, child_pointer};
 
 /// What [`Schema::recast`] does with a value that does not fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,12 +20,26 @@ impl Schema {
     ///
     /// The pass is idempotent. If it reports nothing, or ran with [`OnViolation::Drop`], the result
     /// decodes into the generated type. `null` at the root becomes `{}`.
+    ///
+    /// The report ends after 1,000 violations or 256 KB of text, though the pass goes on. One last
+    /// violation of each kind, with an empty pointer, then stands for all the rest of that kind.
     pub fn recast(&self, shape: ShapeId, value: &mut Value, mode: OnViolation) -> Vec<Violation> {
-        let mut pass = Pass { schema: self, mode, violations: Vec::new() };
+        let mut violations = Violations::default();
+        self.recast_into(shape, value, mode, &mut violations);
+        violations.into_list()
+    }
+
+    pub(crate) fn recast_into(
+        &self,
+        shape: ShapeId,
+        value: &mut Value,
+        mode: OnViolation,
+        violations: &mut Violations,
+    ) {
+        let mut pass = Pass { schema: self, mode, violations };
         if value.is_null() || !pass.value(shape, value, &Trail::Root) {
             *value = Value::Object(Map::new());
         }
-        pass.violations
     }
 }
 
@@ -48,13 +63,13 @@ impl Trail<'_> {
 struct Pass<'s> {
     schema: &'s Schema,
     mode: OnViolation,
-    violations: Vec<Violation>,
+    violations: &'s mut Violations,
 }
 
 /// Each method returns whether the value stays.
 impl Pass<'_> {
-    fn report(&mut self, violation: Violation) -> bool {
-        self.violations.push(violation);
+    fn report(&mut self, kind: ViolationKind, violation: impl FnOnce() -> Violation) -> bool {
+        self.violations.add(kind, violation);
         self.mode == OnViolation::Keep
     }
 
@@ -70,7 +85,9 @@ impl Pass<'_> {
         } else {
             scalar(schema, id, value)
         };
-        fits || self.report(Violation::invalid(trail.pointer(), format!("expected {}", expected(schema, id))))
+        fits || self.report(ViolationKind::Invalid, || {
+            Violation::invalid(trail.pointer(), format!("expected {}", expected(schema, id)))
+        })
     }
 
     fn array(&mut self, array: &Array, items: &mut Vec<Value>, trail: &Trail) -> bool {
@@ -90,20 +107,27 @@ impl Pass<'_> {
             let trail = Trail::Key(trail, key);
             match shape.property(key) {
                 Some(id) => !means_absent(self.schema, id, value) && self.value(id, value, &trail),
-                None => !value.is_null() && self.report(Violation::undeclared(trail.pointer())),
+                None => {
+                    !value.is_null()
+                        && self.report(ViolationKind::Undeclared, || Violation::undeclared(trail.pointer()))
+                }
             }
         });
         if let Shape::Choice(fields) = shape {
-            return entries.len() == 1 || {
-                let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-                let message = format!("expected exactly one of {}", names.join(", "));
-                self.report(Violation::invalid(trail.pointer(), message))
-            };
+            return entries.len() == 1
+                || self.report(ViolationKind::Invalid, || {
+                    let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
+                    Violation::invalid(
+                        trail.pointer(),
+                        format!("expected exactly one of {}", names.join(", ")),
+                    )
+                });
         }
         let mut stays = true;
         for field in shape.fields().iter().filter(|field| field.always && !entries.contains_key(&field.name))
         {
-            stays = self.report(Violation::missing(Trail::Key(trail, &field.name).pointer()));
+            let place = Trail::Key(trail, &field.name);
+            stays = self.report(ViolationKind::Missing, || Violation::missing(place.pointer()));
         }
         stays
     }

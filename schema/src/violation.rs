@@ -46,7 +46,9 @@ impl Violation {
     pub fn list(violations: &[Self]) -> String {
         let mut parts: Vec<_> = violations.iter().take(Self::LISTED).map(Self::to_string).collect();
         if violations.len() > Self::LISTED {
-            parts.push(format!("and {} more", violations.len() - Self::LISTED));
+            let is_cut_short = violations.iter().any(|violation| violation.message == Violations::OVERFLOW);
+            let at_least = if is_cut_short { "at least " } else { "" };
+            parts.push(format!("and {at_least}{} more", violations.len() - Self::LISTED));
         }
         parts.join("; ")
     }
@@ -56,5 +58,51 @@ impl fmt::Display for Violation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = if self.pointer.is_empty() { "the properties" } else { &self.pointer };
         write!(f, "{place}: {}", self.message)
+    }
+}
+
+/// Collects violations up to a limit.
+///
+/// Without one, a long key above many faulty values would be copied into the pointer of each.
+#[derive(Default)]
+pub(crate) struct Violations {
+    listed: Vec<Violation>,
+    bytes: usize,
+    /// The kinds of those that came after the limit.
+    unlisted: Vec<ViolationKind>,
+}
+
+impl Violations {
+    pub const MAX_COUNT: usize = 1000;
+    const MAX_BYTES: usize = 256 * 1024;
+    pub const OVERFLOW: &str = "further faults are not listed";
+
+    /// Adds a violation of this kind. Past the limit it is not even put into words.
+    pub fn add(&mut self, kind: ViolationKind, violation: impl FnOnce() -> Violation) {
+        if self.listed.len() < Self::MAX_COUNT && self.bytes < Self::MAX_BYTES {
+            let violation = violation();
+            self.bytes += violation.pointer.len() + violation.message.len();
+            self.listed.push(violation);
+        } else if !self.unlisted.contains(&kind) {
+            self.unlisted.push(kind);
+        }
+    }
+
+    #[cfg(feature = "validate")]
+    pub fn listed(&self) -> &[Violation] {
+        &self.listed
+    }
+
+    #[cfg(feature = "validate")]
+    pub fn has_overflowed(&self) -> bool {
+        !self.unlisted.is_empty()
+    }
+
+    /// Those that were listed, and then one at the root for each kind of which some were not.
+    pub fn into_list(mut self) -> Vec<Violation> {
+        for kind in self.unlisted {
+            self.listed.push(Violation { pointer: String::new(), message: Self::OVERFLOW.into(), kind });
+        }
+        self.listed
     }
 }

@@ -29,8 +29,7 @@ const ASSERTIONS: [&str; 15] = [
 ];
 
 pub(super) fn extract(bundle: &Bundle, problems: &mut Vec<Problem>) -> Value {
-    let (patterns, targets) = Default::default();
-    let mut extractor = Extractor { bundle, problems, patterns, targets, skipped: 0 };
+    let mut extractor = Extractor { bundle, problems, patterns: HashMap::new(), targets: Vec::new() };
     let mut root = extractor.schema(keywords::MODEL, &bundle.document);
     root["type"] = "object".into();
     // Only what the model refers to is kept, and all of it under `definitions`.
@@ -62,7 +61,6 @@ struct Extractor<'b> {
     problems: &'b mut Vec<Problem>,
     patterns: HashMap<String, Result<String, String>>,
     targets: Vec<String>,
-    skipped: usize,
 }
 
 impl Extractor<'_> {
@@ -78,16 +76,12 @@ impl Extractor<'_> {
         let mut kept = Map::new();
         for (keyword, value) in written {
             let here = child_pointer(pointer, keyword);
-            let skipped_before = self.skipped;
             let (keyword, value) = match keyword.as_str() {
                 "definitions" | "patternProperties" => continue,
                 "type" if pointer == keywords::MODEL => continue,
                 name @ ("enum" | "required" | "type") if value.is_array() => (name, distinct(value)),
                 name if name == "type" || ASSERTIONS.contains(&name) => (name, value.clone()),
-                "pattern" => match self.translate(&here, value.as_str().unwrap_or_default()) {
-                    Some(translated) => (pattern::KEYWORD, json!([value, translated])),
-                    None => continue,
-                },
+                "pattern" => (pattern::KEYWORD, self.pattern(&here, value.as_str().unwrap_or_default())),
                 name if keywords::SCHEMA_MAPS.contains(&name) => {
                     let entries = value.as_object().into_iter().flatten().map(|(key, entry)| match entry {
                         Value::Array(_) => (key.clone(), distinct(entry)),
@@ -107,12 +101,7 @@ impl Extractor<'_> {
                 },
                 _ => continue,
             };
-            // With a pattern skipped, a branch admits more, which here would reject valid input.
-            match keyword {
-                "not" | "if" if self.skipped > skipped_before => None,
-                "oneOf" if self.skipped > skipped_before => kept.insert("anyOf".into(), value),
-                _ => kept.insert(keyword.into(), value),
-            };
+            kept.insert(keyword.into(), value);
         }
         self.pattern_properties(pointer, schema, &mut kept);
         kept.into()
@@ -121,19 +110,19 @@ impl Extractor<'_> {
     /// jsonschema would insist on ECMA's dialect for the keys, and compile them at start-up. So each
     /// pattern becomes a condition on all keys, which admits a little more where only some match.
     fn pattern_properties(&mut self, pointer: &str, schema: &Value, kept: &mut Map<String, Value>) {
-        let (mut key_rules, mut value_rules, mut conditions) = (Vec::new(), Vec::new(), Vec::new());
+        let mut key_rules = Vec::new();
+        let mut value_rules = Vec::new();
+        let mut conditions = Vec::new();
         for (written, value) in
             BTreeMap::from_iter(schema["patternProperties"].as_object().into_iter().flatten())
         {
             let here = child_pointer(&child_pointer(pointer, "patternProperties"), written);
             let value = self.schema(&here, value);
-            let key_rule = self
-                .translate(&here, written)
-                .map(|translated| json!({ pattern::KEYWORD: [written, translated] }));
-            conditions.extend(key_rule.iter().map(
-                |keys| json!({ "if": { "propertyNames": keys }, "then": { "additionalProperties": value } }),
-            ));
-            key_rules.push(key_rule.unwrap_or(true.into()));
+            let key_rule = json!({ pattern::KEYWORD: self.pattern(&here, written) });
+            conditions.push(
+                json!({ "if": { "propertyNames": key_rule }, "then": { "additionalProperties": value } }),
+            );
+            key_rules.push(key_rule);
             value_rules.push(value);
         }
         if key_rules.is_empty() {
@@ -158,7 +147,9 @@ impl Extractor<'_> {
         kept.extend((!conditions.is_empty()).then(|| ("allOf".into(), conditions.into())));
     }
 
-    fn translate(&mut self, pointer: &str, written: &str) -> Option<String> {
+    /// The value for `javaPattern`. A pattern that cannot be compiled stays, without a translation. Left
+    /// out, it would let a branch admit more, and under `oneOf` or `not` that refuses valid input.
+    fn pattern(&mut self, pointer: &str, written: &str) -> Value {
         let outcome = self.patterns.entry(written.into()).or_insert_with(|| {
             let translated = java_regex::translate(written)?;
             pattern::Pattern::from_translation(&translated).map(|_| translated)
@@ -167,8 +158,7 @@ impl Extractor<'_> {
             let message = format!("the pattern cannot be compiled ({reason}), so it is not enforced");
             let remedy = "Simplify it, or check the value in the handler";
             self.problems.push(self.bundle.problem(ProblemKind::SkippedPattern, pointer, message, remedy));
-            self.skipped += 1;
         }
-        outcome.clone().ok()
+        json!([written, outcome.as_ref().ok()])
     }
 }
