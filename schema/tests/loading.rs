@@ -95,6 +95,30 @@ fn branches_that_share_their_parts_do_not_multiply() {
     assert!(load_bytes(chain(30, doubling)).unwrap().schema().shapes().count() < 1_000);
 }
 
+/// Each of the last `length` steps may or may not have been the marked one, and each case is a type.
+fn multiplying(length: usize) -> Provider {
+    let to = |index: usize| json!({ "$ref": format!("#/definitions/D{index}") });
+    let step = |left: Value, right: Value| json!({ "properties": { "Left": left, "Right": right } });
+    let mut definitions: Map<_, _> =
+        (1..length).map(|index| (format!("D{index}"), step(to(index + 1), to(index + 1)))).collect();
+    definitions
+        .insert("D0".into(), json!({ "anyOf": [step(to(0), to(0)), { "properties": { "Left": to(1) } }] }));
+    definitions.insert(format!("D{length}"), json!({ "properties": { "End": { "type": "string" } } }));
+    let mut document = with("/definitions", definitions.into());
+    document["properties"]["First"] = to(0);
+    Provider::from_value(document, "thing.json").unwrap()
+}
+
+#[test]
+fn lint_warns_when_unions_multiply_into_thousands_of_types() {
+    assert_eq!(multiplying(5).lint(), []);
+    let provider = multiplying(11);
+    assert!(provider.schema().shapes().count() > 1_000);
+    let [advice] = &provider.lint()[..] else { panic!("{:?}", provider.lint()) };
+    assert_eq!(advice.kind, ProblemKind::Advice);
+    assert_eq!(advice.pointer, "/definitions/D0");
+}
+
 #[test]
 fn lint_finds_what_the_registry_refuses_and_what_it_lets_through() {
     assert_eq!(Provider::from_value(sound(), "thing.json").unwrap().lint(), []);

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::{LoadError, Problem, ProblemKind, keywords};
@@ -24,8 +25,8 @@ pub(super) struct Bundle {
 }
 
 fn file_error(file: &Path, message: String, remedy: &str) -> LoadError {
-    let (kind, pointer) = (ProblemKind::Invalid, String::new());
-    Problem { kind, file: file.into(), pointer, message, remedy: remedy.into() }.into()
+    let kind = ProblemKind::Invalid;
+    Problem { kind, file: file.into(), pointer: String::new(), message, remedy: remedy.into() }.into()
 }
 
 pub(super) fn read(file: &Path) -> Result<Value, LoadError> {
@@ -48,7 +49,7 @@ pub(super) fn read(file: &Path) -> Result<Value, LoadError> {
 }
 
 impl Bundle {
-    pub fn new(mut document: Value, file: &Path) -> Result<Self, LoadError> {
+    pub fn new(mut document: Value, file: &Path, problems: &mut Vec<Problem>) -> Result<Self, LoadError> {
         let Some(root) = document.as_object_mut() else {
             return Err(file_error(
                 file,
@@ -69,6 +70,7 @@ impl Bundle {
         if let Some(written_type) = written_type {
             bundle.document["type"] = written_type;
         }
+        problems.append(&mut linker.problems);
         Ok(bundle)
     }
 
@@ -111,6 +113,7 @@ struct Linker {
     pending: Vec<(String, usize)>,
     checked: BTreeSet<String>,
     others: BTreeMap<usize, Value>,
+    problems: Vec<Problem>,
 }
 
 impl Linker {
@@ -199,17 +202,57 @@ impl Linker {
         if let Some((copy, _)) = bundle.imported.iter().find(|(_, known)| **known == source) {
             return Ok(copy.clone());
         }
-        let stem = bundle.files[file].file_stem().unwrap_or_default().to_string_lossy();
-        let alphanumeric = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "");
-        let last = alphanumeric(source.1.rsplit('/').next().unwrap_or_default());
-        let whole = alphanumeric(&format!("{}{}", bundle.files[file].display(), source.1));
-        let is_free = |name: &String| !name.is_empty() && bundle.document["definitions"].get(name).is_none();
-        let name = [last.clone(), alphanumeric(&stem) + &last].into_iter().find(is_free).unwrap_or(whole);
-        bundle.document["definitions"][&name] = schema.clone();
+        // The type configuration and the list filter are linked before the root has been checked.
+        if !matches!(bundle.document["definitions"], Value::Object(_) | Value::Null) {
+            let message = "`definitions` has a value of the wrong kind";
+            return Err(bundle.error("/definitions", message, "Make it an object"));
+        }
+        let schema = schema.clone();
+        let name = self.name_of_copy(bundle, place, &source);
+        bundle.document["definitions"][&name] = schema;
         let copy = child_pointer("/definitions", name);
         bundle.imported.insert(copy.clone(), source);
         self.pending.push((copy.clone(), file));
         Ok(copy)
+    }
+
+    /// The name for the copy of a definition, which the reference at `place` takes from another file.
+    ///
+    /// The first to ask gets the plain name, so the order of linking decides what generated types are
+    /// called. It must never change.
+    fn name_of_copy(&mut self, bundle: &Bundle, place: &str, (file, pointer): &(usize, String)) -> String {
+        let path = &bundle.files[*file];
+        let alphanumeric = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "");
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let last = alphanumeric(pointer.rsplit('/').next().unwrap_or_default());
+        let whole = alphanumeric(&format!("{}{pointer}", path.display()));
+        let wishes = [last.clone(), alphanumeric(&stem) + &last, whole];
+
+        let is_free = |name: &String| !name.is_empty() && bundle.document["definitions"].get(name).is_none();
+        let name = wishes.iter().find(|name| is_free(name)).cloned().unwrap_or_else(|| {
+            // Only the punctuation tells this one from another, so it is spelled out.
+            let written = format!("{stem}{pointer}");
+            let mut name = utf8_percent_encode(&written, NON_ALPHANUMERIC).to_string().replace('%', "X");
+            while !is_free(&name) {
+                name.push('X');
+            }
+            name
+        });
+
+        let mut denied = wishes.iter().take_while(|wish| **wish != name);
+        let rival =
+            denied.find_map(|wish| Some((wish, bundle.imported.get(&child_pointer("/definitions", wish))?)));
+        if let Some((wish, (rival_file, rival_pointer))) = rival {
+            let message = format!(
+                "{}#{pointer} and {}#{rival_pointer} both want the name {wish}. The former is now {name}, \
+                 but another reference to either could swap the names of their types",
+                path.display(),
+                bundle.files[*rival_file].display(),
+            );
+            let remedy = "Rename one of them in its file";
+            self.problems.push(bundle.problem(ProblemKind::SharedName, place, message, remedy));
+        }
+        name
     }
 
     fn open(&mut self, bundle: &mut Bundle, path: &Path) -> Result<usize, LoadError> {

@@ -5,6 +5,7 @@ mod constraints;
 mod disclosure;
 mod error;
 mod graph;
+mod growth;
 mod java_regex;
 mod keywords;
 mod lint;
@@ -39,8 +40,8 @@ impl Provider {
 
     /// Takes a parsed schema. `path` names it in errors and anchors its references to other files.
     pub fn from_value(document: Value, path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        let bundle = bundle::Bundle::new(document, path.as_ref())?;
         let mut problems = Vec::new();
+        let bundle = bundle::Bundle::new(document, path.as_ref(), &mut problems)?;
         let graph = graph::build(&bundle, &mut problems)?;
         let (schema, origins) = lists::resolve(&bundle, graph, &mut problems)?;
         let constraints = constraints::extract(&bundle, &mut problems);
@@ -72,12 +73,13 @@ impl Provider {
     /// The draft-07 schema that validates a model, without annotations.
     ///
     /// Patterns are translated from Java's dialect. `pattern` becomes `javaPattern`, a pair of the
-    /// original and its translation, and `patternProperties` becomes conditions on `propertyNames`.
+    /// original and its translation, which is `null` if there is none. `patternProperties` becomes
+    /// conditions on `propertyNames`.
     pub fn constraints(&self) -> &Value {
         &self.constraints
     }
 
-    /// What had to be ignored or left untyped in order to load the schema.
+    /// What had to be ignored, renamed or left untyped in order to load the schema.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }
@@ -85,6 +87,7 @@ impl Provider {
     /// [`problems`](Self::problems), and everything that the registry would refuse or that cannot work.
     pub fn lint(&self) -> Vec<Problem> {
         let mut problems = lint::check(self);
+        problems.extend(growth::check(self));
         problems.extend(self.problems.iter().cloned());
         problems
     }
