@@ -42,3 +42,56 @@ fn faults_name_the_file_and_the_line() {
     let repeated = read("A: 1\nA: 2", "a.yaml").unwrap().into_value("a.yaml").unwrap_err();
     assert_eq!(repeated.to_string(), "a.yaml: the key /A is repeated at line 2");
 }
+
+#[test]
+fn an_escape_changes_nothing_else_in_a_json_file() {
+    for text in ["x", r"\ud83e\udd80", r"\u007f"] {
+        let file =
+            format!("{{\"Z\": \"{text}\", \"A\": 1,\n\"A\": [1.10,\n 12345678901234567890123, 8, -0.5]}}");
+        let document = read(&file, "a.json").unwrap();
+        assert_eq!(document.value()["A"], json!(["1.10", "12345678901234567890123", 8, -0.5]));
+        assert_eq!(document.duplicates(), [("/A".to_owned(), 2)]);
+        assert_eq!(document.line("/A/1"), Some(3));
+        assert_eq!(document.keys(""), ["Z", "A"]);
+    }
+}
+
+#[test]
+fn json_deeper_than_yaml_may_be_is_read_like_any_other() {
+    let nested = |depth| format!("{}1.10{}", "[".repeat(depth), "]".repeat(depth));
+    let document = read(&nested(120), "a.json").unwrap();
+    assert_eq!(document.value().pointer(&"/0".repeat(120)).unwrap(), "1.10");
+    assert!(read(&nested(100_000), "a.json").unwrap_err().contains("recursion limit"));
+}
+
+#[test]
+fn keys_come_in_the_order_of_the_file() {
+    let one_line = read(r#"{"a/b": [{"Z": 1, "M": 2, "Z": 3, "A": 4}]}"#, "a.json").unwrap();
+    assert_eq!(one_line.keys("/a~1b/0"), ["M", "Z", "A"]);
+    assert!(one_line.keys("/a~1b").is_empty() && one_line.keys("/gone").is_empty());
+
+    let aliased = read("First: &a {Inner: {Z: 1, A: 2, A: 3}}\nAgain: *a", "a.yaml").unwrap();
+    assert_eq!(aliased.keys("/Again/Inner"), ["Z", "A"]);
+    assert_eq!(aliased.line("/Again/Inner/Z"), Some(2));
+    assert_eq!(aliased.duplicates(), [("/First/Inner/A".to_owned(), 1)]);
+}
+
+#[test]
+fn aliases_are_limited_by_their_memory_and_not_by_their_text() {
+    let copies = |count| format!("One: &a {{a: {{a: {{a: 0}}}}}}\nMany: [{}]", "*a,".repeat(count));
+    assert_eq!(read(&copies(1_000), "a.yaml").unwrap().value()["Many"][999]["a"]["a"]["a"], 0);
+    assert!(read(&copies(20_000), "a.yaml").unwrap_err().contains("aliases expand past the limit"));
+}
+
+#[test]
+fn a_long_key_is_not_copied_for_each_value_under_it() {
+    // A pointer for each item would take 40 GB.
+    let key = "k".repeat(1_000_000);
+    let items = vec![r#"{"a": 0, "a": 1}"#; 20_000].join(",");
+    let json = format!("{{\"{key}\":\n[{items}]}}");
+    let yaml = format!("? {key}\n: [{items}]");
+    for document in [read(&json, "a.json").unwrap(), read(&yaml, "a.yaml").unwrap()] {
+        assert_eq!(document.line(&format!("/{key}/19999/a")), Some(2));
+        assert_eq!(document.duplicates().len(), 1);
+    }
+}

@@ -1,0 +1,108 @@
+//! Reads the JSON and YAML that people write: properties, configurations and templates.
+//!
+//! A file has one parser, `json` or `yaml`. Both build the tree of `node`.
+
+mod json;
+mod node;
+mod yaml;
+
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::Value;
+
+use node::Node;
+
+const MAX_BYTES: u64 = 10_000_000;
+
+/// Why a file could not be read. The message names the file and, where there is one, the line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct DocumentError(String);
+
+/// A JSON or YAML file, with the line of each value and the order of its keys.
+///
+/// YAML is read as CloudFormation reads it: `!Ref` and the other short tags become their long forms,
+/// `yes`, `no`, `on` and `off` are booleans, and a date is a string. In both formats a number that
+/// would not print as it was written, such as `1.10`, stays a string, so that no digit is lost.
+///
+/// JSON may nest 127 levels deep and YAML 100. A file's aliases may stand for 10 MB of memory in all.
+#[derive(Clone, Debug)]
+pub struct Document {
+    value: Value,
+    root: Node,
+    duplicates: Vec<(String, usize)>,
+}
+
+impl Document {
+    /// Reads a UTF-8 file of at most 10 MB.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, DocumentError> {
+        let name = path.as_ref().display().to_string();
+        let file = std::fs::File::open(path).map_err(|error| DocumentError(format!("{name}: {error}")))?;
+        Self::from_reader(file, &name)
+    }
+
+    /// Reads a stream. `name` stands for it in errors; if it ends in `.json`, only JSON is accepted.
+    pub fn from_reader(reader: impl Read, name: &str) -> Result<Self, DocumentError> {
+        let fail = |reason: String| DocumentError(format!("{name}: {reason}"));
+        let mut bytes = Vec::new();
+        reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| fail(error.to_string()))?;
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(fail("larger than the limit of 10 MB".into()));
+        }
+        let text = str::from_utf8(&bytes).map_err(|error| fail(format!("{error}; save it as UTF-8")))?;
+        let text = text.trim_start_matches('\u{feff}');
+        let root = match json::read(text) {
+            Ok(root) => root,
+            Err(error) if name.ends_with(".json") => return Err(fail(format!("not valid JSON: {error}"))),
+            Err(_) => yaml::read(text).map_err(fail)?,
+        };
+        Ok(Self { value: root.to_value(), duplicates: root.duplicates(), root })
+    }
+
+    /// The content. Of a repeated key it holds the last value.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// The content, or an error that names the first repeated key.
+    pub fn into_value(self, name: &str) -> Result<Value, DocumentError> {
+        match self.duplicates.first() {
+            Some((pointer, line)) => {
+                Err(DocumentError(format!("{name}: the key {pointer} is repeated at line {line}")))
+            }
+            None => Ok(self.value),
+        }
+    }
+
+    /// The line, from 1, of the value at a JSON pointer or else of its nearest ancestor.
+    pub fn line(&self, pointer: &str) -> Option<usize> {
+        let mut node = &self.root;
+        for segment in segments(pointer)? {
+            match node.child(segment) {
+                Some(child) => node = child,
+                None => break,
+            }
+        }
+        Some(node.line)
+    }
+
+    /// The keys of the object at a JSON pointer, in the order of the file. Anything else has none.
+    pub fn keys(&self, pointer: &str) -> Vec<&str> {
+        let node = segments(pointer).and_then(|mut segments| {
+            segments.try_fold(&self.root, |node, segment| node.resolved().child(segment))
+        });
+        node.map(|node| node.resolved().keys()).unwrap_or_default()
+    }
+
+    /// The pointer and line of each key that repeats an earlier one, up to the first hundred.
+    pub fn duplicates(&self) -> &[(String, usize)] {
+        &self.duplicates
+    }
+}
+
+/// `None` if `pointer` is not a JSON pointer.
+fn segments(pointer: &str) -> Option<impl Iterator<Item = &str>> {
+    let mut parts = pointer.split('/');
+    (parts.next() == Some("")).then_some(parts)
+}
