@@ -3,6 +3,7 @@
 mod draft;
 mod planner;
 mod template_diff;
+mod tree_size;
 
 use serde::{Serialize, Serializer};
 use serde_json::json;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::draft::{Draft, Predicted};
 use super::template_diff::Versions;
+use super::tree_size::TreeSize;
 use super::{Change, ChangeAction, Replacement};
 use crate::deployment::tag_faults;
 use crate::mocks::REFERENCE;
@@ -19,11 +20,6 @@ use crate::template::{
 };
 use crate::types::{self, Need, STACK_TYPE};
 use crate::{Deployment, Engine, Error, Problem, Status};
-
-/// The service's limit on the resources that one operation on nested stacks may touch.
-const MAX_RESOURCES: usize = 2500;
-/// Each nested stack keeps its own copy of its template.
-const MAX_TEMPLATE_BYTES: usize = 32 * 1024 * 1024;
 
 /// A problem for each type that these resources need a handler for in order to be deleted.
 pub(crate) fn missing_handlers<'i>(
@@ -66,8 +62,7 @@ pub(crate) struct Planner<'p> {
     ancestors: Vec<Arc<Template>>,
     /// The logical ids and paths that a mock can name.
     known_targets: HashSet<String>,
-    resources: usize,
-    template_bytes: usize,
+    size: TreeSize,
 }
 
 impl<'p> Planner<'p> {
@@ -99,17 +94,15 @@ impl<'p> Planner<'p> {
         let (template, parameters, tags) =
             (draft.template.clone(), draft.parameters.clone(), draft.tags.clone());
         let problems = tag_faults(&tags).into_iter().map(Problem::general).collect();
-        let (ancestors, known_targets, resources, template_bytes) = Default::default();
         let mut planner = Self {
             engine,
             deployment,
             tree,
             draft,
             problems,
-            ancestors,
-            known_targets,
-            resources,
-            template_bytes,
+            ancestors: Vec::new(),
+            known_targets: HashSet::new(),
+            size: TreeSize::default(),
         };
         planner.stack(String::new(), template, &parameters, tags, existing);
         planner.finish()
@@ -137,10 +130,6 @@ impl<'p> Planner<'p> {
 
     fn flaw(&mut self, pointer: &str, message: impl Into<String>) {
         self.draft.evaluator.flaws.push(Flaw::new(pointer, message));
-    }
-
-    fn is_too_large(&self) -> bool {
-        self.resources > MAX_RESOURCES || self.template_bytes > MAX_TEMPLATE_BYTES
     }
 
     fn stack_path(&self, path: &str) -> String {
@@ -179,8 +168,7 @@ impl<'p> Planner<'p> {
 
         let mut level = Level { path, scope, tags, existing, nested: HashMap::new(), versions };
         let (steps, used) = level.scope.steps(&mut self.draft.evaluator.flaws);
-        self.resources += steps.len();
-        self.template_bytes += template.value.to_string().len();
+        self.size.add_stack(&template, steps.len());
         for step in &steps {
             if let Some(exposed) = self.resource(&mut level, step) {
                 level.scope.exposed.insert(step.id.clone(), exposed);
@@ -386,7 +374,7 @@ impl<'p> Planner<'p> {
         let pointer = format!("{}/Properties/TemplateURL", declared.pointer);
         let nesting = Scope::nesting(declared, properties, &level.tags, &mut self.draft.evaluator.flaws);
         let path = format!("{}{id}/", level.path);
-        if self.is_too_large() {
+        if self.size.excess().is_some() {
             return None;
         }
         let Some(url) = nesting.url else {
@@ -417,14 +405,8 @@ impl<'p> Planner<'p> {
         }
         let attributes =
             with_room_to_recurse(|| self.stack(path, template, &nesting.parameters, nesting.tags, existing));
-        if self.is_too_large() && self.ancestors.len() == 1 {
-            self.flaw(
-                &pointer,
-                format!(
-                    "the nested stacks have more than the limit of \
-                     {MAX_RESOURCES} resources or 32 MB of templates"
-                ),
-            );
+        if let Some(excess) = self.size.excess().filter(|_| self.ancestors.len() == 1) {
+            self.flaw(&pointer, excess);
         }
         Some(Exposed { reference: existing.map(|stack| stack.id.clone()), attributes, is_partial: true })
     }

@@ -7,7 +7,8 @@ use cfn_schema::{Partition, scalar_text, stringify};
 use serde_json::{Value, json};
 
 use super::expression::{Expression, Function, Piece};
-use super::{Flaw, Reference, Scope, parameters};
+use super::parameters::AllowedPatterns;
+use super::{Flaw, Reference, Scope, parameters, weight};
 use crate::secrets::Secrets;
 use crate::state::{home_of, name_of};
 
@@ -26,16 +27,6 @@ pub(crate) fn is_unknown(value: &Value) -> bool {
     }
 }
 
-/// About the memory that a value takes.
-fn weight(value: &Value) -> usize {
-    size_of::<Value>()
-        + match value {
-            Value::Array(items) => items.iter().map(weight).sum(),
-            Value::Object(entries) => entries.iter().map(|(key, value)| key.len() + weight(value)).sum(),
-            other => other.as_str().map_or(0, str::len),
-        }
-}
-
 enum Stop {
     Unknown,
     Flaw(Flaw),
@@ -52,6 +43,7 @@ pub(crate) struct Evaluator {
     pub secrets: Secrets,
     /// What was wrong, since these were last taken. A faulty expression gives an unknown value.
     pub flaws: Vec<Flaw>,
+    pub(super) allowed_patterns: AllowedPatterns,
     produced: usize,
 }
 

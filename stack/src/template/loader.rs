@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use cfn_local::Document;
 
-use super::Template;
+use super::{Template, size};
 
 const MAX_BYTES: u64 = 1024 * 1024;
+const MAX_POINTER_BYTES: usize = 20_000_000;
 const MAX_NESTING: usize = 100;
 
 /// Runs one level of nested stacks, on more call stack if little is left.
@@ -39,6 +40,12 @@ impl Loader {
             return Err(format!("{name}: Template may not exceed {MAX_BYTES} bytes (1 MB) in size"));
         }
         let document = Document::from_reader(bytes.as_slice(), &name).map_err(|error| error.to_string())?;
+        if size::pointer_bytes(document.value(), 0) > MAX_POINTER_BYTES {
+            return Err(format!(
+                "{name}: the paths to all its values are longer than the limit of 20 MB together; \
+                 shorten the keys that have many values under them"
+            ));
+        }
         let template = Arc::new(Template::from_document(document, file.into()));
         self.templates.insert(identity, template.clone());
         Ok(template)

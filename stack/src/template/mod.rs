@@ -7,6 +7,7 @@ mod order;
 mod parameters;
 mod scope;
 mod sections;
+mod size;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,8 +20,10 @@ pub(crate) use evaluate::{Evaluator, UNKNOWN, is_unknown};
 use expression::Expression;
 pub(crate) use expression::Reference;
 pub(crate) use loader::{Loader, with_room_to_recurse};
+pub(crate) use order::WrittenOrder;
 pub(crate) use parameters::{is_no_echo, no_echo_parameters};
 pub(crate) use scope::{Exposed, Nesting, Scope, Step, output_attributes};
+pub(crate) use size::weight;
 
 /// A fault at a JSON pointer into a template.
 #[derive(Clone)]
@@ -49,6 +52,7 @@ pub(crate) struct Template {
     document: Option<Document>,
     conditions: BTreeMap<String, Expression>,
     pub resources: BTreeMap<String, Declaration>,
+    order: WrittenOrder,
     pub outputs: BTreeMap<String, OutputDeclaration>,
     /// Every use of a resource, whatever the conditions say.
     pub references: Vec<Reference>,
@@ -88,7 +92,8 @@ impl Template {
             Flaw::new(pointer, format!("Template format error: duplicate key, repeated at line {line}"))
         });
         template.flaws.extend(repeats);
-        Self { document: Some(document), file, ..template }
+        let order = WrittenOrder::new(&document.keys("/Resources"));
+        Self { document: Some(document), file, order, ..template }
     }
 
     fn line(&self, pointer: &str) -> Option<usize> {

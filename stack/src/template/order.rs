@@ -1,9 +1,24 @@
 //! Dependency order, for resources and for conditions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
+
+/// The logical ids of a template as they were written, which its `Value` does not keep.
+#[derive(Clone, Default)]
+pub(crate) struct WrittenOrder(Vec<String>);
+
+impl WrittenOrder {
+    pub(super) fn new(ids: &[&str]) -> Self {
+        Self(ids.iter().map(|id| (*id).to_owned()).collect())
+    }
+
+    pub(super) fn arrange(&self, ids: &mut [&String]) {
+        let positions: HashMap<_, _> = self.0.iter().zip(0..).collect();
+        ids.sort_by_key(|id| positions.get(id));
+    }
+}
 
 /// Sorts the indices of `needs` so that each comes after those it needs, and is otherwise in place.
 /// Also returns each cycle. Whatever is in or behind a cycle comes last.

@@ -1,12 +1,12 @@
 //! Parameters: their declarations, and the values given for them. No message quotes a value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use cfn_schema::{Pattern, child_pointer, scalar_text};
+use cfn_schema::{Pattern, PatternBudget, child_pointer, scalar_text};
 use serde_json::Value;
 
-use super::{Flaw, Template, UNKNOWN};
-use crate::secrets::{Secrecy, Secrets};
+use super::{Evaluator, Flaw, Template, UNKNOWN};
+use crate::secrets::Secrecy;
 
 const MAX_VALUE_BYTES: usize = 4096;
 const BOUNDS: [&str; 4] = ["MinLength", "MaxLength", "MinValue", "MaxValue"];
@@ -79,14 +79,27 @@ pub(super) fn check_declaration(pointer: &str, declared: &Value) -> Vec<Flaw> {
     flaws
 }
 
-/// `None` if the pattern cannot be compiled.
-fn matches_whole(pattern: &str, texts: &[&str]) -> Option<bool> {
-    let pattern = Pattern::new(&format!(r"^(?:{pattern})\z")).ok()?;
-    Some(texts.iter().all(|text| pattern.is_found_in(text)))
+/// The checks against an `AllowedPattern` of one evaluator, nested stacks included.
+#[derive(Default)]
+pub(super) struct AllowedPatterns {
+    budget: PatternBudget,
+    /// The outcome for a pattern and a parameter's items, since many nested stacks can share a template.
+    outcomes: HashMap<(String, Vec<String>), Option<bool>>,
+}
+
+impl AllowedPatterns {
+    /// `None` if the pattern cannot be compiled. An item that the budget leaves undecided passes.
+    fn matches_whole(&mut self, pattern: &str, items: &[&str]) -> Option<bool> {
+        let check = (pattern.to_owned(), items.iter().map(|item| (*item).to_owned()).collect());
+        *self.outcomes.entry(check).or_insert_with(|| {
+            let pattern = Pattern::new(&format!(r"^(?:{pattern})\z")).ok()?;
+            Some(items.iter().all(|item| pattern.search(item, &mut self.budget).unwrap_or(true)))
+        })
+    }
 }
 
 /// Each constraint that `value` breaks, in words that follow "Parameter 'Name'".
-fn broken_constraints(declared: &Value, value: &str) -> Vec<String> {
+fn broken_constraints(declared: &Value, value: &str, patterns: &mut AllowedPatterns) -> Vec<String> {
     let items = items(declared, value).unwrap_or(vec![value]);
     let mut broken = Vec::new();
     if value.len() > MAX_VALUE_BYTES {
@@ -105,7 +118,7 @@ fn broken_constraints(declared: &Value, value: &str) -> Vec<String> {
         }
     }
     if let Some(pattern) = scalar_text(&declared["AllowedPattern"]) {
-        match matches_whole(&pattern, &items) {
+        match patterns.matches_whole(&pattern, &items) {
             Some(true) => {}
             Some(false) => broken.push(format!("must match pattern {pattern}")),
             None => broken.push(format!("has an AllowedPattern that is invalid or not supported: {pattern}")),
@@ -137,9 +150,9 @@ impl Template {
     pub(super) fn bind(
         &self,
         given: &BTreeMap<String, String>,
-        secrets: &mut Secrets,
-        flaws: &mut Vec<Flaw>,
+        evaluator: &mut Evaluator,
     ) -> BTreeMap<String, String> {
+        let Evaluator { secrets, flaws, allowed_patterns, .. } = evaluator;
         let declarations = &self.value["Parameters"];
         for name in given.keys().filter(|name| declarations.get(name).is_none()) {
             flaws
@@ -157,7 +170,7 @@ impl Template {
                     let parts = items(declared, text).unwrap_or_default();
                     parts.into_iter().chain([text]).for_each(|part| secrets.add(part, Secrecy::NoEcho));
                 }
-                let broken = broken_constraints(declared, text);
+                let broken = broken_constraints(declared, text, allowed_patterns);
                 if !broken.is_empty() {
                     let advice = declared["ConstraintDescription"].as_str().map(|text| format!(": {text}"));
                     let message =

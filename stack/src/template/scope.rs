@@ -70,7 +70,7 @@ impl Scope {
         evaluator: &mut Evaluator,
     ) -> Self {
         let mut scope = Self {
-            parameters: template.bind(given, &mut evaluator.secrets, &mut evaluator.flaws),
+            parameters: template.bind(given, evaluator),
             template,
             root_id: root_id.into(),
             stack_id: stack_id.into(),
@@ -140,7 +140,7 @@ impl Scope {
         let Template { resources, outputs, .. } = &*self.template;
         let mut ids: Vec<_> =
             resources.keys().filter(|id| self.includes(&resources[*id].condition) != Some(false)).collect();
-        ids.sort_by_cached_key(|id| self.template.line(&resources[*id].pointer));
+        self.template.order.arrange(&mut ids);
         let indices: HashMap<_, _> = ids.iter().enumerate().map(|(index, id)| (*id, index)).collect();
         let mut resolve = |reference: &Reference, section| {
             let index = indices.get(&reference.target).copied();

@@ -136,3 +136,52 @@ async fn any_value_in_any_place_gives_an_answer_and_no_panic() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_long_key_over_many_values_is_refused_by_a_stated_limit() {
+    let world = World::new();
+    let key = "k".repeat(100_000);
+    let many_values = serde_json::json!(vec![0; 50_000]);
+    let many_references = serde_json::json!({ "Fn::Sub": "${A}".repeat(50_000) });
+    for content in [many_values, many_references] {
+        let template = serde_json::json!({ "Resources": {
+            "A": { "Type": "Test::Shop::Node" },
+            "B": { "Type": "Test::Shop::Node", "Properties": { "Tags": { &key: content } } },
+        } });
+        assert_mentions(world.deploy(&template.to_string()).await.unwrap_err(), &["limit of 20 MB"]);
+    }
+}
+
+#[tokio::test]
+async fn nested_stacks_do_not_multiply_a_templates_aliases() {
+    let world = World::new();
+    let aliases = format!("Metadata: [&a {{a: {{a: 0}}}}, {}]\n", "*a,".repeat(4_000));
+    world.write("inner.yml", &(aliases + &resources(&["A Node {}"])));
+    let stacks: Vec<_> =
+        (0..400).map(|number| format!("S{number} Stack {{TemplateURL: inner.yml}}")).collect();
+    let template = resources(&stacks.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_mentions(world.deploy(&template).await.unwrap_err(), &["32 MB of templates"]);
+}
+
+#[tokio::test]
+async fn parameters_share_one_budget_for_their_patterns() {
+    let world = World::new();
+    let declare = |name: &str, default: &str| {
+        format!(
+            "  {name}: {{Type: CommaDelimitedList, AllowedPattern: '([a-z]+/?){{3,100}}', Default: '{default}'}}\n"
+        )
+    };
+    let hopeless: Vec<_> = (0..90).map(|number| format!("{}?{number}", "a".repeat(40))).collect();
+    let costly = declare("Costly", "aaaaaaaaaa?");
+    let cheap = declare("Simple", "?");
+    let refusal = async |parameters: String| {
+        let template = format!("Parameters:\n{parameters}{}", resources(&["R Node {}"]));
+        world.deploy(&template).await.unwrap_err().to_string()
+    };
+    assert_mentions(refusal(costly.clone()).await, &["'Costly' must match pattern"]);
+
+    let spenders = ["A", "B", "C"].map(|name| declare(name, &hopeless.join(",").replace('?', name))).concat();
+    let refusal = refusal(spenders + &costly + &cheap).await;
+    assert_mentions(&refusal, &["'Simple' must match pattern"]);
+    assert_eq!(refusal.matches("must match pattern").count(), 1, "{refusal}");
+}

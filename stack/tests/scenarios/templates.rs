@@ -95,3 +95,21 @@ async fn what_is_unsupported_is_refused_by_name() {
     assert_mentions(&refusal, &names);
     assert!(!refusal.contains("abc123"));
 }
+
+/// A template on one line, whose resources are not in alphabetical order.
+fn one_line(note: &str, last_note: &str) -> String {
+    let declare = |id: &str, note: &str| {
+        format!(
+            r#""{id}": {{"Type": "Test::Shop::Box", "Properties": {{"Name": "{id}", "Note": "{note}"}}}}"#
+        )
+    };
+    let entries = [declare("Z", note), declare("A", note), declare("M", last_note)];
+    format!(r#"{{"Description": "\ud83e\udd80", "Resources": {{{}}}}}"#, entries.join(", "))
+}
+
+#[tokio::test]
+async fn json_on_one_line_deploys_in_the_order_of_the_template() {
+    let world = World::new();
+    world.deploy(&one_line("old", "old")).await.unwrap();
+    assert_eq!(world.calls(), ["CREATE Z", "CREATE A", "CREATE M"]);
+}
