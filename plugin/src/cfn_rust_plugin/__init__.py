@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -41,6 +42,18 @@ def cargo_cfn(root: Path, *args: str) -> str:
     return done.stdout
 
 
+def has_sample_schema(project: Project) -> bool:
+    """Whether the schema file is nothing but the sample of `cfn init`, and so may be replaced.
+
+    `cfn` has just put that sample in `project.schema`, and has written it unless the file existed. A schema
+    that grew out of the sample is its author's work.
+    """
+    try:
+        return bool(json.loads(project.schema_path.read_bytes()) == project.schema)
+    except ValueError:
+        return False
+
+
 class RustLanguagePlugin(LanguagePlugin):
     MODULE_NAME = __name__
 
@@ -52,8 +65,7 @@ class RustLanguagePlugin(LanguagePlugin):
         project.settings["protocolVersion"] = "2.0.0"
         runtime = project.settings.pop("toolkit", None)
 
-        # `cfn` has just written its own sample schema, unless the folder already had a schema.
-        is_sample = "TPSCode" in project.schema_path.read_text(encoding="utf-8")
+        is_sample = has_sample_schema(project)
         options = [f"--type-name={project.type_name}" if is_sample else f"--schema={project.schema_path}"]
         if runtime:
             options.append(f"--runtime={runtime}")
