@@ -182,7 +182,7 @@ impl Run<'_> {
         let deployed = existing.and_then(|nested| nested.deployed.as_ref());
         let is_untouched = existing.is_some_and(|nested| nested.status.is_settled());
         let template = match deployed.filter(|_| self.rolling_back) {
-            Some(deployed) => Arc::new(Template::stored(&deployed.template)),
+            Some(deployed) => Arc::new(Template::stored(deployed)),
             None => {
                 self.loader.load_nested(&self.ancestors, &nesting.url.unwrap_or_default()).or_else(fail)?
             }

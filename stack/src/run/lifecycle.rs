@@ -123,8 +123,8 @@ impl Run<'_> {
         self.start_pass(true);
         let mut deployed = self.stack(root).deployed.clone().unwrap_or_default();
         deployed.parameters.retain(|name, _| deployed.given.contains(name));
+        let template = Arc::new(Template::stored(&deployed));
         self.mocks = deployed.mocks;
-        let template = Arc::new(Template::stored(&deployed.template));
         let target = Target {
             stack: root.into(),
             path: String::new(),

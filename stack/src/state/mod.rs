@@ -62,6 +62,8 @@ pub(crate) struct StackState {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Definition {
     pub template: Value,
+    #[serde(default)]
+    pub order: crate::template::WrittenOrder,
     pub parameters: BTreeMap<String, String>,
     /// The parameters that do not come from a default.
     pub given: BTreeSet<String>,

@@ -16,6 +16,7 @@ use cfn_local::Document;
 use serde_json::Value;
 
 use crate::Problem;
+use crate::state::Definition;
 pub(crate) use evaluate::{Evaluator, UNKNOWN, is_unknown};
 use expression::Expression;
 pub(crate) use expression::Reference;
@@ -82,8 +83,8 @@ pub(crate) struct OutputDeclaration {
 
 impl Template {
     /// A template from the state, which has no lines.
-    pub fn stored(value: &Value) -> Self {
-        sections::parse(value)
+    pub fn stored(definition: &Definition) -> Self {
+        Self { order: definition.order.clone(), ..sections::parse(&definition.template) }
     }
 
     fn from_document(document: Document, file: PathBuf) -> Self {

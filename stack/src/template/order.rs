@@ -4,10 +4,20 @@ use std::collections::{BTreeSet, HashMap};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
+use serde::{Deserialize, Serialize};
 
 /// The logical ids of a template as they were written, which its `Value` does not keep.
-#[derive(Clone, Default)]
+///
+/// It is part of the state format. State that lacks it gives an empty one, which rearranges nothing.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct WrittenOrder(Vec<String>);
+
+/// Moving a resource within its template is no change to the stack, so all orders are equal.
+impl PartialEq for WrittenOrder {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
 
 impl WrittenOrder {
     pub(super) fn new(ids: &[&str]) -> Self {

@@ -85,6 +85,7 @@ impl Scope {
     pub fn definition(&self, tags: &Tags, mocks: &Mocks) -> Definition {
         Definition {
             template: self.template.value.clone(),
+            order: self.template.order.clone(),
             parameters: self.parameters.clone(),
             given: self.given.clone(),
             tags: tags.clone(),

@@ -113,3 +113,37 @@ async fn json_on_one_line_deploys_in_the_order_of_the_template() {
     world.deploy(&one_line("old", "old")).await.unwrap();
     assert_eq!(world.calls(), ["CREATE Z", "CREATE A", "CREATE M"]);
 }
+
+/// Updates the stack of `one_line("old", "old")` so that its last resource fails. Returns the calls.
+async fn updates_with_rollback(world: &World) -> Vec<String> {
+    world.calls();
+    world.deploy(&one_line("new", "invalid")).await.unwrap_err();
+    assert_eq!(world.status(), Status::UpdateRollbackComplete);
+    world.calls().into_iter().filter(|call| call.starts_with("UPDATE")).collect()
+}
+
+#[tokio::test]
+async fn a_rollback_keeps_the_order_of_the_template() {
+    let world = World::new();
+    world.deploy(&one_line("old", "old")).await.unwrap();
+    assert_eq!(updates_with_rollback(&world).await, ["UPDATE Z", "UPDATE A", "UPDATE M"].repeat(2));
+}
+
+#[tokio::test]
+async fn stored_state_keeps_the_order_of_the_template() {
+    let world = World::new();
+    world.write(".cfn/stacks/shop.sample.jsonl", include_str!("../fixtures/state-version-1-order.jsonl"));
+    for name in ["Z", "A", "M"] {
+        world.service().things.insert(name.into(), json!({ "Name": name, "Note": "old" }));
+    }
+    assert_eq!(updates_with_rollback(&world).await, ["UPDATE Z", "UPDATE A", "UPDATE M"].repeat(2));
+}
+
+#[tokio::test]
+async fn moving_a_resource_in_the_template_is_no_update() {
+    let world = World::new();
+    world.deploy(&resources(&["Z Node {}", "A Node {}"])).await.unwrap();
+    let events = world.store.events("shop").unwrap().len();
+    world.deploy(&resources(&["A Node {}", "Z Node {}"])).await.unwrap();
+    assert_eq!(world.store.events("shop").unwrap().len(), events);
+}
