@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use cfn_local::{Bootstrap, Credentials, Handler, ResourceType, Settings};
 use cfn_schema::Provider;
+use serde_json::Value;
 
 use crate::project::{Project, TYPE_CONFIGURATION_FILE, read_value};
 
@@ -90,15 +91,13 @@ pub struct RequestArgs {
 }
 
 impl RequestArgs {
+    /// What all types share. The project's own configuration comes with its type, in `resource_types`.
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
         settings.region.clone_from(&self.region);
         settings.account_id.clone_from(&self.account_id);
         settings.max_delay = self.max_delay;
-        let usual =
-            || Some(Project::find().ok()?.root.join(TYPE_CONFIGURATION_FILE)).filter(|file| file.exists());
-        settings.type_configuration =
-            self.type_configuration.clone().or_else(usual).as_deref().map(read_value).transpose()?;
+        settings.type_configuration = self.type_configuration.as_deref().map(read_value).transpose()?;
         if self.real_credentials {
             let advice = "`eval \"$(aws configure export-credentials --format env)\"` sets it from a profile";
             let variable = |name| {
@@ -113,9 +112,26 @@ impl RequestArgs {
 
     /// The types that `handler` names, ready to be invoked.
     pub fn resource_types(&self, handler: &HandlerArgs) -> Result<Vec<ResourceType>> {
-        let host = |(provider, bootstrap): (Provider, Bootstrap)| {
-            ResourceType::new(provider, Handler::process(bootstrap.log_sink(!self.no_log_group)))
-        };
-        Ok(handler.bootstraps()?.into_iter().map(host).collect())
+        let mut types = Vec::new();
+        for (provider, bootstrap) in handler.bootstraps()? {
+            let configuration = self.projects_configuration(handler, &provider)?;
+            let resource =
+                ResourceType::new(provider, Handler::process(bootstrap.log_sink(!self.no_log_group)));
+            types.push(match configuration {
+                Some(configuration) => resource.with_type_configuration(configuration),
+                None => resource,
+            });
+        }
+        Ok(types)
+    }
+
+    /// The current project's type configuration, if `provider` is of its type. It may hold secrets, which
+    /// another type's handler must not get.
+    fn projects_configuration(&self, handler: &HandlerArgs, provider: &Provider) -> Result<Option<Value>> {
+        let Ok(project) = Project::find() else { return Ok(None) };
+        let is_own_type = handler.types.is_empty() || provider.schema().type_name == project.type_name;
+        let file = project.root.join(TYPE_CONFIGURATION_FILE);
+        let applies = is_own_type && self.type_configuration.is_none() && file.exists();
+        applies.then(|| read_value(&file)).transpose()
     }
 }

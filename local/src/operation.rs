@@ -64,12 +64,38 @@ impl FromStr for Action {
 pub struct ResourceType {
     provider: Provider,
     handler: Handler,
+    type_configuration: Option<Hidden>,
+}
+
+/// A type configuration, which `Debug` must not show.
+struct Hidden(Value);
+
+impl fmt::Debug for Hidden {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(MASK)
+    }
 }
 
 impl ResourceType {
     /// Pairs a schema with its handler.
     pub fn new(provider: Provider, handler: Handler) -> Self {
-        Self { provider, handler }
+        Self { provider, handler, type_configuration: None }
+    }
+
+    /// Gives this type a configuration that no other gets. One in the [`Settings`] comes before it.
+    #[must_use]
+    pub fn with_type_configuration(mut self, configuration: Value) -> Self {
+        self.type_configuration = Some(Hidden(configuration));
+        self
+    }
+
+    /// The settings for a call to this type: `shared`, with the type's own configuration if that has none.
+    pub fn settings(&self, shared: &Settings) -> Settings {
+        let mut settings = shared.clone();
+        if let (None, Some(Hidden(own))) = (&shared.type_configuration, &self.type_configuration) {
+            settings.type_configuration = Some(own.clone());
+        }
+        settings
     }
 
     /// Reads a schema file and pairs it with its handler.
@@ -222,6 +248,7 @@ impl Operation {
 
     /// Makes the next call. After IN_PROGRESS, the operation is ready for the one after.
     pub async fn call(&mut self, resource: &ResourceType, settings: &Settings) -> Call {
+        let settings = &resource.settings(settings);
         let request = self.request(resource, settings);
         let invocation = resource.handler.invoke(request.to_string().into_bytes()).await;
         let mut call = Call::new(resource.schema(), request, invocation, &mut self.secrets);

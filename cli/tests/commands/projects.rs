@@ -103,3 +103,35 @@ fn package_checks_the_bootstrap_and_repeats_itself() {
     let mut handler = zip::ZipArchive::new(std::io::Cursor::new(entry("handler.zip"))).unwrap();
     assert_eq!(handler.by_name("bootstrap").unwrap().unix_mode(), Some(0o100_755));
 }
+
+#[test]
+fn a_projects_type_configuration_goes_only_to_its_own_type() {
+    for (type_name, is_sent) in [("Acme::Shop::Shelf", false), ("Test::Shop::Crate", true)] {
+        let folder = Folder::new();
+        folder.write(".rpdk-config", &json!({ "typeName": type_name }).to_string());
+        folder.write("type-configuration.json", r#"{ "Key": "own-secret" }"#);
+        folder.write("other.json", r#"{ "Key": "given-secret" }"#);
+        // The handler logs its properties, in which whatever the request's configuration holds is masked.
+        folder.write("a.json", r#"{ "Name": "a", "Label": "own-secret given-secret" }"#);
+        let log = |flags: &str| {
+            let [shown, _] = folder.run(&format!("invoke READ a.json{flags}"), false);
+            shown.lines().find(|line| line.contains("handling")).unwrap().to_owned()
+        };
+        assert_eq!(log("").contains("**** given-secret"), is_sent, "{type_name}");
+        assert!(log(" --type-configuration other.json").contains("own-secret ****"), "{type_name}");
+    }
+}
+
+#[test]
+fn validate_warns_of_two_imports_with_one_name() {
+    let folder = Folder::new();
+    let mut schema: Value = serde_json::from_slice(&folder.read("crate.json")).unwrap();
+    for (property, file) in [("Label", "red.json"), ("Code", "blue.json")] {
+        folder.write(file, r#"{ "Text": { "type": "string" } }"#);
+        schema["properties"][property] = json!({ "$ref": format!("{file}#/Text") });
+    }
+    folder.write("crate.json", &schema.to_string());
+    let findings = &folder.json("validate crate.json")["findings"];
+    assert_eq!(findings[0]["severity"], "warning");
+    assert!(findings[0]["message"].as_str().unwrap().contains("both want the name Text"), "{findings}");
+}
