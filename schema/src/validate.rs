@@ -28,9 +28,14 @@ pub struct Validator {
 impl Validator {
     /// Compiles the `constraints` of a provider. Patterns are compiled when first used.
     pub fn new(constraints: &Value) -> Result<Self, String> {
+        Self::from_value(constraints.clone())
+    }
+
+    /// Like [`new`](Self::new), without a copy of the constraints.
+    pub fn from_value(constraints: Value) -> Result<Self, String> {
         let patterns = Patterns::default();
-        let compiled = patterns.options().build(constraints).map_err(|error| error.to_string())?;
-        Ok(Self { compiled, constraints: constraints.clone(), patterns })
+        let compiled = patterns.options().build(&constraints).map_err(|error| error.to_string())?;
+        Ok(Self { compiled, constraints, patterns })
     }
 
     /// Recasts new input in place and lists what is wrong with it.

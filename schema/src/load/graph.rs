@@ -34,9 +34,17 @@ pub(super) struct Graph {
 }
 
 pub(super) fn build(bundle: &Bundle, problems: &mut Vec<Problem>) -> Result<Graph, LoadError> {
-    let (shapes, origins, known, pending) = Default::default();
-    let mut builder =
-        Builder { bundle, views: Views::new(bundle), shapes, origins, known, pending, problems, depth: 0 };
+    let mut builder = Builder {
+        bundle,
+        views: Views::new(bundle),
+        shapes: Vec::new(),
+        origins: Vec::new(),
+        shared: Vec::new(),
+        known: HashMap::new(),
+        pending: VecDeque::new(),
+        problems,
+        depth: 0,
+    };
     let model = builder.root(keywords::MODEL)?;
     let mut optional_root =
         |pointer| bundle.document.pointer(pointer).map(|_| builder.root(pointer)).transpose();
@@ -77,6 +85,8 @@ struct Builder<'b> {
     views: Views<'b>,
     shapes: Vec<Shape>,
     origins: Vec<Option<Origin>>,
+    /// The few shapes that have no origin.
+    shared: Vec<ShapeId>,
     known: HashMap<(TermId, Part), ShapeId>,
     pending: VecDeque<(ShapeId, Pending, usize)>,
     problems: &'b mut Vec<Problem>,
@@ -91,12 +101,14 @@ impl Builder<'_> {
     }
 
     fn shared(&mut self, shape: Shape) -> ShapeId {
-        let is_it = |(known, origin): (&Shape, &Option<Origin>)| origin.is_none() && *known == shape;
-        ShapeId(self.shapes.iter().zip(&self.origins).position(is_it).unwrap_or_else(|| {
-            self.shapes.push(shape.clone());
-            self.origins.push(None);
-            self.shapes.len() - 1
-        }))
+        if let Some(known) = self.shared.iter().find(|known| self.shapes[known.0] == shape) {
+            return *known;
+        }
+        let id = ShapeId(self.shapes.len());
+        self.shapes.push(shape);
+        self.origins.push(None);
+        self.shared.push(id);
+        id
     }
 
     fn part(
@@ -109,7 +121,8 @@ impl Builder<'_> {
         if let Some(known) = self.known.get(&(term, part)) {
             return Ok(*known);
         }
-        let (pointer, words) = (self.views.term(term).pointer.clone(), self.views.term(term).words.clone());
+        let pointer = self.views.term(term).pointer.to_string();
+        let words = self.views.words(term);
         if self.depth > MAX_DEPTH {
             let message = format!("objects and arrays nest deeper than the limit of {MAX_DEPTH} levels");
             return Err(self.bundle.error(&pointer, message, "Flatten the model"));
@@ -206,9 +219,9 @@ impl Builder<'_> {
             return Ok(only);
         }
         // A member that was written in place would have the name of the union.
+        let words = self.views.words(view.origin);
         for (member, word) in &members {
-            let words = &self.views.term(view.origin).words;
-            if let Some(origin) = self.origins[member.0].as_mut().filter(|origin| origin.words == *words) {
+            if let Some(origin) = self.origins[member.0].as_mut().filter(|origin| origin.words == words) {
                 origin.words.push((*word).into());
             }
         }
@@ -254,7 +267,7 @@ impl Builder<'_> {
     }
 
     fn object(&mut self, view: &ObjectView) -> Result<Object, LoadError> {
-        let mut fields = Vec::new();
+        let mut fields = Vec::with_capacity(view.properties.len());
         for (name, &term) in &view.properties {
             let required = view.required.contains(name);
             let (shape, description) = (self.shape(term)?, self.views.description(term));

@@ -28,18 +28,20 @@ pub(super) mod kind {
 pub(super) type TermId = usize;
 
 /// A subschema of the document, or several that apply to one position.
-pub(super) struct Term {
+pub(super) struct Term<'b> {
     /// The subschema; for a combination, the one whose combinator gave rise to it.
-    pub pointer: String,
-    /// The definition and property names on the way here, from which a type is named.
-    pub words: Vec<String>,
+    pub pointer: Rc<str>,
+    /// For a combination, the term and the word under which it applies. Unions can multiply into very
+    /// many terms, so each links to its parent instead of repeating the whole way.
+    parent: Option<(TermId, Box<str>)>,
+    description: Option<&'b str>,
     combination: Option<Combination>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Combination {
     all: bool,
-    members: Vec<TermId>,
+    members: Rc<[TermId]>,
 }
 
 #[derive(Clone, Default)]
@@ -101,9 +103,9 @@ impl View {
 
 pub(super) struct Views<'b> {
     bundle: &'b Bundle,
-    terms: Vec<Term>,
+    terms: Vec<Term<'b>>,
     written: HashMap<String, TermId>,
-    combined: HashMap<(String, Combination), TermId>,
+    combined: HashMap<(Rc<str>, Combination), TermId>,
     /// `None` while a view is being computed.
     cache: HashMap<TermId, Option<View>>,
     depth: usize,
@@ -111,18 +113,32 @@ pub(super) struct Views<'b> {
 
 impl<'b> Views<'b> {
     pub fn new(bundle: &'b Bundle) -> Self {
-        let (written, combined, cache) = Default::default();
-        Self { bundle, terms: Vec::new(), written, combined, cache, depth: 0 }
+        Self {
+            bundle,
+            terms: Vec::new(),
+            written: HashMap::new(),
+            combined: HashMap::new(),
+            cache: HashMap::new(),
+            depth: 0,
+        }
     }
 
-    pub fn term(&self, id: TermId) -> &Term {
+    pub fn term(&self, id: TermId) -> &Term<'b> {
         &self.terms[id]
     }
 
     /// The term for the subschema at `pointer`.
     pub fn at(&mut self, pointer: String) -> TermId {
         *self.written.entry(pointer).or_insert_with_key(|pointer| {
-            self.terms.push(Term { pointer: pointer.clone(), words: words(pointer), combination: None });
+            let schema = self.bundle.document.pointer(pointer).unwrap_or(&Value::Null);
+            let description =
+                self.bundle.reference_chain(schema).find_map(|schema| schema["description"].as_str());
+            self.terms.push(Term {
+                pointer: pointer.as_str().into(),
+                parent: None,
+                description,
+                combination: None,
+            });
             self.terms.len() - 1
         })
     }
@@ -133,36 +149,45 @@ impl<'b> Views<'b> {
 
     /// The description written at a term or, failing that, at what it refers to.
     pub fn description(&self, id: TermId) -> Option<String> {
-        if let Some(combination) = &self.terms[id].combination {
-            // What one branch says may not hold for the others.
-            let mut said: BTreeSet<_> =
-                combination.members.iter().filter_map(|member| self.description(*member)).collect();
-            return said.pop_first().filter(|_| said.is_empty());
+        self.terms[id].description.map(str::to_owned)
+    }
+
+    /// The definition and property names on the way to a term, from which a type is named.
+    pub fn words(&self, id: TermId) -> Vec<String> {
+        let mut term = &self.terms[id];
+        let mut below = Vec::new();
+        while let Some((parent, word)) = &term.parent {
+            below.push(word.to_string());
+            term = &self.terms[*parent];
         }
-        let mut chain = self.bundle.reference_chain(self.schema(id));
-        chain.find_map(|schema| schema["description"].as_str()).map(str::to_owned)
+        let mut all = words(&term.pointer);
+        all.reserve_exact(below.len());
+        all.extend(below.into_iter().rev());
+        all
     }
 
     /// One term for several that apply under `word` of `parent`.
     fn combine(&mut self, all: bool, terms: Vec<TermId>, parent: TermId, word: &str) -> Option<TermId> {
         let mut members = Vec::new();
         for term in terms {
-            let flattened = match &self.terms[term].combination {
-                Some(inner) if inner.all == all => inner.members.clone(),
-                _ => vec![term],
-            };
-            members.extend(flattened);
+            match &self.terms[term].combination {
+                Some(inner) if inner.all == all => members.extend_from_slice(&inner.members),
+                _ => members.push(term),
+            }
         }
         let mut seen = BTreeSet::new();
         members.retain(|member| seen.insert(*member));
         if members.len() < 2 {
             return members.pop();
         }
-        let Term { pointer, words, .. } = &self.terms[parent];
-        let (pointer, words) = (pointer.clone(), [words.as_slice(), &[word.into()]].concat());
-        let combination = Combination { all, members };
+        let pointer = self.terms[parent].pointer.clone();
+        let combination = Combination { all, members: members.into() };
         Some(*self.combined.entry((pointer.clone(), combination.clone())).or_insert_with(|| {
-            self.terms.push(Term { pointer, words, combination: Some(combination) });
+            // What one branch says may not hold for the others.
+            let mut said = combination.members.iter().filter_map(|member| self.terms[*member].description);
+            let description = said.next().filter(|first| said.all(|other| other == *first));
+            let parent = Some((parent, word.into()));
+            self.terms.push(Term { pointer, parent, description, combination: Some(combination) });
             self.terms.len() - 1
         }))
     }
@@ -186,8 +211,7 @@ impl<'b> Views<'b> {
         self.depth += 1;
         let view = match self.terms[id].combination.clone() {
             Some(Combination { all, members }) => {
-                let views =
-                    members.into_iter().map(|member| self.view(member)).collect::<Result<Vec<_>, _>>()?;
+                let views = members.iter().map(|member| self.view(*member)).collect::<Result<Vec<_>, _>>()?;
                 if all {
                     views.into_iter().fold(View::default(), |a, b| self.both(a, b, id))
                 } else {
