@@ -80,7 +80,9 @@ fn keys_come_in_the_order_of_the_file() {
 fn aliases_are_limited_by_their_memory_and_not_by_their_text() {
     let copies = |count| format!("One: &a {{a: {{a: {{a: 0}}}}}}\nMany: [{}]", "*a,".repeat(count));
     assert_eq!(read(&copies(1_000), "a.yaml").unwrap().value()["Many"][999]["a"]["a"]["a"], 0);
-    assert!(read(&copies(20_000), "a.yaml").unwrap_err().contains("aliases expand past the limit"));
+    let in_a_long_file = format!("{}\n# {}", copies(5_000), "x".repeat(60_000));
+    assert!(read(&in_a_long_file, "a.yaml").is_ok());
+    assert!(read(&copies(5_000), "a.yaml").unwrap_err().contains("aliases expand past the limit"));
 }
 
 #[test]

@@ -9,11 +9,19 @@ use serde_json::Value;
 use super::node::{Content, Extent, Node, number_or_string};
 
 const MAX_DEPTH: usize = 100;
-/// The memory that all aliases together may stand for. A few lines can make it astronomical.
-const MAX_ALIAS_BYTES: usize = 10_000_000;
+const MEGABYTE: usize = 1_000_000;
+
+/// The memory that all aliases together may stand for. A few lines can make it astronomical, while a
+/// long template may well repeat its tags for each resource.
+fn alias_limit(text: &str) -> usize {
+    let megabytes = text.len() / 4_000;
+    megabytes.clamp(4, 20) * MEGABYTE
+}
 
 pub(super) fn read(text: &str) -> Result<Node, String> {
-    let mut reader = Reader { parser: Parser::new_from_str(text), anchors: HashMap::new(), alias_bytes: 0 };
+    let parser = Parser::new_from_str(text);
+    let mut reader =
+        Reader { parser, anchors: HashMap::new(), alias_bytes: 0, alias_limit: alias_limit(text) };
     let mut root = None;
     loop {
         match reader.next()? {
@@ -35,6 +43,7 @@ struct Reader<'t> {
     parser: Parser<'t, StrInput<'t>>,
     anchors: HashMap<usize, (Arc<Node>, Extent)>,
     alias_bytes: usize,
+    alias_limit: usize,
 }
 
 fn check_depth(depth: usize, line: usize) -> Result<(), String> {
@@ -87,8 +96,9 @@ impl<'t> Reader<'t> {
         let (node, extent) = anchored.ok_or_else(|| format!("the alias at line {line} refers to itself"))?;
         check_depth(depth + extent.levels, line)?;
         self.alias_bytes += extent.bytes;
-        if self.alias_bytes > MAX_ALIAS_BYTES {
-            return Err(format!("aliases expand past the limit of 10 MB in memory at line {line}"));
+        if self.alias_bytes > self.alias_limit {
+            let megabytes = self.alias_limit / MEGABYTE;
+            return Err(format!("aliases expand past the limit of {megabytes} MB in memory at line {line}"));
         }
         Ok((Content::Alias(node), extent))
     }

@@ -21,6 +21,8 @@ use crate::template::{
 use crate::types::{self, Need, STACK_TYPE};
 use crate::{Deployment, Engine, Error, Problem, Status};
 
+const MAX_PROBLEMS: usize = 200;
+
 /// A problem for each type that these resources need a handler for in order to be deleted.
 pub(crate) fn missing_handlers<'i>(
     engine: &Engine,
@@ -122,6 +124,10 @@ impl<'p> Planner<'p> {
         let mut seen = HashSet::new();
         self.problems.retain(|problem| seen.insert(problem.to_string()));
         self.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        if self.problems.len() > MAX_PROBLEMS {
+            self.problems.truncate(MAX_PROBLEMS);
+            self.problems.push(Problem::general("further problems are not listed"));
+        }
         for problem in &mut self.problems {
             problem.message = self.draft.evaluator.secrets.mask(&problem.message);
         }

@@ -3,6 +3,7 @@
 //! It is made from their values and not their text, in which a secret could be folded, escaped or
 //! anchored past recognition.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use cfn_schema::{MASK, child_pointer};
@@ -70,7 +71,7 @@ fn children(value: &Value) -> Vec<(String, &Value)> {
 /// The pointers of all that is written in a template for a NoEcho or write-only value, even in a
 /// branch or a mapping row that this deployment does not use.
 fn secret_places(engine: &Engine, template: &Value, passed: &[(String, String)]) -> Vec<String> {
-    let mut finder = Finder { template, found: Vec::new() };
+    let mut finder = Finder { template, found: Vec::new(), lookups: HashSet::new() };
     for name in no_echo_parameters(template) {
         finder.parameter(name);
     }
@@ -83,27 +84,31 @@ fn secret_places(engine: &Engine, template: &Value, passed: &[(String, String)])
         kind.schema().write_only.iter().for_each(|path| follow(id, path.segments()));
     }
     passed.iter().for_each(|(id, name)| follow(id, &["Parameters".into(), name.clone()]));
+    finder.add_mapping_cells();
     finder.found
 }
 
 struct Finder<'t> {
     template: &'t Value,
     found: Vec<String>,
+    /// The mapping and the column of each `Fn::FindInMap` on the way; `None` where a function gives it.
+    lookups: HashSet<(Option<&'t str>, Option<&'t str>)>,
 }
 
-impl Finder<'_> {
+impl<'t> Finder<'t> {
     fn parameter(&mut self, name: &str) {
         let pointer = child_pointer("/Parameters", name);
         self.found.extend(["Default", "AllowedValues"].map(|key| child_pointer(&pointer, key)));
     }
 
     /// Goes down `path`, and then takes every literal below.
-    fn follow(&mut self, value: &Value, pointer: &str, path: &[String]) {
+    fn follow(&mut self, value: &'t Value, pointer: &str, path: &[String]) {
         if let Some(name) = value["Ref"].as_str() {
             return self.parameter(name);
         }
         if let Some(arguments) = value.get("Fn::FindInMap") {
-            return self.mapping_cells(arguments);
+            self.lookups.insert((arguments[0].as_str(), arguments[2].as_str()));
+            return;
         }
         match entries(value).find(|(key, _)| key.starts_with("Fn::")) {
             Some((name, _)) if name == "Fn::GetAtt" => {}
@@ -136,12 +141,16 @@ impl Finder<'_> {
         }
     }
 
-    fn mapping_cells(&mut self, arguments: &Value) {
-        let may_pick = |index: usize, key: &str| arguments[index].as_str().is_none_or(|wanted| wanted == key);
-        for (map, rows) in entries(&self.template["Mappings"]).filter(|(map, _)| may_pick(0, map)) {
+    /// Takes each cell that a lookup may pick, in one pass however many lookups there are.
+    fn add_mapping_cells(&mut self) {
+        let may_pick = |map: &str, column: &str| {
+            let matching = [(Some(map), Some(column)), (Some(map), None), (None, Some(column)), (None, None)];
+            matching.iter().any(|lookup| self.lookups.contains(lookup))
+        };
+        for (map, rows) in entries(&self.template["Mappings"]) {
             for (row, cells) in entries(rows) {
                 let pointer = child_pointer(&child_pointer("/Mappings", map), row);
-                let picked = entries(cells).filter(|(column, _)| may_pick(2, column));
+                let picked = entries(cells).filter(|(column, _)| may_pick(map, column));
                 self.found.extend(picked.map(|(column, _)| child_pointer(&pointer, column)));
             }
         }

@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use super::Flaw;
 
+/// Far more than are ever shown. Aliases can repeat one flaw a hundred thousand times.
+const MAX_FLAWS: usize = 1000;
+
 const PSEUDO_PARAMETERS: [&str; 8] = [
     "AWS::AccountId",
     "AWS::NoValue",
@@ -113,7 +116,9 @@ impl<'t> Parser<'t> {
     }
 
     pub fn flaw(&mut self, pointer: &str, message: impl Into<String>) {
-        self.flaws.push(Flaw::new(pointer, message));
+        if self.flaws.len() < MAX_FLAWS {
+            self.flaws.push(Flaw::new(pointer, message));
+        }
     }
 
     pub fn invalid(&mut self, pointer: &str, message: impl Into<String>) -> Expression {

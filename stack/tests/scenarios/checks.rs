@@ -155,7 +155,7 @@ async fn a_long_key_over_many_values_is_refused_by_a_stated_limit() {
 #[tokio::test]
 async fn nested_stacks_do_not_multiply_a_templates_aliases() {
     let world = World::new();
-    let aliases = format!("Metadata: [&a {{a: {{a: 0}}}}, {}]\n", "*a,".repeat(4_000));
+    let aliases = format!("Metadata: [&a {{a: {{a: 0}}}}, {}]\n", "*a,".repeat(2_000));
     world.write("inner.yml", &(aliases + &resources(&["A Node {}"])));
     let stacks: Vec<_> =
         (0..400).map(|number| format!("S{number} Stack {{TemplateURL: inner.yml}}")).collect();
@@ -184,4 +184,13 @@ async fn parameters_share_one_budget_for_their_patterns() {
     let refusal = refusal(spenders + &costly + &cheap).await;
     assert_mentions(&refusal, &["'Simple' must match pattern"]);
     assert_eq!(refusal.matches("must match pattern").count(), 1, "{refusal}");
+}
+
+#[tokio::test]
+async fn a_refusal_lists_a_limited_number_of_problems() {
+    let world = World::new();
+    let template = resources(&[&format!("A Node {{Steps: [{}]}}", "~,".repeat(20_000))]);
+    let Err(Error::Invalid(problems)) = world.deploy(&template).await else { panic!("null is not allowed") };
+    assert_eq!(problems.len(), 201);
+    assert_eq!(problems[200].message, "further problems are not listed");
 }
