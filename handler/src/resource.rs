@@ -101,8 +101,10 @@ impl Tables {
     }
 
     pub(crate) fn validator(&self) -> Result<&Validator> {
-        let build =
-            || Validator::new(&serde_json::from_str(self.constraints).map_err(|error| error.to_string())?);
+        let build = || {
+            let constraints = serde_json::from_str(self.constraints).map_err(|error| error.to_string())?;
+            Validator::from_value(constraints)
+        };
         let built = self.validator.get_or_init(build).as_ref();
         built.map_err(|reason| Error::internal(format!("The type's own schema does not compile: {reason}")))
     }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cfn_schema::{OnViolation, Provider, Schema, Secrets, stringify};
+use cfn_schema::{MASK, OnViolation, Provider, Schema, Secrets, stringify};
 use serde_json::{Value, json};
 
 use crate::sink::PROVIDER_KEY;
@@ -89,13 +89,10 @@ impl ResourceType {
         self
     }
 
-    /// The settings for a call to this type: `shared`, with the type's own configuration if that has none.
-    pub fn settings(&self, shared: &Settings) -> Settings {
-        let mut settings = shared.clone();
-        if let (None, Some(Hidden(own))) = (&shared.type_configuration, &self.type_configuration) {
-            settings.type_configuration = Some(own.clone());
-        }
-        settings
+    /// The type configuration that requests to this type carry.
+    pub(crate) fn type_configuration<'a>(&'a self, settings: &'a Settings) -> Option<&'a Value> {
+        let own = self.type_configuration.as_ref().map(|hidden| &hidden.0);
+        settings.type_configuration.as_ref().or(own)
     }
 
     /// Reads a schema file and pairs it with its handler.
@@ -248,7 +245,6 @@ impl Operation {
 
     /// Makes the next call. After IN_PROGRESS, the operation is ready for the one after.
     pub async fn call(&mut self, resource: &ResourceType, settings: &Settings) -> Call {
-        let settings = &resource.settings(settings);
         let request = self.request(resource, settings);
         let invocation = resource.handler.invoke(request.to_string().into_bytes()).await;
         let mut call = Call::new(resource.schema(), request, invocation, &mut self.secrets);
@@ -341,7 +337,7 @@ impl Operation {
                 "resourceProperties": models[0],
                 "stackTags": self.stack_tags,
                 "systemTags": system_tags,
-                "typeConfiguration": settings.type_configuration,
+                "typeConfiguration": resource.type_configuration(settings),
             },
         })
     }

@@ -33,3 +33,7 @@ class InitTest(unittest.TestCase):
         schema["properties"]["Mine"] = {"type": "string"}
         text = json.dumps(schema)
         self.assertEqual(schema_after_init(text), text)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -178,7 +178,7 @@ impl<'s> Session<'s> {
     /// What to do about a failure, if that is known.
     pub fn hint_for(&self, event: &Event) -> &'static str {
         let lacks_configuration = event.error_code() == Some("InvalidTypeConfiguration")
-            && self.settings.type_configuration.is_none();
+            && self.resource.type_configuration(self.settings).is_none();
         if lacks_configuration {
             "\nGive one with --type-configuration FILE, or Suite::type_configuration."
         } else {

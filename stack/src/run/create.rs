@@ -29,11 +29,7 @@ enum Sighting {
 impl Run<'_> {
     /// Makes a new resource.
     pub(super) async fn create(&mut self, site: &Site, mut instance: Instance) -> Step<Instance> {
-        let schema = self.kind(site)?.schema();
-        // A handler that overwrites would otherwise change another stack's resource before we could tell.
-        if let Some(name) = schema.physical_id(&types::typed(schema, &instance.properties))
-            && let Some(obstacle) = self.obstacle_to_creating(site, &name)?
-        {
+        if let Some(obstacle) = self.obstacle_to_name(site, &instance)? {
             return fail(obstacle);
         }
         let ending = self.mutate(site, &mut instance, Mutation::Create, None, Until::Finished).await?;
@@ -42,6 +38,10 @@ impl Run<'_> {
 
     /// Goes on with a CREATE that an earlier command began.
     pub(super) async fn resume_creation(&mut self, site: &Site, mut instance: Instance) -> Step<Instance> {
+        if let Some(obstacle) = self.obstacle_to_name(site, &instance)? {
+            self.edit(site, |resource| resource.forget(&instance.key));
+            return fail(obstacle);
+        }
         let had_answered = has_answered(&instance);
         let sighting = self.identify_by_name(site, &mut instance).await?;
         let was_found = instance.physical_id.is_some() && !had_answered;
@@ -63,6 +63,10 @@ impl Run<'_> {
         if !instance.is_in_the_middle_of(Mutation::Create) {
             return Ok(None);
         }
+        // Whatever the first call made is on the holder's books, and a repeat could only make it anew.
+        if self.obstacle_to_name(site, instance)?.is_some() {
+            return Ok(None);
+        }
         let sighting = self.identify_by_name(site, instance).await?;
         if instance.physical_id.is_some() || sighting == Sighting::Absent {
             return Ok(None);
@@ -78,6 +82,18 @@ impl Run<'_> {
             return self.keep_unsettled(&ending.outcome);
         }
         self.left_behind(site, instance, &ending).await
+    }
+
+    /// Says who holds the name that the properties ask for, if they give one.
+    ///
+    /// No CREATE is sent for such a name: a handler that overwrites would change the holder's resource
+    /// before we could tell.
+    fn obstacle_to_name(&mut self, site: &Site, instance: &Instance) -> Step<Option<String>> {
+        let schema = self.kind(site)?.schema();
+        match schema.physical_id(&types::typed(schema, &instance.properties)) {
+            Some(name) => self.obstacle_to_creating(site, &name),
+            None => Ok(None),
+        }
     }
 
     /// Fails, and leaves the journal as it is: with the CREATE unfinished.

@@ -110,6 +110,27 @@ async fn a_second_holder_is_refused_before_and_after_its_create() {
 }
 
 #[tokio::test]
+async fn an_interrupted_creation_is_not_repeated_for_a_name_that_another_stack_has_taken() {
+    for is_deleted in [true, false] {
+        let world = World::new();
+        let template = resources(&["A Box {Name: a}"]);
+        assert!(world.until_killed(0, world.deploy(&template)).await.is_none());
+        world.engine.deploy(&other(&world, &["Twin Box {Name: a}"])).await.unwrap();
+        // The other stack's DELETE takes effect, but the name is still on its books.
+        assert!(world.until_killed(AFTER_FIRST_CALL, world.engine.delete("other", &[])).await.is_none());
+        world.fail("READ A", "InternalFailure", usize::MAX);
+        world.calls();
+
+        if is_deleted {
+            world.engine.delete("shop", &[]).await.unwrap();
+        } else {
+            assert_mentions(world.deploy(&template).await.unwrap_err(), &["a already exists in stack"]);
+        }
+        assert_eq!(world.calls(), [""; 0]);
+    }
+}
+
+#[tokio::test]
 async fn of_two_holders_from_an_earlier_release_only_the_last_deletes() {
     let world = World::new();
     world.deploy(&resources(&["A Box {Name: a}"])).await.unwrap();

@@ -92,6 +92,8 @@ fn through_the_plugin(lab: &Lab, root: &Path) -> Result<()> {
 
     let others = std::env::var_os("PATH").unwrap_or_default();
     let path = std::env::join_paths([root.join("bin")].into_iter().chain(std::env::split_paths(&others)))?;
+    let own_tests = shell::repository().join("plugin/tests/test_init.py");
+    lab.command(lab.cfn.join("python"), "-B", root).arg(own_tests).env("PATH", &path).run()?;
     for args in [init, "generate", "submit --dry-run"] {
         lab.cfn(args, &project).env("PATH", &path).run()?;
     }
