@@ -29,7 +29,7 @@ async fn a_types_own_configuration_is_sent_and_masked_unless_the_settings_have_o
     assert_eq!(event.model().unwrap()["Id"], "own-secret".len());
     assert_eq!(event.message(), Some(r#"got "****""#));
     assert!(!format!("{configured:?}").contains("own-secret"));
-    assert_eq!(configured.secrets(&settings).mask("own-secret"), "****");
+    assert_eq!(configured.secrets(&settings).mask("own-secret".into()), "****");
 
     settings.type_configuration = Some(json!({ "Key": "the-shared-secret" }));
     let event = read().run(&configured, &settings, |_| ()).await.unwrap();

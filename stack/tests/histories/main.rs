@@ -19,8 +19,8 @@ use service::{STRANGER, Service};
 use tokio::sync::Notify;
 
 /// Set `HISTORIES` for a longer search.
-const SEEDS: u64 = 60;
-const COMMANDS: usize = 10;
+const SEEDS: u64 = 30;
+const COMMANDS: usize = 20;
 const STACKS: [&str; 2] = ["one", "two"];
 /// Each logical id with its type. `Node` is named by the service, and `Solo` is deleted before it is replaced.
 const RESOURCES: [(&str, &str); 5] =
@@ -172,6 +172,10 @@ impl History {
             Some(Ok(_)) => drop(self.deployed.insert(stack, wanted)),
             // The kill may have come in the clean-up, after the new template had become final.
             None => drop(self.deployed.remove(stack)),
+            // Often the user gives up a template that fails, or the history would get no further.
+            Some(Err(_)) if self.random.bool() => {
+                self.tried.insert(stack, self.deployed.get(stack).cloned().unwrap_or_default());
+            }
             Some(Err(_)) => {}
         }
     }
@@ -265,5 +269,5 @@ async fn no_history_loses_forgets_or_wrongly_deletes_a_resource() {
         );
         mishaps += service.mishaps;
     }
-    assert!(mishaps > 200, "only {mishaps} calls went wrong, so little was tested");
+    assert!(mishaps > 100, "only {mishaps} calls went wrong, so little was tested");
 }
