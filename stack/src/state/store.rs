@@ -160,7 +160,8 @@ impl Store {
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(&self.folder).map_err(|error| Error::state(&self.folder, error))?;
         // A folder of any other name may also hold files of the caller's.
-        let ours = self.folder.parent().filter(|parent| parent.ends_with(".cfn")).unwrap_or(&self.folder);
+        let is_ours = |parent: &&Path| parent.file_name() == Some(".cfn".as_ref());
+        let ours = self.folder.parent().filter(is_ours).unwrap_or(&self.folder);
         let rules = ours.join(".gitignore");
         if rules.metadata().is_ok_and(|file| file.len() > 0) {
             return Ok(());
