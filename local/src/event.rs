@@ -68,6 +68,12 @@ impl Event {
         if let Some(message) = self.json.get_mut("message") {
             *message = secrets.mask_value(message);
         }
+        // A careless handler puts the text of an error here. A true code is a word, and must stay as it is.
+        let is_word =
+            self.error_code().is_some_and(|code| code.bytes().all(|byte| byte.is_ascii_alphabetic()));
+        if let Some(code) = self.json.get_mut("errorCode").filter(|_| !is_word) {
+            *code = secrets.mask_value(code);
+        }
         Self { secrets, ..self }
     }
 
@@ -140,9 +146,8 @@ impl Event {
     pub fn masked(&self, schema: &Schema) -> Value {
         let mask_model = |model| self.secrets.mask_model(schema, model);
         let mask = |key: &str, value| match (key, value) {
-            ("status" | "errorCode" | "message" | "callbackDelaySeconds", _) | (_, &Value::Null) => {
-                value.clone()
-            }
+            ("status" | "errorCode" | "message", _) | (_, &Value::Null) => value.clone(),
+            ("callbackDelaySeconds", Value::Number(_)) => value.clone(),
             // Nothing says what a handler keeps in there.
             ("callbackContext", _) => MASK.into(),
             ("resourceModel", _) => mask_model(value),

@@ -44,35 +44,48 @@ impl Schema {
     /// Under a `*`, each value is compared with the one at the same index or key. Only in an array
     /// with `insertionOrder: false` may they change places.
     pub fn differs_at(&self, path: &PropertyPath, before: &Value, after: &Value) -> bool {
-        let part_of = |model| self.part_at(Some(self.model), path.segments(), model);
+        self.differs_at_any(std::slice::from_ref(path), before, after)
+    }
+
+    /// Like [`differs_at`](Self::differs_at) for several paths, whose values within one item belong together.
+    pub fn differs_at_any(&self, paths: &[PropertyPath], before: &Value, after: &Value) -> bool {
+        let paths: Vec<_> = paths.iter().map(PropertyPath::segments).collect();
+        let part_of = |model| self.part_at(Some(self.model), &paths, model);
         part_of(before) != part_of(after)
     }
 
-    /// Canonical text for all that `value` has at `path`, and where; `None` if it has nothing there.
-    fn part_at(&self, id: Option<ShapeId>, path: &[String], value: &Value) -> Option<String> {
-        let Some((segment, rest)) = path.split_first() else { return Some(self.canonical(id, value)) };
+    /// Canonical text for all that `value` has at `paths`, and where; `None` if it has nothing there.
+    fn part_at(&self, id: Option<ShapeId>, paths: &[&[String]], value: &Value) -> Option<String> {
+        if paths.is_empty() {
+            return None;
+        }
+        if paths.iter().any(|path| path.is_empty()) {
+            return Some(self.canonical(id, value));
+        }
         let shape = id.and_then(|id| self.container(id, value));
         // A value of the wrong kind stands where the path's values should be, so it counts as a whole.
         if shape.is_none() && !value.is_null() && id.is_some_and(|id| self.is_only_container(id)) {
             return Some(self.canonical(None, value));
         }
-        let is_wanted = |place: &str| segment == "*" || segment == place;
+        let paths_below = |place: &str| -> Vec<&[String]> {
+            paths.iter().filter(|path| path[0] == "*" || path[0] == place).map(|path| &path[1..]).collect()
+        };
         let mut parts = Vec::new();
         match value {
             Value::Array(items) => {
                 let array = as_array(shape);
                 let is_unordered = array.is_some_and(|array| array.unordered);
-                for (index, item) in
-                    items.iter().enumerate().filter(|(index, _)| is_wanted(&index.to_string()))
-                {
-                    let part = self.part_at(array.map(|array| array.item(index)), rest, item);
+                for (index, item) in items.iter().enumerate() {
+                    let below = paths_below(&index.to_string());
+                    let part = self.part_at(array.map(|array| array.item(index)), &below, item);
                     parts
                         .extend(part.map(|part| if is_unordered { part } else { format!("{index}:{part}") }));
                 }
             }
             Value::Object(entries) => {
-                for (key, child) in entries.iter().filter(|(key, _)| is_wanted(key)) {
-                    let part = self.part_at(shape.and_then(|shape| shape.property(key)), rest, child);
+                for (key, child) in entries {
+                    let below = paths_below(key);
+                    let part = self.part_at(shape.and_then(|shape| shape.property(key)), &below, child);
                     parts.extend(part.map(|part| format!("{key:?}:{part}")));
                 }
             }

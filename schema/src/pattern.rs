@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{Expr, Regex, RegexBuilder};
 
 /// Stands in for `pattern` in the constraints: jsonschema would read that as ECMA's dialect, and compile
 /// it at start-up whether it is needed or not. Its value is `[the pattern as written, its translation]`,
@@ -52,6 +52,17 @@ fn compile(translated: &str, steps: usize) -> Result<Regex, String> {
     RegexBuilder::new(translated).backtrack_limit(steps).build().map_err(|error| error.to_string())
 }
 
+/// Whether the engine may read much of the text without counting a step.
+fn can_read_far(translated: &str) -> bool {
+    let is_repeat = |part: &Expr| matches!(part, Expr::Repeat { hi: 2.., .. });
+    let reads_far = |part: &Expr| match part {
+        Expr::Repeat { hi, .. } => *hi == usize::MAX,
+        Expr::LookAround(inner, _) | Expr::AtomicGroup(inner) => inner.has_descendant_or_self(is_repeat),
+        _ => false,
+    };
+    Expr::parse_tree(translated).map_or(true, |tree| tree.expr.has_descendant_or_self(reads_far))
+}
+
 impl Pattern {
     /// Compiles a pattern, or says why that is not possible.
     #[cfg(feature = "load")]
@@ -90,8 +101,7 @@ impl Pattern {
 
     fn retry(&self, text: &str, budget: &mut PatternBudget) -> Option<bool> {
         let translated = self.first_attempt.as_str();
-        let can_read_far = ["*", "+", ",}", "(?=", "(?!"].iter().any(|sign| translated.contains(sign));
-        let price_of_step = if can_read_far { 1 + text.len() / BYTES_PER_STEP } else { 1 };
+        let price_of_step = if can_read_far(translated) { 1 + text.len() / BYTES_PER_STEP } else { 1 };
         for (size, steps) in RETRY_STEPS.into_iter().enumerate() {
             let price = steps.saturating_mul(price_of_step);
             if price > STEPS_PER_SIZE - budget.spent[size] {

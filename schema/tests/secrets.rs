@@ -38,6 +38,9 @@ fn a_secret_is_recognised_however_it_is_quoted() {
         r#""p\xc3\xa4"ss\\w/\xf0\x9f\x98\x80\n\x7frd""#.into(),
         r#""p%C3%A4%22ss%5Cw%2F%F0%9F%98%80%0A%7Frd""#.into(),
     ];
+    for spelling in ["a+b%2F%22c", "a%2520b%252F%2522c", "a%20b%2F%5C%22c", r"a%20b\/%22c"] {
+        assert_eq!(masked(&["a b/\"c"], spelling), "****", "{spelling}");
+    }
     for spelling in spellings {
         let rest = masked(&[secret], &spelling).replace(['"', '\\'], "");
         assert_eq!(rest, "****", "{spelling}");
@@ -47,6 +50,7 @@ fn a_secret_is_recognised_however_it_is_quoted() {
 #[test]
 fn a_secret_is_recognised_when_it_is_recast_cut_off_or_printed_line_by_line() {
     assert_eq!(masked(&["0012345", "1.5e4"], "Some(12345) 15000.0 15000"), "Some(****) **** ****");
+    assert_eq!(masked(&["0042"], "Some(42) 420"), "Some(****) 420");
     let long = "é".repeat(20) + &"k".repeat(400);
     assert_eq!(masked(&[&long], &format!("of `{}`[...]", &long[..256])), "of `****`[...]");
     assert_eq!(masked(&[&long], &format!("of `text {}`[...]", &long[..20])), "of `text ****`[...]");
@@ -138,6 +142,31 @@ fn what_the_schema_lists_the_author_declares_or_the_request_says_is_no_secret() 
     secrets.add_configuration(&schema, &json!({ "Api": { "Key": "production" } }));
     secrets.add_declared("us-east-1");
     assert_eq!(secrets.mask("production us-east-1".into()), "**** ****");
+}
+
+#[test]
+fn a_public_part_says_nothing_of_its_neighbours() {
+    let text = json!({ "type": "string" });
+    let public = json!({ "type": "string", "$comment": "cfn:public" });
+    let with_value = |value: &Value| json!({ "properties": { "Value": value } });
+    let cases = [
+        (json!({ "patternProperties": { "^X": public, "^V": text } }), false),
+        (json!({ "oneOf": [public, with_value(&text)] }), false),
+        (json!({ "oneOf": [with_value(&public), with_value(&text)] }), false),
+        (json!({ "properties": { "Value": text }, "additionalProperties": public }), false),
+        (json!({ "oneOf": [with_value(&public), with_value(&public)] }), true),
+        (json!({ "patternProperties": { "^X": public, "^V": public } }), true),
+        (with_value(&json!({ "allOf": [text, public] })), true),
+        (json!({ "properties": { "Value": text }, "default": { "Value": "in question" } }), true),
+    ];
+    for (subschema, is_shown) in cases {
+        let mut document = provider(&[]).document().clone();
+        document["typeConfiguration"]["properties"]["It"] = subschema.clone();
+        let provider = Provider::from_value(document, "thing.json").unwrap();
+        let mut secrets = Secrets::default();
+        secrets.add_configuration(provider.schema(), &json!({ "It": { "Value": "in question" } }));
+        assert_eq!(secrets.find("in question").is_empty(), is_shown, "{subschema}");
+    }
 }
 
 #[test]

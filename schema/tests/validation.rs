@@ -138,6 +138,16 @@ fn the_values_of_a_request_share_one_budget_for_patterns() {
 }
 
 #[test]
+fn a_long_value_under_a_counted_repeat_is_still_decided() {
+    for pattern in ["^[A-Za-z0-9+/=*]{1,16384}$", r"^(?!\s)[A-Z]{1,100000}$"] {
+        let provider = provider(json!({ "It": { "type": "string", "pattern": pattern } }));
+        let long = "A".repeat(12_000);
+        assert_eq!(check(&provider, json!(long)).len(), 0, "{pattern}");
+        assert_eq!(check(&provider, json!(long + "!")).len(), 1, "{pattern}");
+    }
+}
+
+#[test]
 fn what_cannot_be_decided_refuses_nothing() {
     let doubts = [
         (json!({ "pattern": INTRICATE }), json!(hopeless(0))),

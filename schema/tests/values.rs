@@ -102,6 +102,15 @@ fn differences_honour_order_only_where_it_counts_and_mask_secrets() {
 }
 
 #[test]
+fn the_values_of_one_item_belong_together_in_an_unordered_array() {
+    let set = |items: [(&str, u8); 2]| json!({ "set": items.map(|(key, size)| json!({ "Key": key, "Size": size })) });
+    let paths = ["/set/*/Key", "/set/*/Size"].map(PropertyPath::new);
+    let before = set([("a", 1), ("b", 2)]);
+    assert!(schema().differs_at_any(&paths, &before, &set([("a", 2), ("b", 1)])));
+    assert!(!schema().differs_at_any(&paths, &before, &set([("b", 2), ("a", 1)])));
+}
+
+#[test]
 fn unmet_allows_added_keys_and_added_attributes_but_no_other_type() {
     let expected = json!({ "integer": 12, "set": [{ "Key": "a" }, { "Key": "a", "Size": 1 }], "attributes": [{ "Key": "a" }] });
     let actual = json!({ "integer": "12", "string": "new", "set": [{ "Key": "a", "Size": 1, "Secret": "s" }, { "Key": "a", "Size": 2 }], "attributes": [{ "Key": "z" }, { "Key": "a" }] });

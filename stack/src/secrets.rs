@@ -131,19 +131,19 @@ impl Secrets {
 
     /// A short secret that is joined into a longer word would no longer be recognised.
     pub fn follow_join(&mut self, parts: &[String], delimiter: &str, joined: &str) {
-        let places = places(parts.iter().map(String::as_str), delimiter);
-        let secret_parts: Vec<_> =
-            places.filter_map(|place| Some((*self.stored.get(&joined[place.clone()])?, place))).collect();
-        if secret_parts.is_empty() {
-            return;
-        }
-        let found = self.all.find(joined);
-        for (secrecy, place) in secret_parts {
-            // Such as a write-only value of two letters, which is not masked on its own either.
-            let is_never_masked = self.all.find(&joined[place.clone()]).is_empty();
-            if !overlaps_any(&found, &place) && !is_never_masked {
-                self.add(joined, secrecy);
+        let is_hidden_by_joining = |masker: &Masker| {
+            let mut in_parts = Vec::new();
+            for place in places(parts.iter().map(String::as_str), delimiter) {
+                let found = masker.find(&joined[place.clone()]);
+                in_parts.extend(found.iter().map(|hit| place.start + hit.start..place.start + hit.end));
             }
+            let in_whole = if in_parts.is_empty() { Vec::new() } else { masker.find(joined) };
+            in_parts.iter().any(|hit| !overlaps_any(&in_whole, hit))
+        };
+        if is_hidden_by_joining(&self.no_echo) {
+            self.add(joined, Secrecy::NoEcho);
+        } else if is_hidden_by_joining(&self.all) {
+            self.add(joined, Secrecy::WriteOnly);
         }
     }
 

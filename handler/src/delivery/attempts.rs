@@ -14,7 +14,7 @@ use crate::{Error, ErrorCode, Result};
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 /// A healthy call can take this long, so a shorter silence is no reason to send it twice.
-const SHORTEST_SILENCE: Duration = Duration::from_millis(300);
+pub(super) const SHORTEST_SILENCE: Duration = Duration::from_millis(300);
 
 /// Why a call came to nothing.
 pub(super) enum Failure {

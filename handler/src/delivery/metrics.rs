@@ -9,7 +9,7 @@ use http_body_util::BodyExt;
 
 use super::Delivery;
 use crate::wire::Action;
-use crate::{ErrorCode, Result, ResultExt, aws};
+use crate::{Error, ErrorCode, Result, ResultExt, aws};
 
 const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded; charset=utf-8");
 
@@ -52,7 +52,15 @@ impl Metric {
 
 pub(super) async fn put(delivery: &Delivery, metrics: &[Metric]) -> Result<()> {
     let form = form(delivery, metrics);
-    post(delivery, form).await.or_fail(ErrorCode::GeneralServiceException, "PutMetricData failed")
+    let (status, body) =
+        post(delivery, form).await.or_fail(ErrorCode::NetworkFailure, "PutMetricData failed")?;
+    let code = match status {
+        _ if status.is_success() => return Ok(()),
+        _ if status.is_server_error() => ErrorCode::ServiceInternalError,
+        _ if body.contains("Throttling") => ErrorCode::Throttling,
+        _ => ErrorCode::GeneralServiceException,
+    };
+    Err(Error::new(code, format!("PutMetricData failed: {status}: {body:.500}")))
 }
 
 fn form(delivery: &Delivery, metrics: &[Metric]) -> String {
@@ -74,7 +82,11 @@ fn form(delivery: &Delivery, metrics: &[Metric]) -> String {
     form.finish()
 }
 
-async fn post(delivery: &Delivery, form: String) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+/// Returns the status and the body of the response.
+async fn post(
+    delivery: &Delivery,
+    form: String,
+) -> Result<(http::StatusCode, String), Box<dyn std::error::Error + Send + Sync>> {
     let region = delivery.region.as_str();
     let url = delivery.endpoint("monitoring", "AWS_ENDPOINT_URL_CLOUDWATCH")?;
     let identity = aws::sdk_credentials(&delivery.credentials).into();
@@ -92,9 +104,5 @@ async fn post(delivery: &Delivery, form: String) -> Result<(), Box<dyn std::erro
     let status = response.status();
     // Reading to the end frees the connection for the next invocation.
     let body = response.into_body().collect().await?.to_bytes();
-    if status.is_success() {
-        Ok(())
-    } else {
-        Err(format!("{status}: {:.500}", String::from_utf8_lossy(&body)).into())
-    }
+    Ok((status, String::from_utf8_lossy(&body).into_owned()))
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use cfn_schema::Partition;
 use tokio::time::{Instant, timeout_at};
 
-use self::attempts::Failure;
+use self::attempts::{Failure, Patience};
 use self::metrics::Metric;
 use crate::logs::Journal;
 use crate::wire::{self, Action};
@@ -37,6 +37,7 @@ pub(crate) struct Delivery {
 }
 
 /// Where the log goes.
+#[derive(Clone, PartialEq)]
 struct Destination {
     group: String,
     stream: String,
@@ -88,7 +89,11 @@ impl Delivery {
         if let Err(failure) = log_events::put(self, lines, until - kept_back).await {
             tracing::warn!("Logs were not delivered: {failure}");
             // The author of a registered type cannot read standard output.
-            self.send_metrics(&[Metric::log_delivery_failure()], until).await;
+            let metric = [Metric::log_delivery_failure()];
+            let patience = Patience { until, hedges: false };
+            if let Err(failure) = patience.retry(|| metrics::put(self, &metric)).await {
+                tracing::warn!("Metrics were not delivered: {failure}");
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! One log stream, which is created when it turns out to be missing.
 
-use std::sync::{Mutex, PoisonError};
+use std::pin::pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use aws_credential_types::credential_fn::provide_credentials_fn;
@@ -9,9 +10,10 @@ use aws_sdk_cloudwatchlogs::config::{IdentityCache, StalledStreamProtectionConfi
 use aws_sdk_cloudwatchlogs::types::InputLogEvent;
 use aws_smithy_types::retry::RetryConfig;
 use aws_smithy_types::timeout::TimeoutConfig;
-use tokio::time::Instant;
+use futures_util::future::maybe_done;
+use tokio::time::{Instant, timeout};
 
-use super::attempts::{Failure, Patience};
+use super::attempts::{Failure, Patience, SHORTEST_SILENCE};
 use super::{Delivery, Destination};
 use crate::{Credentials, Result, ResultExt, aws};
 
@@ -25,6 +27,12 @@ tokio::task_local! {
 
 /// The client for the last region. Building one costs as much as the rest of a warm invocation.
 static CLIENT: Mutex<Option<(String, Client)>> = Mutex::new(None);
+
+/// The stream that took the last batch, and so is known to exist.
+fn last_written() -> MutexGuard<'static, Option<Destination>> {
+    static LAST_WRITTEN: Mutex<Option<Destination>> = Mutex::new(None);
+    LAST_WRITTEN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub(super) struct Stream<'a> {
     client: Client,
@@ -41,15 +49,62 @@ impl<'a> Stream<'a> {
 
     /// Writes one batch, and returns how long the call that was accepted took.
     pub async fn put(&self, batch: &[InputLogEvent], patience: Patience) -> Result<Duration, Failure> {
-        let work = async {
-            // Writing comes first, since the stream is usually there.
-            match patience.retry(|| self.put_once(batch)).await {
-                Err(failure) if is_missing(&failure) => self.create().await?,
-                outcome => return outcome,
-            }
-            patience.retry(|| self.put_once(batch)).await
+        let work = self.put_or_create(batch, patience);
+        let duration = CREDENTIALS.scope(self.credentials.clone(), work).await?;
+        if !self.was_last_written() {
+            *last_written() = Some(self.destination.clone());
+        }
+        Ok(duration)
+    }
+
+    fn was_last_written(&self) -> bool {
+        last_written().as_ref() == Some(self.destination)
+    }
+
+    async fn put_or_create(&self, batch: &[InputLogEvent], patience: Patience) -> Result<Duration, Failure> {
+        let put = || self.put_once(batch);
+        // Writing comes first, since the stream is usually there.
+        let mut first = pin!(patience.retry(put));
+        let first_outcome = match timeout(SHORTEST_SILENCE, &mut first).await {
+            Ok(outcome) => outcome,
+            Err(_) if self.was_last_written() => first.await,
+            Err(_) => return self.put_while_creating(first, batch, patience).await,
         };
-        CREDENTIALS.scope(self.credentials.clone(), work).await
+        if !first_outcome.as_ref().is_err_and(is_missing) {
+            return first_outcome;
+        }
+        self.create().await?;
+        patience.retry(put).await
+    }
+
+    /// For a slow CloudWatch, which leaves no time for five calls in a row: makes the group and the
+    /// stream at once, before the `first` write has said whether they are missing.
+    async fn put_while_creating(
+        &self,
+        first: impl Future<Output = Result<Duration, Failure>>,
+        batch: &[InputLogEvent],
+        patience: Patience,
+    ) -> Result<Duration, Failure> {
+        let mut creation = pin!(maybe_done(async {
+            let create_stream = || self.creation.retry(|| self.create_stream());
+            match tokio::join!(self.creation.retry(|| self.create_group()), create_stream()) {
+                (Ok(()), Err(failure)) if is_missing(&failure) => create_stream().await,
+                (Err(of_group), Err(failure)) if is_missing(&failure) => Err(of_group),
+                (_, outcome) => outcome,
+            }
+        }));
+        let mut first = pin!(first);
+        let first_outcome = tokio::select! {
+            outcome = &mut first => outcome,
+            () = &mut creation => first.await,
+        };
+        if !first_outcome.as_ref().is_err_and(is_missing) {
+            return first_outcome;
+        }
+        creation.as_mut().await;
+        creation.take_output().transpose()?;
+        // Here silence is no sign of a dead connection, and a second call would only repeat the lines.
+        Patience { hedges: false, ..patience }.retry(|| self.put_once(batch)).await
     }
 
     async fn put_once(&self, batch: &[InputLogEvent]) -> Result<Duration> {

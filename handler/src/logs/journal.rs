@@ -11,6 +11,9 @@ use cfn_schema::Secrets;
 const CAPACITY: usize = 10 << 20;
 /// Room beyond that for the runtime's own lines, so that a flood cannot push out the failure's cause.
 const RESERVE: usize = 1 << 20;
+/// Room beyond that for the runtime's short lines, so that a huge cause cannot push out the outcome.
+const LAST_RESERVE: usize = 16 << 10;
+const SHORT_LINE: usize = 1024;
 
 pub(crate) struct Journal(Mutex<State>);
 
@@ -47,9 +50,14 @@ impl Journal {
     pub(super) fn keep(&self, mut line: String, is_runtimes: bool) {
         let state = &mut *self.state();
         let Some(lines) = state.lines.as_mut() else { return };
-        let room = (CAPACITY + if is_runtimes { RESERVE } else { 0 }).saturating_sub(state.bytes);
+        let limit = match is_runtimes {
+            false => CAPACITY,
+            true if line.len() > SHORT_LINE => CAPACITY + RESERVE,
+            true => CAPACITY + RESERVE + LAST_RESERVE,
+        };
+        let room = limit.saturating_sub(state.bytes);
         if line.len() > room {
-            let kept = line.floor_char_boundary(if room < 1024 { 0 } else { room });
+            let kept = line.floor_char_boundary(if room < SHORT_LINE { 0 } else { room });
             state.dropped_lines += 1;
             state.dropped_bytes += line.len() - kept;
             line = line[..kept].into();

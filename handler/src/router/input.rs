@@ -69,8 +69,11 @@ impl Input {
     /// The properties of READ or DELETE, and those of a later call of UPDATE.
     pub fn existing(&mut self) -> Result<Value> {
         let mut json = self.wire.request_data.resource_properties.take();
-        let dropped = self.lenient(&mut json, "the properties");
-        self.require_identifier(&json, dropped)?;
+        let sent_identifiers = identifiers_in(self.schema(), &json);
+        if !self.lenient(&mut json, "the properties").is_empty() {
+            self.require_readable_identifier(&json, sent_identifiers)?;
+        }
+        self.require_identifier(&json)?;
         Ok(json)
     }
 
@@ -121,9 +124,11 @@ impl Input {
         Ok(Context::new(self.wire, configuration, progress, self.cutoff, self.journal))
     }
 
-    /// `dropped` is what lenient recasting took out of `json`.
-    fn require_identifier(&self, json: &Value, mut dropped: Vec<Violation>) -> Result<()> {
+    /// `json` has been recast, and `sent_identifiers` has not.
+    fn require_readable_identifier(&self, json: &Value, mut sent_identifiers: Value) -> Result<()> {
         let schema = self.schema();
+        // On their own, since the list for the whole model is cut short if much else is wrong.
+        let mut dropped = schema.recast(schema.model, &mut sent_identifiers, OnViolation::Drop);
         let is_identified = schema.is_identified(json);
         // An additional identifier matters only if there is nothing else to go by.
         let additional = schema.additional_identifiers.iter().flatten().filter(|_| !is_identified);
@@ -137,7 +142,12 @@ impl Input {
                 Violation::list(&dropped)
             )));
         }
-        if is_identified {
+        Ok(())
+    }
+
+    fn require_identifier(&self, json: &Value) -> Result<()> {
+        let schema = self.schema();
+        if schema.is_identified(json) {
             return Ok(());
         }
         let (action, missing) = (self.action, super::output::missing_parts(schema, json));
@@ -176,6 +186,24 @@ impl Input {
             _ => {}
         }
     }
+}
+
+/// A copy of `model` with only its identifiers, or with whatever stands in their way.
+fn identifiers_in(schema: &Schema, model: &Value) -> Value {
+    let paths = schema.primary_identifier.iter().chain(schema.additional_identifiers.iter().flatten());
+    let mut copy = Value::Null;
+    for path in paths {
+        let mut source = model;
+        let mut target = &mut copy;
+        for key in path.segments() {
+            if source.is_object() {
+                source = &source[key];
+                target = &mut target[key];
+            }
+        }
+        target.clone_from(source);
+    }
+    copy
 }
 
 /// Whether the value at `pointer` is the one at `path`, holds it, or is a part of it.

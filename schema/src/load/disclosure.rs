@@ -2,7 +2,7 @@
 //!
 //! A value is public if the schema spells it out, or if its author declares the property public.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -14,6 +14,8 @@ use crate::{Schema, Shape, ShapeId, scalar_text};
 
 /// The registry refuses unknown keywords, so the declaration is a word in `$comment`.
 const PUBLIC: &str = "cfn:public";
+/// How many references and combinators are followed to find it. It protects the call stack.
+const MAX_DEPTH: usize = 64;
 
 /// A shape, with the subschemas that describe it.
 struct Visit<'b> {
@@ -51,7 +53,7 @@ pub(super) fn mark(bundle: &Bundle, schema: &mut Schema) {
                 subschemas.iter().filter_map(|subschema| subschema["properties"].get(&field.name)).collect();
             let is_secret = is_secret || field.secret;
             if is_secret {
-                field.disclosure = disclosure(&reachable(bundle, of_field.clone(), true));
+                field.disclosure = disclosure(bundle, &of_field);
             }
             pending.push(Visit { shape: field.shape, subschemas: of_field, is_secret });
         }
@@ -90,12 +92,14 @@ fn of_items(subschema: &Value) -> Vec<&Value> {
     found
 }
 
-fn disclosure(subschemas: &[&Value]) -> Disclosure {
+/// `subschemas` describe one property, each in another branch of a union.
+fn disclosure(bundle: &Bundle, subschemas: &[&Value]) -> Disclosure {
+    let mut declarations = Declarations { bundle, known: HashMap::new() };
+    if declarations.are_all_public(subschemas.to_vec(), 0) {
+        return Disclosure::All;
+    }
     let mut listed = BTreeSet::new();
-    for subschema in subschemas {
-        if subschema["$comment"].as_str().is_some_and(|comment| comment.starts_with(PUBLIC)) {
-            return Disclosure::All;
-        }
+    for subschema in reachable(bundle, subschemas.to_vec(), true) {
         for keyword in ["const", "default", "enum"] {
             add_scalars(&subschema[keyword], &mut listed);
         }
@@ -103,10 +107,50 @@ fn disclosure(subschemas: &[&Value]) -> Disclosure {
     Disclosure::Listed(listed)
 }
 
+/// Finds out what is declared public. One public branch or pattern says nothing of its neighbours.
+struct Declarations<'b> {
+    bundle: &'b Bundle,
+    known: HashMap<*const Value, bool>,
+}
+
+impl<'b> Declarations<'b> {
+    fn are_all_public(&mut self, subschemas: Vec<&'b Value>, depth: usize) -> bool {
+        !subschemas.is_empty() && subschemas.into_iter().all(|one| self.is_public(one, depth + 1))
+    }
+
+    fn is_public(&mut self, subschema: &'b Value, depth: usize) -> bool {
+        let address = std::ptr::from_ref(subschema);
+        if let Some(is_public) = self.known.get(&address) {
+            return *is_public;
+        }
+        // This is the answer if the subschema leads back to itself.
+        self.known.insert(address, false);
+        let branches = |keyword: &str| Vec::from_iter(subschema[keyword].as_array().into_iter().flatten());
+        let mut also_apply = branches("allOf");
+        also_apply.extend(self.bundle.reference_chain(subschema).nth(1));
+        let mut alternatives = vec![branches("anyOf"), branches("oneOf")];
+        // Declared properties are not among the items.
+        if subschema.get("properties").is_none() {
+            alternatives.push(of_items(subschema));
+        }
+        let is_declared = subschema["$comment"].as_str().is_some_and(|comment| comment.starts_with(PUBLIC));
+        let is_public = is_declared
+            || (depth < MAX_DEPTH
+                && (also_apply.into_iter().any(|other| self.is_public(other, depth + 1))
+                    || alternatives.into_iter().any(|each| self.are_all_public(each, depth))));
+        self.known.insert(address, is_public);
+        is_public
+    }
+}
+
 fn add_scalars(value: &Value, listed: &mut BTreeSet<String>) {
     match value {
         Value::Array(items) => items.iter().for_each(|item| add_scalars(item, listed)),
         Value::Object(entries) => entries.values().for_each(|item| add_scalars(item, listed)),
-        scalar => listed.extend(scalar_text(scalar).map(String::from)),
+        scalar => {
+            listed.extend(scalar_text(scalar).map(String::from));
+            // A default of 1500.0 is also given as 1500.
+            listed.extend(scalar.as_f64().map(|number| number.to_string()));
+        }
     }
 }

@@ -27,23 +27,18 @@ pub(super) struct Reading<'r> {
 
 /// Calls `visit` with each other way to read `text`. A text without escapes has none.
 pub(super) fn for_each_reading(text: &[u8], mut visit: impl FnMut(&Reading)) {
-    if let Some(reading) = Reading::new(text, None, b'%', percent_escape) {
-        visit(&reading);
-    }
-    visit_backslash_levels(text, None, MAX_LEVELS, &mut visit);
+    visit_levels(text, None, MAX_LEVELS, &mut visit);
 }
 
-fn visit_backslash_levels(
-    text: &[u8],
-    source: Option<&Reading>,
-    levels: usize,
-    visit: &mut dyn FnMut(&Reading),
-) {
-    if levels > 0
-        && let Some(reading) = Reading::new(text, source, b'\\', backslash_escape)
-    {
-        visit(&reading);
-        visit_backslash_levels(&reading.bytes, Some(&reading), levels - 1, visit);
+fn visit_levels(text: &[u8], source: Option<&Reading>, levels: usize, visit: &mut dyn FnMut(&Reading)) {
+    if levels == 0 {
+        return;
+    }
+    for (sign, decode) in [(b'%', percent_escape as Decoder), (b'\\', backslash_escape)] {
+        if let Some(reading) = Reading::new(text, source, sign, decode) {
+            visit(&reading);
+            visit_levels(&reading.bytes, Some(&reading), levels - 1, visit);
+        }
     }
 }
 

@@ -26,6 +26,10 @@ pub(super) fn of(secret: &str) -> Vec<Cow<'_, str>> {
     if let Cow::Owned(unsigned) = mask_presigned_urls(secret) {
         forms.push(unsigned.into());
     }
+    // The body of a form has a plus sign for each space.
+    if secret.contains(' ') {
+        forms.push(secret.replace(' ', "+").into());
+    }
     // Python prints bytes as `\xc3\xa9`, which reads as one character for each byte.
     if !secret.is_ascii() {
         forms.push(secret.bytes().map(char::from).collect());

@@ -105,6 +105,10 @@ impl Index {
             limit = agreement(secret, &text[..limit]);
             if limit == secret.len() {
                 report(limit, *is_declared);
+                // This one is masked wherever it stands, and covers the shorter ones.
+                if limit >= DISTINCT_BYTES {
+                    break;
+                }
                 limit -= 1;
             }
         }

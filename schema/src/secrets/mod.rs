@@ -44,8 +44,8 @@ pub struct Secrets {
 impl Secrets {
     /// Adds a secret, unless it has fewer than four characters.
     pub fn add(&mut self, secret: &str) {
-        for form in forms::of(secret) {
-            if has_min_chars(&form) {
+        if has_min_chars(secret.trim()) {
+            for form in forms::of(secret) {
                 self.index.insert(form.as_bytes(), false);
             }
         }

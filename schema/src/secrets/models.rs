@@ -4,64 +4,56 @@ use serde_json::{Map, Value};
 
 use super::Secrets;
 use crate::compare::as_array;
-use crate::shape::Disclosure;
 use crate::{MASK, Schema, ShapeId, mask_presigned_urls, scalar_text};
-
-/// A value, with what the schema says of its position.
-#[derive(Clone, Copy)]
-struct Placed<'s, 'v> {
-    value: &'v Value,
-    shape: Option<ShapeId>,
-    /// That of the innermost declared property on the way here.
-    disclosure: Option<&'s Disclosure>,
-}
-
-impl Placed<'_, '_> {
-    fn is_public(self) -> bool {
-        self.disclosure.zip(scalar_text(self.value)).is_some_and(|(disclosure, text)| disclosure.shows(&text))
-    }
-}
 
 impl Schema {
     /// The scalars within a model's write-only values, except those that the schema lists for all to see.
     pub fn secret_scalars<'v>(&self, model: &'v Value) -> Vec<&'v Value> {
         let mut found = Vec::new();
         for path in &self.write_only {
-            let root = Placed { value: model, shape: Some(self.model), disclosure: None };
-            self.collect_secrets(root, path.segments(), &mut found);
+            self.collect_secrets(Some(self.model), model, path.segments(), &mut found);
         }
         found
     }
 
-    /// Goes down `path`, and then takes each scalar below that is not public.
-    fn collect_secrets<'v>(&self, placed: Placed<'_, 'v>, path: &[String], found: &mut Vec<&'v Value>) {
-        if placed.disclosure == Some(&Disclosure::All) {
-            return;
-        }
+    /// Goes down `path`, and then takes each scalar below that no property on the way makes public.
+    fn collect_secrets<'v>(
+        &self,
+        shape: Option<ShapeId>,
+        value: &'v Value,
+        path: &[String],
+        found: &mut Vec<&'v Value>,
+    ) {
         let wanted = path.first().filter(|segment| *segment != "*");
         let rest = path.get(1..).unwrap_or_default();
-        let container = placed.shape.and_then(|id| self.container(id, placed.value));
-        match placed.value {
+        let container = shape.and_then(|id| self.container(id, value));
+        match value {
             Value::Array(items) => {
-                for (index, value) in items.iter().enumerate() {
+                for (index, item) in items.iter().enumerate() {
                     if wanted.is_none_or(|segment| segment.parse() == Ok(index)) {
-                        let shape = as_array(container).map(|array| array.item(index));
-                        self.collect_secrets(Placed { value, shape, ..placed }, rest, found);
+                        let item_shape = as_array(container).map(|array| array.item(index));
+                        self.collect_secrets(item_shape, item, rest, found);
                     }
                 }
             }
             Value::Object(entries) => {
-                for (key, value) in entries.iter().filter(|(key, _)| wanted.is_none_or(|name| name == *key)) {
-                    let field = container.and_then(|shape| shape.field(key));
-                    let child = Placed {
-                        value,
-                        shape: container.and_then(|shape| shape.property(key)),
-                        disclosure: field.map_or(placed.disclosure, |field| Some(&field.disclosure)),
-                    };
-                    self.collect_secrets(child, rest, found);
+                for (key, child) in entries.iter().filter(|(key, _)| wanted.is_none_or(|name| name == *key)) {
+                    let mut below = Vec::new();
+                    self.collect_secrets(
+                        container.and_then(|shape| shape.property(key)),
+                        child,
+                        rest,
+                        &mut below,
+                    );
+                    if let Some(field) = container.and_then(|shape| shape.field(key)) {
+                        below.retain(|scalar| {
+                            !field.disclosure.shows(&scalar_text(scalar).unwrap_or_default())
+                        });
+                    }
+                    found.append(&mut below);
                 }
             }
-            scalar if path.is_empty() && !placed.is_public() => found.push(scalar),
+            scalar if path.is_empty() => found.push(scalar),
             _ => {}
         }
     }
@@ -77,9 +69,8 @@ impl Secrets {
 
     /// Adds the values of a type configuration, except those that the schema lists or declares public.
     pub fn add_configuration(&mut self, schema: &Schema, configuration: &Value) {
-        let root = Placed { value: configuration, shape: schema.configuration, disclosure: None };
         let mut found = Vec::new();
-        schema.collect_secrets(root, &[], &mut found);
+        schema.collect_secrets(schema.configuration, configuration, &[], &mut found);
         for scalar in found {
             self.add_all(scalar);
         }

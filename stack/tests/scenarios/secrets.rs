@@ -30,6 +30,7 @@ async fn deploy(parameter: &str, properties: Value, answer: Value) -> String {
         "Outputs": {
             "Link": { "Value": { "Fn::GetAtt": ["A", "Link"] } },
             "Glued": { "Value": { "Fn::Sub": "x${Hidden}y" } },
+            "Late": { "Value": { "Fn::Join": ["", ["pw", { "Fn::Sub": "${Hidden}-x" }]] } },
             "Apart": { "Value": { "Fn::Sub": "x:${Hidden}@y" } },
         },
     });
@@ -69,6 +70,7 @@ async fn outputs_hide_a_repeated_configuration_and_a_short_secret_inside_a_word(
     let shown = deploy("hunter2", json!({}), json!({ "status": "SUCCESS", "resourceModel": model })).await;
     assert_eq!(
         shown,
-        json!({ "Apart": "x:****@y", "Glued": "****", "Link": "https://h/?key=****" }).to_string()
+        json!({ "Apart": "x:****@y", "Glued": "****", "Late": "****", "Link": "https://h/?key=****" })
+            .to_string()
     );
 }

@@ -266,6 +266,27 @@ async fn creating_the_stream_outlasts_the_time_for_the_earlier_lines() {
 }
 
 #[tokio::test]
+async fn a_slow_first_write_does_not_hold_up_the_making_of_the_stream() {
+    let flood =
+        Flood::run(Shelf::start().await, 1, vec![on_puts(Fault::Lag(Duration::from_millis(800)), 0, 1)])
+            .await;
+    flood.assert_accounts_for(1);
+
+    // Nothing else would make the stream here.
+    let mut shelf = Shelf::start().await;
+    shelf.cloudwatch.state().spells = vec![on_puts(Fault::Hang, 0, ALWAYS)];
+    shelf.send(sample("create")).await;
+    assert_eq!(shelf.cloudwatch.state().count("CreateLogGroup"), 1);
+}
+
+#[tokio::test]
+async fn the_metric_for_a_lost_log_is_tried_again() {
+    let throttled = Spell { fault: THROTTLE, operation: "PutMetricData", min_bytes: 0, times: 2 };
+    let denied = on_puts(Fault::Refuse(400, "AccessDeniedException"), 0, ALWAYS);
+    assert_eq!(Flood::warm(1, vec![denied, throttled]).await.failure_metrics.len(), 1);
+}
+
+#[tokio::test]
 async fn the_outcome_is_sent_even_if_no_answer_comes_in_time() {
     let flood = Flood::warm(LONG_FLOOD, vec![on_puts(Fault::Lag(MINUTE), 0, ALWAYS)]).await;
     assert!(flood.notices()[0].contains("too slow"), "{:?}", flood.notices());

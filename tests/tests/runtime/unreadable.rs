@@ -35,6 +35,17 @@ async fn an_identifier_that_does_not_decode_is_an_invalid_request() {
 }
 
 #[tokio::test]
+async fn a_flood_of_other_faults_neither_spoils_the_identifier_nor_hides_its_own_fault() {
+    let mut request = sample("delete");
+    for number in 0..2000 {
+        request["requestData"]["resourceProperties"][format!("Dropped{number}")] = "x".into();
+    }
+    assert_eq!(answer(&echo_router(), request.clone()).await["status"], "SUCCESS");
+    request["requestData"]["resourceProperties"]["Name"] = json!(["pantry"]);
+    assert_failed(&answer(&echo_router(), request).await, "InvalidRequest", "/Name: expected a string");
+}
+
+#[tokio::test]
 async fn changed_sees_what_was_dropped_and_what_swapped_places() {
     let slot = |label, width| json!({ "Label": label, "Width": width });
     let tag = |key, value| json!({ "Key": key, "Value": value });
