@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use cfn_local::ResourceType;
 use cfn_local::contract::{CheckResult, Suite, Verdict, checks_and_rules};
 
 use crate::output::{self, BAD, FAINT, GOOD, NOTICE, PLAIN, paint};
+use crate::project::Project;
 use crate::subject::{HandlerArgs, RequestArgs, single};
 
 /// Run the contract suite: all that `cfn test` asserts, and what CloudFormation really does
@@ -43,6 +45,17 @@ fn print_result(check: &CheckResult) {
     output::line(format_args!("{} {verdict}", paint(PLAIN, format_args!("{:<28}", check.to_string()))));
 }
 
+/// The folder of inputs beside the schema, or else in the current folder.
+fn usual_inputs(resource: &ResourceType) -> Option<PathBuf> {
+    // Those of a project of another type may hold its secrets.
+    let other_project =
+        Project::find().ok().filter(|project| project.type_name != resource.schema().type_name);
+    let foreign = other_project.and_then(|project| project.root.join("inputs").canonicalize().ok());
+    let has_files = |folder: &PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+    let usual = [resource.provider().files()[0].with_file_name("inputs"), "inputs".into()];
+    usual.into_iter().find(|folder| has_files(folder) && folder.canonicalize().ok() != foreign)
+}
+
 pub async fn run(args: Args) -> Result<bool> {
     if args.list {
         checks_and_rules().for_each(|(name, rule)| output::line(format_args!("{name:<28} {rule}")));
@@ -51,11 +64,9 @@ pub async fn run(args: Args) -> Result<bool> {
     let settings = args.request.settings()?;
     let resource = single(args.request.resource_types(&args.handler)?)?;
     let mut suite = args.skip.into_iter().fold(Suite::new(&resource).settings(settings), Suite::skip);
-    let usual = [resource.provider().files()[0].with_file_name("inputs"), "inputs".into()];
-    let has_files = |folder: &PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
     if let Some(seed) = args.seed {
         suite = suite.seed(seed);
-    } else if let Some(folder) = args.inputs.or_else(|| usual.into_iter().find(has_files)) {
+    } else if let Some(folder) = args.inputs.or_else(|| usual_inputs(&resource)) {
         suite = suite.inputs(folder);
     }
     if !args.json {

@@ -80,9 +80,12 @@ fn keys_come_in_the_order_of_the_file() {
 fn aliases_are_limited_by_their_memory_and_not_by_their_text() {
     let copies = |count| format!("One: &a {{a: {{a: {{a: 0}}}}}}\nMany: [{}]", "*a,".repeat(count));
     assert_eq!(read(&copies(1_000), "a.yaml").unwrap().value()["Many"][999]["a"]["a"]["a"], 0);
-    let in_a_long_file = format!("{}\n# {}", copies(5_000), "x".repeat(60_000));
-    assert!(read(&in_a_long_file, "a.yaml").is_ok());
-    assert!(read(&copies(5_000), "a.yaml").unwrap_err().contains("aliases expand past the limit"));
+    assert!(read(&copies(40_000), "a.yaml").unwrap_err().contains("aliases expand past the limit"));
+
+    let tags = "{Key: key, Value: value},".repeat(50);
+    let users: String =
+        (0..500).map(|id| format!("R{id}: {{Type: A::B::C, Properties: {{Tags: *t}}}}\n")).collect();
+    assert!(read(&format!("Tags: &t [{tags}]\n{users}"), "a.yaml").is_ok());
 }
 
 #[test]

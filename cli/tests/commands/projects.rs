@@ -135,3 +135,15 @@ fn validate_warns_of_two_imports_with_one_name() {
     assert_eq!(findings[0]["severity"], "warning");
     assert!(findings[0]["message"].as_str().unwrap().contains("both want the name Text"), "{findings}");
 }
+
+#[test]
+fn a_projects_inputs_go_only_to_its_own_type() {
+    for (type_name, are_used) in [("Acme::Shop::Shelf", false), ("Test::Shop::Crate", true)] {
+        let folder = Folder::new();
+        folder.write(".rpdk-config", &json!({ "typeName": type_name }).to_string());
+        folder.write("inputs/inputs_1_create.json", r#"{ "Name": "a" }"#);
+        let printed = folder.command("test --json --max-delay 0").output().unwrap().stdout;
+        let report: Value = serde_json::from_slice(&printed).unwrap();
+        assert_eq!(report["seed"].is_null(), are_used, "{type_name}");
+    }
+}

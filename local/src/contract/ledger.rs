@@ -23,7 +23,7 @@ pub(super) enum Presence {
     Unknown(String),
 }
 
-/// What READ first said of each primary identifier in the inputs. It lasts for the whole run.
+/// What READ first said of each identifier in the inputs. It lasts for the whole run.
 pub(super) type FirstSightings = HashMap<String, Presence>;
 
 /// What one check has to remove.
@@ -31,8 +31,8 @@ pub(super) type FirstSightings = HashMap<String, Presence>;
 pub(super) struct Ledger {
     /// The models of what may exist, by physical id.
     made: BTreeMap<String, Value>,
-    /// What may exist, but has no known identifier.
-    untraceable: Vec<String>,
+    /// What may exist, but has no known identifier or may not be ours.
+    doubtful: Vec<String>,
 }
 
 /// What is known of one operation while it runs.
@@ -75,30 +75,37 @@ impl Session<'_> {
         if !self.schema.is_identified(properties) {
             return Ok(Presence::Absent);
         }
-        let Some(id) = self.schema.physical_id(properties) else {
-            // An additional identifier, by which not every handler can READ. The service gives a new
-            // resource its own primary one, so only a resource that READ does find stands in the way.
-            return match self.look_for(properties, READ_RETRIES).await.0 {
-                Presence::Present if self.ledger.made.is_empty() => Err(self.not_free(&Presence::Present)),
-                presence => Ok(presence),
-            };
-        };
-        match self.first_sightings.get(&id).cloned() {
-            Some(Presence::Absent) => Ok(self.look_for(properties, 0).await.0),
-            Some(presence) => Err(self.not_free(&presence)),
-            None => {
-                let (presence, call) = self.look_for(properties, READ_RETRIES).await;
-                self.first_sightings.insert(id, presence.clone());
-                if presence == Presence::Absent {
-                    return Ok(presence);
-                }
-                // Somebody's resource is no evidence against the handler, but a READ that fails is.
-                if presence != Presence::Present {
-                    self.put_on_record(Action::Read, call);
-                }
-                Err(self.not_free(&presence))
-            }
+        let name = self.name_in(properties);
+        let first_sighting = self.first_sightings.get(&name).cloned();
+        if let Some(presence) = first_sighting.as_ref().filter(|first| **first != Presence::Absent) {
+            return Err(self.not_free(presence));
         }
+        let (presence, call) = self.look_for(properties).await;
+        // Not every handler can search by an additional identifier, and InvalidRequest is how it says so.
+        let cannot_search = self.schema.physical_id(properties).is_none()
+            && call.outcome.as_ref().is_ok_and(|event| event.error_code() == Some("InvalidRequest"));
+        let presence = match presence {
+            // A name that was free at first is ours for the whole run.
+            Presence::Unknown(_) if cannot_search || first_sighting.is_some() => Presence::Absent,
+            presence => presence,
+        };
+        self.first_sightings.entry(name).or_insert(presence.clone());
+        if presence == Presence::Absent || first_sighting.is_some() {
+            return Ok(presence);
+        }
+        // Somebody's resource is no evidence against the handler, but a READ that fails is.
+        if presence != Presence::Present {
+            self.put_on_record(Action::Read, call);
+        }
+        Err(self.not_free(&presence))
+    }
+
+    /// The primary identifier as text, or else the additional ones.
+    fn name_in(&self, properties: &Value) -> String {
+        self.schema.physical_id(properties).unwrap_or_else(|| {
+            let paths = self.schema.additional_identifiers.iter().flatten();
+            Value::from_iter(paths.map(|path| path.get(properties).cloned())).to_string()
+        })
     }
 
     pub(super) fn not_free(&self, presence: &Presence) -> Stop {
@@ -114,14 +121,14 @@ impl Session<'_> {
     }
 
     /// A READ for the suite's own book-keeping, which no rule judges.
-    async fn look_for(&self, properties: &Value, retries: u32) -> (Presence, Call) {
+    async fn look_for(&self, properties: &Value) -> (Presence, Call) {
         let mut tried = 0;
         loop {
             let call = self.operation(Action::Read, properties).call(self.resource, self.settings).await;
             let presence = match &call.outcome {
                 Ok(event) if event.status() == Status::Success => Presence::Present,
                 Ok(event) if event.error_code() == Some("NotFound") => Presence::Absent,
-                Ok(event) if event.is_retriable() && tried < retries => {
+                Ok(event) if event.is_retriable() && tried < READ_RETRIES => {
                     self.settings.pause(FIRST_BACKOFF * 2u32.pow(tried)).await;
                     tried += 1;
                     continue;
@@ -139,7 +146,7 @@ impl Session<'_> {
         let event = outcome.as_ref().ok();
         let status = event.map(Event::status);
         if event.and_then(Event::error_code) == Some("AlreadyExists") {
-            return self.disown(attempt, sent);
+            return self.disown(attempt);
         }
         let may_have_made = match attempt.action {
             _ if matches!(outcome, Err(Fault::Start(_))) => false,
@@ -168,18 +175,24 @@ impl Session<'_> {
             });
         if has_ended && attempt.noted.is_empty() && !is_refused {
             self.ledger
-                .untraceable
+                .doubtful
                 .push(format!("perhaps a resource whose {} ended without naming it", attempt.action));
         }
     }
 
-    /// What AlreadyExists is about is not this operation's, whatever it has said before.
-    fn disown(&mut self, attempt: &mut Attempt, sent: &Value) {
+    /// What AlreadyExists is about may not be this operation's, whatever it has said before.
+    fn disown(&mut self, attempt: &mut Attempt) {
+        let requested = self.schema.physical_id(&attempt.asked);
         for id in attempt.noted.drain(..) {
             self.ledger.made.remove(&id);
+            // An identifier that the handler came up with may well stand for something that it made.
+            if Some(&id) != requested.as_ref() {
+                let doubt = format!("perhaps {id}, which CREATE named before it answered AlreadyExists");
+                self.ledger.doubtful.push(doubt);
+            }
         }
         // Somebody has taken the name since the run began.
-        if let Some(id) = self.schema.physical_id(sent).filter(|id| !self.ledger.made.contains_key(id)) {
+        if let Some(id) = requested.filter(|id| !self.ledger.made.contains_key(id)) {
             self.first_sightings.remove(&id);
         }
     }
@@ -188,7 +201,7 @@ impl Session<'_> {
     pub(super) async fn clean_up(mut self) -> Vec<String> {
         self.ignore_interruptions();
         self.restarts = false;
-        let Ledger { made, untraceable: mut left } = std::mem::take(&mut self.ledger);
+        let Ledger { made, doubtful: mut left } = std::mem::take(&mut self.ledger);
         for (id, model) in made {
             // With the whole model, and also after the check's own DELETE, which may only have claimed to work.
             let reason = match self.finish(self.operation(Action::Delete, &model)).await {
@@ -199,7 +212,7 @@ impl Session<'_> {
                 Err(Stop::Fail(failure)) => failure.message,
                 Err(_) => "DELETE did not end".into(),
             };
-            if self.look_for(&model, READ_RETRIES).await.0 != Presence::Absent {
+            if self.look_for(&model).await.0 != Presence::Absent {
                 left.push(format!("{id}: {reason}"));
             }
         }

@@ -27,7 +27,7 @@ pub struct DocumentError(String);
 /// would not print as it was written, such as `1.10`, stays a string, so that no digit is lost.
 ///
 /// JSON may nest 127 levels deep and YAML 100. A file's aliases may stand for 1 MB of memory for each
-/// 4 KB of its text, at least 4 MB and at most 20.
+/// KB of its text, at least 4 MB and at most 64.
 #[derive(Clone, Debug)]
 pub struct Document {
     value: Value,

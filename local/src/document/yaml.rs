@@ -14,8 +14,9 @@ const MEGABYTE: usize = 1_000_000;
 /// The memory that all aliases together may stand for. A few lines can make it astronomical, while a
 /// long template may well repeat its tags for each resource.
 fn alias_limit(text: &str) -> usize {
-    let megabytes = text.len() / 4_000;
-    megabytes.clamp(4, 20) * MEGABYTE
+    let megabytes = text.len() / 1_000;
+    // The most is several times what a template of CloudFormation's largest size takes.
+    megabytes.clamp(4, 64) * MEGABYTE
 }
 
 pub(super) fn read(text: &str) -> Result<Node, String> {

@@ -1,5 +1,7 @@
 //! The suite touches only what is its own, and names what it may have left.
 
+use std::sync::{Arc, Mutex};
+
 use cfn_local::contract::Suite;
 use cfn_local::{Action, Fault, Handler, Operation, ResourceType, Settings};
 use cfn_schema::Provider;
@@ -69,9 +71,74 @@ async fn an_unnamed_create_that_fails_is_named_unless_it_was_refused() {
 }
 
 #[tokio::test]
+async fn a_secret_in_place_of_an_error_code_is_masked() {
+    let resource = answering(json!({ "status": "FAILED", "errorCode": "bad key: the-secret" }));
+    let mut secrets = cfn_schema::Secrets::default();
+    secrets.add("the-secret");
+    let mut read = Operation::new(Action::Read, json!({})).masking(&secrets);
+    let event = read.call(&resource, &Settings::default()).await.outcome.unwrap();
+    assert_eq!(event.to_string(), "FAILED (bad key: ****)");
+}
+
+#[tokio::test]
 async fn an_update_does_not_follow_in_progress_to_another_resource() {
     let resource = answering(json!({ "status": "IN_PROGRESS", "resourceModel": { "Id": "theirs" } }));
     let call =
         Operation::new(Action::Update, json!({ "Id": "ours" })).call(&resource, &Settings::default()).await;
     assert!(matches!(call.outcome, Err(Fault::Malformed(reason)) if reason.contains("identifier")));
+}
+
+/// A type with a generated `Id`, which the inputs name by `Name`. Returns the actions that it was sent too.
+fn named_twice(
+    answer: impl Fn(&Value) -> Value + Send + Sync + 'static,
+) -> (ResourceType, Arc<Mutex<Vec<Value>>>) {
+    let document = json!({
+        "typeName": "Test::Contract::Twice",
+        "properties": { "Id": { "type": "string" }, "Name": { "type": "string" } },
+        "primaryIdentifier": ["/properties/Id"],
+        "additionalIdentifiers": [["/properties/Name"]],
+        "handlers": { "create": {}, "read": {}, "delete": {} },
+    });
+    let actions = Arc::new(Mutex::new(Vec::new()));
+    let sent = actions.clone();
+    let handler = Handler::function(move |request: Value| {
+        sent.lock().unwrap().push(request["action"].clone());
+        std::future::ready(answer(&request))
+    });
+    (ResourceType::new(Provider::from_value(document, "twice.json").unwrap(), handler), actions)
+}
+
+/// Answers READ with one code. CREATE names its resource, and its callback fails with the other.
+fn failing(of_read: &'static str, of_callback: &'static str) -> impl Fn(&Value) -> Value {
+    move |request| match request["action"].as_str().unwrap() {
+        "READ" => json!({ "status": "FAILED", "errorCode": of_read }),
+        "CREATE" if request["callbackContext"].is_null() => {
+            json!({ "status": "IN_PROGRESS", "resourceModel": { "Id": "made" }, "callbackContext": { "a": 1 } })
+        }
+        "CREATE" => json!({ "status": "FAILED", "errorCode": of_callback }),
+        _ => json!({ "status": "SUCCESS" }),
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_additional_identifier_is_used_only_if_it_is_free_or_cannot_be_searched_by() {
+    let folder = inputs(&json!({ "Name": "prod" }), &json!({ "Name": "prod" }));
+    for (code, is_used) in
+        [("Throttling", false), ("AccessDenied", false), ("NotFound", true), ("InvalidRequest", true)]
+    {
+        let (resource, actions) = named_twice(failing(code, "NotStabilized"));
+        let report = only(&resource, "create_delete").inputs(folder.path()).run().await.unwrap();
+        assert_eq!(report.to_string().contains("left alone"), !is_used, "{report}");
+        let was_sent = |action: &str| actions.lock().unwrap().contains(&action.into());
+        assert_eq!([was_sent("CREATE"), was_sent("DELETE")], [is_used; 2], "{code}");
+    }
+}
+
+#[tokio::test]
+async fn what_create_named_before_already_exists_is_reported_and_not_deleted() {
+    let folder = inputs(&json!({ "Name": "prod" }), &json!({ "Name": "prod" }));
+    let (resource, actions) = named_twice(failing("NotFound", "AlreadyExists"));
+    let report = only(&resource, "create_delete").inputs(folder.path()).run().await.unwrap();
+    assert!(report.left_behind[0].contains("perhaps made"), "{report}");
+    assert!(!actions.lock().unwrap().contains(&"DELETE".into()));
 }
