@@ -91,7 +91,7 @@ impl Engine {
     }
 
     /// Deletes a stack in any status. The resources with a logical id in `retain` are left in being,
-    /// also by whichever command finishes this deletion.
+    /// also by whichever command finishes this deletion. `Nested/Id` names one in a nested stack.
     pub async fn delete(&self, name_or_id: &str, retain: &[&str]) -> Result<Stack, Error> {
         let (_lock, journal, id) = self.open_locked(name_or_id)?;
         let (tree, stack) = (&journal.tree, &journal.tree.stacks[&id]);
@@ -104,25 +104,31 @@ impl Engine {
         {
             return Err(nested_conflict(tree, stack));
         }
-        let unknown = retain.iter().filter(|id| !stack.resources.contains_key(**id));
-        let mut problems: Vec<_> = unknown
-            .map(|id| Problem::general(format!("Resource {id} does not exist for stack {name_or_id}")))
-            .collect();
-        let mut doomed: Vec<_> = stack.instances().filter(|(id, _)| !retain.contains(&id.as_str())).collect();
-        while !doomed.is_empty() {
-            doomed.retain(|(_, instance)| !instance.is_retained());
-            problems.extend(missing_handlers(self, doomed.iter().copied()));
-            doomed = doomed
-                .iter()
-                .filter_map(|(_, instance)| tree.nested(instance))
-                .flat_map(StackState::instances)
-                .collect();
+        let mut problems = Vec::new();
+        let mut retained = Vec::new();
+        for path in retain {
+            match tree.locate(stack, path) {
+                Some(resource) => retained.push(resource),
+                None => problems
+                    .push(Problem::general(format!("Resource {path} does not exist for stack {name_or_id}"))),
+            }
         }
+        let mut pending = vec![stack];
+        let mut doomed = Vec::new();
+        while let Some(stack) = pending.pop() {
+            for (logical_id, instance) in stack.instances() {
+                if !instance.is_retained() && !retained.contains(&(stack.id.clone(), logical_id.clone())) {
+                    doomed.push((logical_id, instance));
+                    pending.extend(tree.nested(instance));
+                }
+            }
+        }
+        problems.extend(missing_handlers(self, doomed.into_iter()));
         if !problems.is_empty() {
             return Err(Error::Invalid(problems));
         }
         let mut run = Run::new(self, journal);
-        run.delete(&id, retain).await?;
+        run.delete(&id, &retained).await?;
         Ok(Stack::new(&run.journal.tree, &run.journal.tree.stacks[&id]))
     }
 

@@ -21,7 +21,7 @@ pub(crate) enum Need {
 pub(crate) fn need(kind: &ResourceType, instance: &Instance, properties: &Value, tags: &Tags) -> Need {
     let schema = kind.schema();
     let (before, after) = (typed(schema, &instance.properties), typed(schema, properties));
-    let differs = |paths: &[PropertyPath]| paths.iter().any(|path| schema.differs_at(path, &before, &after));
+    let differs = |paths: &[PropertyPath]| schema.differs_at_any(paths, &before, &after);
     // An imported resource stays the same one when its generated identifier leaves the template.
     let is_renamed = differs(&schema.primary_identifier)
         && schema.physical_id(&after).is_some_and(|name| !instance.is(&schema.type_name, &name));

@@ -52,7 +52,7 @@ enum Command {
     Delete {
         #[command(flatten)]
         named: Named,
-        /// Leave this resource in being, such as one that cannot be deleted
+        /// Leave this resource in being, such as one that cannot be deleted; Nested/ID in a nested stack
         #[arg(long, value_name = "ID")]
         retain: Vec<String>,
         #[command(flatten)]

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use cfn_local::{Action, Event, Fault, Operation, ResourceType, Status as Answer};
+use cfn_schema::Schema;
 use serde_json::Value;
 
 use super::{Run, Site, Step, fail, new_token};
@@ -56,27 +57,28 @@ impl Run<'_> {
             .masking(self.evaluator.secrets.masker())
     }
 
-    /// One call, repeated while it fails with a retriable code.
-    async fn call(&self, site: &Site, kind: &ResourceType, operation: &mut Operation) -> Ending {
-        let mut retries = 0;
-        loop {
-            let call = operation.call(kind, &self.settings).await;
-            if retries < RETRIES && call.outcome.as_ref().is_ok_and(Event::is_retriable) {
-                self.warn(&format!(
-                    "{site}: trying {} again after: {}",
-                    operation.action(),
-                    self.reason_of(&call.outcome)
-                ));
-                self.settings.pause(FIRST_BACKOFF * 2u32.pow(retries)).await;
-                retries += 1;
-                continue;
-            }
-            let has_failed = call.outcome.as_ref().map_or(true, |event| event.status() == Answer::Failed);
-            if has_failed && !has_code(&call.outcome, "NotFound") && !call.log.is_empty() {
-                self.engine.notify(Progress::Log(&call.log));
-            }
-            return Ending { outcome: call.outcome, is_first_answer: retries == 0 };
+    /// Makes one call. If it is worth trying again, also returns how long to wait before that.
+    async fn call(
+        &self,
+        site: &Site,
+        kind: &ResourceType,
+        operation: &mut Operation,
+        retries: &mut u32,
+    ) -> (Outcome, Option<Duration>) {
+        let call = operation.call(kind, &self.settings).await;
+        if *retries < RETRIES && call.outcome.as_ref().is_ok_and(Event::is_retriable) {
+            let reason = self.reason_of(&call.outcome);
+            self.warn(&format!("{site}: trying {} again after: {reason}", operation.action()));
+            let backoff = FIRST_BACKOFF * 2u32.pow(*retries);
+            *retries += 1;
+            return (call.outcome, Some(backoff));
         }
+        *retries = 0;
+        let has_failed = call.outcome.as_ref().map_or(true, |event| event.status() == Answer::Failed);
+        if has_failed && !has_code(&call.outcome, "NotFound") && !call.log.is_empty() {
+            self.engine.notify(Progress::Log(&call.log));
+        }
+        (call.outcome, None)
     }
 
     /// READ with nothing but an identifier. `Ok(None)` is NotFound, and the error is a reason.
@@ -89,7 +91,14 @@ impl Run<'_> {
     ) -> Result<Option<Value>, String> {
         let mut operation =
             self.operation(site, Action::Read, key.clone()).stack_tags(tags.clone(), Tags::new());
-        match self.call(site, kind, &mut operation).await.outcome {
+        let mut retries = 0;
+        let outcome = loop {
+            match self.call(site, kind, &mut operation, &mut retries).await {
+                (_, Some(backoff)) => self.settings.pause(backoff).await,
+                (outcome, None) => break outcome,
+            }
+        };
+        match outcome {
             outcome if has_code(&outcome, "NotFound") => Ok(None),
             Ok(event) if event.status() == Answer::Success => {
                 let model = event.model().filter(|model| model.is_object());
@@ -146,37 +155,36 @@ impl Run<'_> {
         }
 
         let mut delay = Duration::ZERO;
+        let mut retries = 0;
         loop {
             instance.unfinished = Some(unfinished.clone());
             self.put(site, instance);
             self.save()?;
             self.settings.pause(delay).await;
-            let mut ending = self.call(site, kind, &mut operation).await;
-            ending.is_first_answer &= std::mem::take(&mut is_first_call);
-            let outcome = &ending.outcome;
-            let model = outcome.as_ref().ok().and_then(Event::model).map(|model| types::typed(schema, model));
-            model.iter().for_each(|model| self.evaluator.secrets.add_write_only(schema, model));
+            let (outcome, backoff) = self.call(site, kind, &mut operation, &mut retries).await;
+            let ending = Ending { outcome, is_first_answer: std::mem::take(&mut is_first_call) };
             let was_unnamed = instance.physical_id.is_none();
-            if let Some(identifier) = model.and_then(|model| schema.identifier_model(&model)) {
-                let physical_id = schema.physical_id(&identifier);
-                if mutation == Mutation::Create {
-                    instance.physical_id = physical_id;
-                    instance.identifier = identifier;
-                } else if mutation == Mutation::Update && physical_id != instance.physical_id {
-                    let other = physical_id.unwrap_or_default();
-                    self.warn(&format!(
-                        "{site}: UPDATE answered with another identifier, which is a handler bug. The stack \
-                         keeps the old one, so {other} may be left behind"
-                    ));
+            let event = ending.outcome.as_ref().ok();
+            if let Some(model) = event.and_then(Event::model) {
+                let model = types::typed(schema, model);
+                self.evaluator.secrets.add_write_only(schema, &model);
+                // A call that is tried again may only have echoed the name, which the retry will settle.
+                let is_echo = backoff.is_some() && schema.physical_id(&instance.properties).is_some();
+                if let Some(identifier) = schema.identifier_model(&model).filter(|_| !is_echo) {
+                    self.take_identifier(site, schema, instance, mutation, identifier);
                 }
             }
-            let Some(event) = outcome.as_ref().ok().filter(|event| event.status() == Answer::InProgress)
-            else {
+            if let Some(backoff) = backoff {
+                delay = backoff;
+                continue;
+            }
+            let Some(event) = event.filter(|event| event.status() == Answer::InProgress) else {
                 instance.unfinished = None;
                 return Ok(ending);
             };
             unfinished.model = event.model().cloned().or(unfinished.model);
-            (unfinished.context, delay) = (event.callback_context().cloned(), event.callback_delay());
+            unfinished.context = event.callback_context().cloned();
+            delay = event.callback_delay();
             if was_unnamed && instance.physical_id.is_some() {
                 instance.unfinished = Some(unfinished.clone());
                 self.put(site, instance);
@@ -190,6 +198,37 @@ impl Run<'_> {
                 };
                 self.report(site, None, status, Some("Resource creation Initiated"))?;
             }
+        }
+    }
+
+    /// Takes in the identifier of an answer. Of two different ones, the one that is dropped is named.
+    fn take_identifier(
+        &self,
+        site: &Site,
+        schema: &Schema,
+        instance: &mut Instance,
+        mutation: Mutation,
+        identifier: Value,
+    ) {
+        let named = schema.physical_id(&identifier);
+        match mutation {
+            Mutation::Create => {
+                if let Some(earlier) = instance.physical_id.as_ref().filter(|_| named != instance.physical_id)
+                {
+                    self.warn(&format!(
+                        "{site}: CREATE named a second resource, which is a handler bug. The stack keeps \
+                         that one, so {earlier} may be left behind"
+                    ));
+                }
+                instance.physical_id = named;
+                instance.identifier = identifier;
+            }
+            Mutation::Update if named != instance.physical_id => self.warn(&format!(
+                "{site}: UPDATE answered with another identifier, which is a handler bug. The stack keeps \
+                 the old one, so {} may be left behind",
+                named.unwrap_or_default()
+            )),
+            Mutation::Update | Mutation::Delete => {}
         }
     }
 

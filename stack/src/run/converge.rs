@@ -9,7 +9,7 @@ use super::provision::{Provisioned, Wanted};
 use super::{Failure, Nested, Run, Site, Step, Stop, attempt, fail, nested_work, new_token};
 use crate::Status;
 use crate::mocks::REFERENCE;
-use crate::state::{Backing, Entry, Instance, Phase, SHARED_PREFIX, Tags, name_of, now};
+use crate::state::{Backing, Entry, Instance, Phase, Policy, SHARED_PREFIX, Tags, name_of, now};
 use crate::template::{self, Exposed, Scope, Template, output_attributes};
 use crate::types::STACK_TYPE;
 
@@ -66,6 +66,7 @@ impl Run<'_> {
             .map(|reference| &reference.target)
             .collect();
         let pass = self.stack(&target.stack).events.len();
+        self.protect(&target.stack, &scope, &steps)?;
         for step in &steps {
             let type_name = target.template.resources[&step.id].type_name.clone();
             let site = Site {
@@ -99,6 +100,29 @@ impl Run<'_> {
         self.journal.stage(Entry::Outputs { stack: target.stack.clone(), outputs });
         self.converged.insert(target.stack.clone(), steps.into_iter().map(|step| step.id).collect());
         Ok(())
+    }
+
+    /// Saves each new `DeletionPolicy` that retains, before any call. If the deployment is then killed and
+    /// the stack deleted, those resources stay. A rollback puts the earlier policies back.
+    fn protect(&mut self, stack: &str, scope: &Scope, steps: &[template::Step]) -> Step<()> {
+        for step in steps {
+            let held = self.stack(stack).current(&step.id);
+            if !held.is_some_and(|held| held.placement.deletion_policy == Policy::Delete) {
+                continue;
+            }
+            let flaws_before = self.evaluator.flaws.len();
+            let policy = scope.placement(step, 0, &mut self.evaluator).deletion_policy;
+            // They are reported when it is this resource's turn.
+            self.evaluator.flaws.truncate(flaws_before);
+            if policy != Policy::Delete {
+                self.journal.edit(stack, &step.id, |resource| {
+                    if let Some(current) = &mut resource.current {
+                        current.placement.deletion_policy = policy;
+                    }
+                });
+            }
+        }
+        Ok(self.save()?)
     }
 
     async fn converge_resource(

@@ -67,28 +67,43 @@ impl Run<'_> {
         if self.obstacle_to_name(site, instance)?.is_some() {
             return Ok(None);
         }
-        let sighting = self.identify_by_name(site, instance).await?;
-        if instance.physical_id.is_some() || sighting == Sighting::Absent {
+        let mut sighting = self.identify_by_name(site, instance).await?;
+        // An IN_PROGRESS may only have echoed the name, before the handler found it taken.
+        if sighting == Sighting::NotSought && self.has_requested_name(site, instance)? {
+            sighting = self.sight(site, instance).await?;
+        }
+        let is_doubtful = matches!(sighting, Sighting::Doubtful(_));
+        let is_settled =
+            if instance.physical_id.is_some() { !is_doubtful } else { sighting == Sighting::Absent };
+        if is_settled {
             return Ok(None);
         }
-        let ending = self.mutate(site, instance, Mutation::Create, None, Until::Identified).await?;
-        if has_code(&ending.outcome, "AlreadyExists") {
-            instance.physical_id = None;
-        }
+        // If the name may be somebody else's, only the last answer tells whether the resource is ours.
+        let until =
+            if is_doubtful || sighting == Sighting::Unknown { Until::Finished } else { Until::Identified };
+        let ending = self.mutate(site, instance, Mutation::Create, None, until).await?;
+        let disowned = instance.physical_id.take_if(|_| has_code(&ending.outcome, "AlreadyExists"));
         if instance.physical_id.is_some() {
             return Ok(None);
         }
         if !settles(&ending.outcome, &sighting) {
             return self.keep_unsettled(&ending.outcome);
         }
-        self.left_behind(site, instance, &ending).await
+        self.left_behind(site, instance, &ending, disowned).await
+    }
+
+    /// Whether the identifier that CREATE has given is just the one in the properties.
+    fn has_requested_name(&self, site: &Site, instance: &Instance) -> Step<bool> {
+        let schema = self.kind(site)?.schema();
+        let requested = schema.physical_id(&types::typed(schema, &instance.properties));
+        Ok(requested.is_some() && requested == instance.physical_id)
     }
 
     /// Says who holds the name that the properties ask for, if they give one.
     ///
     /// No CREATE is sent for such a name: a handler that overwrites would change the holder's resource
     /// before we could tell.
-    fn obstacle_to_name(&mut self, site: &Site, instance: &Instance) -> Step<Option<String>> {
+    pub(super) fn obstacle_to_name(&mut self, site: &Site, instance: &Instance) -> Step<Option<String>> {
         let schema = self.kind(site)?.schema();
         match schema.physical_id(&types::typed(schema, &instance.properties)) {
             Some(name) => self.obstacle_to_creating(site, &name),
@@ -115,10 +130,8 @@ impl Run<'_> {
         if has_succeeded(outcome) && instance.physical_id.is_some() {
             return self.take_as_created(site, instance).await;
         }
-        // Whatever AlreadyExists names is someone else's.
-        if has_code(outcome, "AlreadyExists") {
-            instance.physical_id = None;
-        }
+        // Whatever AlreadyExists names may be someone else's.
+        let disowned = instance.physical_id.take_if(|_| has_code(outcome, "AlreadyExists"));
         let mut reason = match has_succeeded(outcome) {
             true => "CREATE succeeded without the primary identifier; this is a handler bug".into(),
             false => self.reason_of(outcome),
@@ -128,7 +141,7 @@ impl Run<'_> {
             self.put(site, &instance);
             return fail(reason);
         }
-        if let Some(leftover) = self.left_behind(site, &instance, &ending).await? {
+        if let Some(leftover) = self.left_behind(site, &instance, &ending, disowned).await? {
             reason = format!("{reason}. {leftover}");
         }
         self.edit(site, |resource| resource.forget(&instance.key));
@@ -190,11 +203,13 @@ impl Run<'_> {
     }
 
     /// Warns of what a CREATE that ended without an identifier may have made, and returns the same words.
+    /// `disowned` is one that it gave, but that AlreadyExists has put in doubt.
     async fn left_behind(
         &mut self,
         site: &Site,
         instance: &Instance,
         ending: &Ending,
+        disowned: Option<String>,
     ) -> Step<Option<String>> {
         let Ending { outcome, is_first_answer } = ending;
         let has_not_begun = matches!(outcome, Err(Fault::Start(_))) || has_code(outcome, "AlreadyExists");
@@ -210,6 +225,9 @@ impl Run<'_> {
                 )
             }
             Sighting::NotSought | Sighting::Unknown if is_refused => return Ok(None),
+            Sighting::NotSought | Sighting::Unknown if let Some(named) = disowned => {
+                format!("CREATE named {named} but ended with AlreadyExists, so it may be left behind")
+            }
             Sighting::NotSought | Sighting::Unknown => {
                 let schema = self.kind(site)?.schema();
                 let name = schema.physical_id(&instance.properties).unwrap_or("a resource".into());

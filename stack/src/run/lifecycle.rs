@@ -87,8 +87,9 @@ impl Run<'_> {
         attempt(outcome)?.map(|()| true).map_err(|failure| self.failed(&root, &failure, None))
     }
 
-    pub(crate) async fn delete(&mut self, stack: &str, retain: &[&str]) -> Result<(), Error> {
-        self.retain(stack, retain);
+    /// `retained` has the stack id and the logical id of each resource that is to stay.
+    pub(crate) async fn delete(&mut self, stack: &str, retained: &[(String, String)]) -> Result<(), Error> {
+        self.retain(retained);
         let outcome = attempt(self.delete_stack(stack, "", Some(USER_INITIATED)).await)?;
         outcome.map_err(|failure| self.failed(stack, &failure, None))
     }

@@ -166,6 +166,10 @@ impl Run<'_> {
         let policy = if old.committed { wanted.placement.replace_policy } else { Policy::Delete };
         self.report(site, None, Status::UpdateInProgress, Some(REPLACING))?;
         let new = self.new_instance(site, Backing::Handler, wanted);
+        // This is known before anything is deleted to make way.
+        if let Some(obstacle) = self.obstacle_to_name(site, &new)? {
+            return fail(obstacle);
+        }
         if types::deletes_first(kind) && policy == Policy::Delete {
             self.make_way(site, old).await?;
         } else if let Some(name) = schema

@@ -20,7 +20,8 @@ impl Run<'_> {
     ) -> Step<()> {
         // Even a retained resource is identified, so that its event says what was left.
         let mut leftover = None;
-        if instance.backing == Backing::Handler && self.engine.types.contains_key(&site.type_name) {
+        let has_handler = self.engine.types.contains_key(&site.type_name);
+        if instance.backing == Backing::Handler && has_handler {
             leftover = match attempt(self.identify(site, &mut instance).await)? {
                 Ok(leftover) => leftover,
                 Err(_) if is_retained => Some(UNFINISHED.into()),
@@ -28,7 +29,8 @@ impl Run<'_> {
             };
         }
         // Only an unfinished CREATE has no physical id. If it was given up, nobody has looked for it.
-        let is_given_up = is_retained && instance.physical_id.is_none() && instance.unfinished.is_none();
+        let was_not_sought = instance.unfinished.is_none() || !has_handler;
+        let is_given_up = is_retained && instance.physical_id.is_none() && was_not_sought;
         let (status, reason) = if leftover.is_some() {
             (Status::DeleteSkipped, leftover)
         } else if is_given_up {
@@ -110,10 +112,10 @@ impl Run<'_> {
         Err(Stop::Failed(Failure { reason, cause }))
     }
 
-    /// Marks all that the stack holds for these logical ids as to be let go, with no further call.
+    /// Marks all that these stacks hold for these logical ids as to be let go, with no further call.
     /// This is only staged, so that it is saved in one step with the start of the deletion.
-    pub(super) fn retain(&mut self, stack: &str, logical_ids: &[&str]) {
-        for id in logical_ids {
+    pub(super) fn retain(&mut self, resources: &[(String, String)]) {
+        for (stack, id) in resources {
             self.journal.edit(stack, id, |resource| {
                 for instance in resource.instances_mut() {
                     instance.placement.deletion_policy = Policy::Retain;

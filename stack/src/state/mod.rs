@@ -246,6 +246,15 @@ impl Tree {
         self.stacks.get(instance.physical_id.as_ref().filter(|_| instance.backing == Backing::Stack)?)
     }
 
+    /// The stack id and the logical id for a path such as `Db` or `Nested/Db`.
+    pub fn locate<'t>(&'t self, mut stack: &'t StackState, mut path: &str) -> Option<(String, String)> {
+        while let Some((outer, inner)) = path.split_once('/') {
+            stack = stack.resources.get(outer)?.instances().find_map(|instance| self.nested(instance))?;
+            path = inner;
+        }
+        stack.resources.contains_key(path).then(|| (stack.id.clone(), path.to_owned()))
+    }
+
     /// Each instance, with its stack and logical id.
     pub fn instances(&self) -> impl Iterator<Item = (&StackState, &String, &Instance)> {
         self.stacks

@@ -1,7 +1,7 @@
 //! Nothing is deleted or forgotten on a guess, and each resource belongs to one stack.
 
 use cfn_stack::{Deployment, OnFailure, Status};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::world::{World, assert_mentions, resources};
 
@@ -55,6 +55,106 @@ async fn what_a_create_that_failed_without_a_model_may_have_made_is_named() {
         assert!(told.map_or(!error.contains("left behind"), |told| error.contains(told)), "{error}");
         assert_eq!(world.names(), ["a"]);
     }
+}
+
+fn in_progress(name: &str) -> Value {
+    json!({ "status": "IN_PROGRESS", "resourceModel": { "Name": name }, "callbackContext": { "step": 1 } })
+}
+
+fn failure(code: &str, model: Value) -> Value {
+    json!({ "status": "FAILED", "errorCode": code, "resourceModel": model })
+}
+
+#[tokio::test]
+async fn a_kill_does_not_make_a_name_ours_that_create_has_only_echoed() {
+    // Before the first answer, and before the callback.
+    for moment in [0, 2] {
+        let world = World::new();
+        world.service().things.insert("db".into(), json!({ "Name": "db", "Note": "theirs" }));
+        world.service().scripted = vec![in_progress("db"), failure("AlreadyExists", Value::Null)];
+        let template = resources(&["Db Box {Name: db, Note: ours}"]);
+        assert!(world.until_killed(moment, world.deploy(&template)).await.is_none());
+        world.engine.delete("shop", &[]).await.unwrap();
+        assert_eq!(world.names(), ["db"], "{moment}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_identifier_is_kept_that_came_with_a_retriable_failure() {
+    for (retry, left) in
+        [(Some(failure("InvalidRequest", Value::Null)), &[][..]), (None, &["half", "node-1"])]
+    {
+        let world = World::new();
+        world.service().things.insert("half".into(), json!({ "Name": "half" }));
+        world.service().scripted = vec![failure("Throttling", json!({ "Name": "half" }))];
+        world.service().scripted.extend(retry);
+        let has_succeeded = world.deploy(&resources(&["A Node {}"])).await.is_ok();
+        assert_eq!(world.names(), left);
+        assert_eq!(world.shown().contains("half may be left behind"), has_succeeded);
+    }
+}
+
+#[tokio::test]
+async fn what_create_named_before_already_exists_is_named_as_left_behind() {
+    let world = World::new();
+    world.service().scripted = vec![in_progress("half"), failure("AlreadyExists", Value::Null)];
+    assert_mentions(
+        world.deploy(&resources(&["A Node {}"])).await.unwrap_err(),
+        &["named half", "left behind"],
+    );
+    assert_eq!(world.calls(), ["CREATE A", "CREATE A"]);
+}
+
+const RETAINED: &str =
+    "Resources: {Db: {Type: Test::Shop::Box, DeletionPolicy: Retain, Properties: {Name: db, Size: 2}}}";
+
+#[tokio::test]
+async fn an_interrupted_creation_is_not_called_deleted_for_lack_of_a_handler() {
+    let world = World::new();
+    assert!(world.until_killed(AFTER_FIRST_CALL, world.deploy(RETAINED)).await.is_none());
+    let without_types = cfn_stack::Engine::new(world.store.clone(), [], Default::default());
+    let stack = without_types.delete("shop", &[]).await.unwrap();
+    assert_eq!(world.store.resource(&stack.stack_id, "Db").unwrap().resource_status, Status::DeleteSkipped);
+}
+
+#[tokio::test]
+async fn a_new_retain_policy_outlives_a_kill_but_not_a_rollback() {
+    for is_killed in [true, false] {
+        let world = World::new();
+        world.deploy(&resources(&["Db Box {Name: db}"])).await.unwrap();
+        if is_killed {
+            assert!(world.until_killed(0, world.deploy(RETAINED)).await.is_none());
+        } else {
+            world.fail("UPDATE Db", "InvalidRequest", 1);
+            world.deploy(RETAINED).await.unwrap_err();
+        }
+        world.engine.delete("shop", &[]).await.unwrap();
+        assert_eq!(world.names().len(), usize::from(is_killed));
+    }
+}
+
+#[tokio::test]
+async fn retain_reaches_into_a_nested_stack() {
+    let world = World::new();
+    world.write("inner.yml", &resources(&["Db Box {Name: db}", "App Box {Name: app}"]));
+    world.deploy(&resources(&["Inner Stack {TemplateURL: inner.yml}"])).await.unwrap();
+    assert_mentions(
+        world.engine.delete("shop", &["Inner/No"]).await.unwrap_err(),
+        &["Inner/No does not exist"],
+    );
+    world.engine.delete("shop", &["Inner/Db"]).await.unwrap();
+    assert_eq!(world.names(), ["db"]);
+}
+
+#[tokio::test]
+async fn nothing_is_deleted_to_make_way_for_a_name_that_another_stack_holds() {
+    let world = World::new();
+    world.engine.deploy(&other(&world, &["Theirs Solo {Name: taken}"])).await.unwrap();
+    world.deploy(&resources(&["A Solo {Name: a}"])).await.unwrap();
+    world.calls();
+    let refusal = world.deploy(&resources(&["A Solo {Name: taken}"])).await.unwrap_err();
+    assert_mentions(refusal, &["taken already exists in stack"]);
+    assert_eq!(world.calls(), [""; 0]);
 }
 
 #[tokio::test]

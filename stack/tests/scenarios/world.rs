@@ -54,6 +54,8 @@ pub struct Service {
     pub requests: Vec<Value>,
     /// Each `ACTION LogicalId` that fails, with the code and how often.
     pub faults: BTreeMap<String, (&'static str, usize)>,
+    /// Answers that the next CREATE calls get, in place of the proper ones.
+    pub scripted: Vec<Value>,
     /// Whether each change takes a callback.
     pub is_slow: bool,
     /// The number of moments, two for each call, that pass before the process is killed.
@@ -77,6 +79,9 @@ impl Service {
             return failed(code, &model);
         }
         let action = request["action"].as_str().unwrap();
+        if action == "CREATE" && !self.scripted.is_empty() {
+            return self.scripted.remove(0);
+        }
         if !request["callbackContext"].is_null() {
             return match action {
                 "DELETE" => json!({ "status": "SUCCESS" }),
