@@ -45,6 +45,8 @@ impl Tool {
             shell::cargo("install --quiet --locked --debug --root")
                 .arg(&root)
                 .arg(format!("{name}@{version}"))
+                // A tool's own manifest may optimise its dependencies even in a debug build.
+                .arg(r#"--config=profile.dev.package."*".opt-level=0"#)
                 .env("CARGO_TARGET_DIR", scratch.path())
                 .env("CARGO_PROFILE_DEV_DEBUG", "false")
                 .env("CARGO_INCREMENTAL", "0")
