@@ -47,6 +47,12 @@ impl HandlerArgs {
         self.types.is_empty().then(Project::find).transpose()
     }
 
+    /// Whether `provider` is the project's own type. The project's inputs and type configuration may hold
+    /// secrets, which another type's handler must not get.
+    pub fn is_type_of(&self, project: &Project, provider: &Provider) -> bool {
+        self.types.is_empty() || provider.schema().type_name == project.type_name
+    }
+
     /// Each `--type`, or else the current project, built.
     pub fn bootstraps(&self) -> Result<Vec<(Provider, Bootstrap)>> {
         if let Some(project) = self.project()? {
@@ -125,11 +131,10 @@ impl RequestArgs {
         Ok(types)
     }
 
-    /// The current project's type configuration, if `provider` is of its type. It may hold secrets, which
-    /// another type's handler must not get.
+    /// The current project's type configuration, if `provider` is of its type.
     fn projects_configuration(&self, handler: &HandlerArgs, provider: &Provider) -> Result<Option<Value>> {
         let Ok(project) = Project::find() else { return Ok(None) };
-        let is_own_type = handler.types.is_empty() || provider.schema().type_name == project.type_name;
+        let is_own_type = handler.is_type_of(&project, provider);
         let file = project.root.join(TYPE_CONFIGURATION_FILE);
         let applies = is_own_type && self.type_configuration.is_none() && file.exists();
         applies.then(|| read_value(&file)).transpose()

@@ -46,10 +46,9 @@ fn print_result(check: &CheckResult) {
 }
 
 /// The folder of inputs beside the schema, or else in the current folder.
-fn usual_inputs(resource: &ResourceType) -> Option<PathBuf> {
-    // Those of a project of another type may hold its secrets.
+fn usual_inputs(handler: &HandlerArgs, resource: &ResourceType) -> Option<PathBuf> {
     let other_project =
-        Project::find().ok().filter(|project| project.type_name != resource.schema().type_name);
+        Project::find().ok().filter(|project| !handler.is_type_of(project, resource.provider()));
     let foreign = other_project.and_then(|project| project.root.join("inputs").canonicalize().ok());
     let has_files = |folder: &PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
     let usual = [resource.provider().files()[0].with_file_name("inputs"), "inputs".into()];
@@ -66,7 +65,7 @@ pub async fn run(args: Args) -> Result<bool> {
     let mut suite = args.skip.into_iter().fold(Suite::new(&resource).settings(settings), Suite::skip);
     if let Some(seed) = args.seed {
         suite = suite.seed(seed);
-    } else if let Some(folder) = args.inputs.or_else(|| usual_inputs(&resource)) {
+    } else if let Some(folder) = args.inputs.or_else(|| usual_inputs(&args.handler, &resource)) {
         suite = suite.inputs(folder);
     }
     if !args.json {
