@@ -64,6 +64,11 @@ pub(crate) fn typed(schema: &Schema, model: &Value) -> Value {
     model
 }
 
+/// The physical id that a template's properties ask for, if they have the whole identifier.
+pub(crate) fn requested_name(schema: &Schema, properties: &Value) -> Option<String> {
+    schema.physical_id(&typed(schema, properties))
+}
+
 /// The part of a model that a template sets and READ returns.
 pub(crate) fn observable(schema: &Schema, model: &Value) -> Value {
     let mut model = typed(schema, model);

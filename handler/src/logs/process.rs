@@ -91,9 +91,8 @@ pub(super) fn remember(secrets: &Secrets) {
 
 /// Where a line comes from, which decides how it is masked and where it is delivered.
 pub(super) struct Source {
-    /// `None` before the first invocation.
+    /// `None` if the line belongs to no invocation.
     journal: Option<Arc<Journal>>,
-    belongs_to_journal: bool,
     /// All that is masked in the line.
     secrets: Vec<Arc<Secrets>>,
 }
@@ -104,16 +103,15 @@ impl Source {
         let mut secrets = Vec::from_iter(of_span.as_ref().map(|journal| journal.secrets()));
         let mut slot = process();
         let Some(process) = slot.as_mut() else {
-            return Self { belongs_to_journal: of_span.is_some(), journal: of_span, secrets };
+            return Self { journal: of_span, secrets };
         };
         secrets.extend(process.added.generations());
         if !of_span.as_ref().is_some_and(|journal| Arc::ptr_eq(journal, &process.latest)) {
             secrets.push(process.latest.secrets());
             secrets.extend(process.earlier.generations());
         }
-        let belongs_to_journal = of_span.is_some() || process.may_deliver_for_this_task();
-        let journal = of_span.unwrap_or_else(|| process.latest.clone());
-        Self { journal: Some(journal), belongs_to_journal, secrets }
+        let journal = of_span.or_else(|| process.may_deliver_for_this_task().then(|| process.latest.clone()));
+        Self { journal, secrets }
     }
 
     pub fn mask(&self, text: String) -> String {
@@ -123,7 +121,7 @@ impl Source {
 
     /// The journal that is to keep the line for delivery.
     pub fn journal(&self) -> Option<&Journal> {
-        self.journal.as_deref().filter(|_| self.belongs_to_journal)
+        self.journal.as_deref()
     }
 }
 

@@ -334,7 +334,7 @@ impl<'p> Planner<'p> {
         self.draft.evaluator.secrets.add_write_only(schema, properties);
         let named = schema.identifier_model(properties).filter(|identifier| !is_unknown(identifier));
         let new = Exposed {
-            reference: named.and_then(|named| schema.physical_id(&types::typed(schema, &named))),
+            reference: named.and_then(|named| types::requested_name(schema, &named)),
             attributes: Value::Null,
             is_partial: true,
         };

@@ -95,7 +95,7 @@ impl Run<'_> {
     /// Whether the identifier that CREATE has given is just the one in the properties.
     fn has_requested_name(&self, site: &Site, instance: &Instance) -> Step<bool> {
         let schema = self.kind(site)?.schema();
-        let requested = schema.physical_id(&types::typed(schema, &instance.properties));
+        let requested = types::requested_name(schema, &instance.properties);
         Ok(requested.is_some() && requested == instance.physical_id)
     }
 
@@ -105,7 +105,7 @@ impl Run<'_> {
     /// before we could tell.
     pub(super) fn obstacle_to_name(&mut self, site: &Site, instance: &Instance) -> Step<Option<String>> {
         let schema = self.kind(site)?.schema();
-        match schema.physical_id(&types::typed(schema, &instance.properties)) {
+        match types::requested_name(schema, &instance.properties) {
             Some(name) => self.obstacle_to_creating(site, &name),
             None => Ok(None),
         }

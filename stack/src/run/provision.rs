@@ -172,9 +172,8 @@ impl Run<'_> {
         }
         if types::deletes_first(kind) && policy == Policy::Delete {
             self.make_way(site, old).await?;
-        } else if let Some(name) = schema
-            .physical_id(&types::typed(schema, &wanted.properties))
-            .filter(|name| old.is(&site.type_name, name))
+        } else if let Some(name) =
+            types::requested_name(schema, &wanted.properties).filter(|name| old.is(&site.type_name, name))
         {
             return fail(format!(
                 "CloudFormation cannot update a stack when a custom-named resource requires \
