@@ -5,12 +5,14 @@
 //! - lost: a stack that is complete has all that its template declares;
 //! - forgotten: once the stacks are deleted, the user has been told of all that is left.
 
+#[path = "../killable/mod.rs"]
+mod killable;
 mod service;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use cfn_local::{Handler, ResourceType, Settings};
+use cfn_local::{ResourceType, Settings};
 use cfn_schema::Provider;
 use cfn_stack::{Deployment, Engine, Error, OnFailure, Stack, Status, Store};
 use fastrand::Rng;
@@ -45,17 +47,7 @@ fn resource_type(kind: &str, service: Arc<Mutex<Service>>, killed: Arc<Notify>) 
     if kind == "Solo" {
         schema["replacementStrategy"] = "delete_then_create".into();
     }
-    let handler = Handler::function(move |request: Value| {
-        let answer = service.lock().unwrap().call(&request);
-        let killed = killed.clone();
-        async move {
-            let Some(answer) = answer else {
-                killed.notify_one();
-                return std::future::pending().await;
-            };
-            answer
-        }
-    });
+    let handler = killable::handler(killed, move |request| service.lock().unwrap().call(request));
     ResourceType::new(Provider::from_value(schema, "schema.json").unwrap(), handler)
 }
 

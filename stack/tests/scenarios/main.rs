@@ -5,6 +5,8 @@ mod diff;
 mod drift;
 mod failures;
 mod import;
+#[path = "../killable/mod.rs"]
+mod killable;
 mod lifecycle;
 mod safety;
 mod secrets;

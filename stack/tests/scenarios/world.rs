@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use cfn_local::{Handler, ResourceType, Settings};
+use cfn_local::{ResourceType, Settings};
 use cfn_schema::Provider;
 use cfn_stack::{Deployment, Engine, Error, Progress, Stack, Status, Store};
 use serde_json::{Value, json};
@@ -146,20 +146,11 @@ impl World {
         let folder = tempfile::tempdir().unwrap();
         let (service, shown, killed) = <(Arc<Mutex<Service>>, Arc<Mutex<String>>, Arc<Notify>)>::default();
         let types = KINDS.map(|kind| {
-            let (service, killed) = (service.clone(), killed.clone());
-            let handler = Handler::function(move |request: Value| {
+            let service = service.clone();
+            let handler = crate::killable::handler(killed.clone(), move |request| {
                 let mut service = service.lock().unwrap();
                 service.requests.push(request.clone());
-                let answer =
-                    (!service.burns_out()).then(|| service.answer(&request)).filter(|_| !service.burns_out());
-                let killed = killed.clone();
-                async move {
-                    let Some(answer) = answer else {
-                        killed.notify_one();
-                        return std::future::pending().await;
-                    };
-                    answer
-                }
+                (!service.burns_out()).then(|| service.answer(request)).filter(|_| !service.burns_out())
             });
             ResourceType::new(Provider::from_value(schema(kind), "schema.json").unwrap(), handler)
         });

@@ -1,0 +1,25 @@
+//! A handler in whose calls the command can be killed.
+
+use std::sync::Arc;
+
+use cfn_local::Handler;
+use serde_json::Value;
+use tokio::sync::Notify;
+
+/// Where `answer` gives `None`, the call never returns, and `killed` tells the test to drop the command.
+pub fn handler(
+    killed: Arc<Notify>,
+    answer: impl Fn(&Value) -> Option<Value> + Send + Sync + 'static,
+) -> Handler {
+    Handler::function(move |request: Value| {
+        let answer = answer(&request);
+        let killed = killed.clone();
+        async move {
+            let Some(answer) = answer else {
+                killed.notify_one();
+                return std::future::pending().await;
+            };
+            answer
+        }
+    })
+}
