@@ -345,12 +345,7 @@ mod tests {
         let settings = SchemaSettings::draft07;
         let request = settings().into_generator().into_root_schema_for::<Request>();
         let event = settings().for_serialize().into_generator().into_root_schema_for::<Response>();
-        // cfn-local has its own copy, since it must not depend on this crate.
-        let files = [
-            ("docs/schemas/request.json", &request),
-            ("docs/schemas/progress-event.json", &event),
-            ("local/src/contract/progress-event.json", &event),
-        ];
+        let files = [("docs/schemas/request.json", &request), ("docs/schemas/progress-event.json", &event)];
         for (file, schema) in files {
             let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(file);
             let derived = serde_json::to_string_pretty(schema).unwrap() + "\n";
