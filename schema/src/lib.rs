@@ -23,7 +23,7 @@ mod violation;
 
 pub use compare::Difference;
 #[cfg(feature = "load")]
-pub use load::{LoadError, Origin, Problem, ProblemKind, Provider, is_type_name};
+pub use load::{LoadError, Origin, Problem, ProblemKind, Provider, Tagging, is_type_name};
 pub use mask::{MASK, mask_presigned_urls, scalar_text, stringify};
 pub use partition::Partition;
 pub use path::{PropertyPath, child_pointer};

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::facts::DELETE_THEN_CREATE;
 use super::{Problem, ProblemKind, Provider, keywords};
 use crate::{PropertyPath, child_pointer};
 
@@ -154,7 +155,7 @@ impl Lint<'_> {
             "the root's `type` can only be RESOURCE",
             "Remove it",
         );
-        let strategies = ["create_then_delete", "delete_then_create"];
+        let strategies = ["create_then_delete", DELETE_THEN_CREATE];
         let known_strategy = root
             .get("replacementStrategy")
             .is_none_or(|written| strategies.iter().any(|known| written == known));
@@ -229,7 +230,8 @@ impl Lint<'_> {
                 "Choose 2 to 2160 minutes",
             );
         }
-        for name in ["create", "read", "delete"].into_iter().filter(|name| handlers.get(name).is_none()) {
+        let provider = self.provider;
+        for name in ["create", "read", "delete"].into_iter().filter(|name| !provider.has_handler(name)) {
             self.report(
                 ProblemKind::Advice,
                 "/handlers",
@@ -255,7 +257,8 @@ impl Lint<'_> {
             "`taggable` cannot stand beside `tagging`",
             "Remove it",
         );
-        let has_property = tagging["taggable"] != true || self.provider.schema().tag_property.is_some();
+        let has_property =
+            !self.provider.tagging().is_declared() || self.provider.schema().tag_property.is_some();
         self.require(
             has_property,
             "/tagging",
@@ -318,7 +321,7 @@ impl Lint<'_> {
                 self.report(ProblemKind::Advice, "/required", &message, "Remove it from `required`");
             }
         }
-        for (written, _) in entries(&self.provider.document()["propertyTransform"]) {
+        for written in self.provider.transform_keys() {
             if written
                 .strip_prefix("/properties/")
                 .and_then(|path| schema.shape_at(&PropertyPath::new(path)))

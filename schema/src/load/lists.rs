@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::bundle::Bundle;
 use super::graph::Graph;
-use super::{LoadError, Origin, Problem, ProblemKind};
+use super::{LoadError, Origin, Problem, ProblemKind, Tagging};
 use crate::{Field, Object, PropertyPath, Schema, Shape, ShapeId, child_pointer};
 
 pub(super) fn resolve(
@@ -48,7 +48,7 @@ pub(super) fn resolve(
     schema.conditional_create_only = lists.paths(&schema, "/conditionalCreateOnlyProperties")?;
     lists.paths(&schema, "/deprecatedProperties")?;
     lists.paths(&schema, "/nonPublicProperties")?;
-    if document["tagging"]["taggable"] != false && document["taggable"] != false {
+    if Tagging::read(document).is_taggable() {
         schema.tag_property = match document["tagging"].get("tagProperty") {
             Some(written) => lists.path(&schema, "/tagging/tagProperty", written),
             None => schema[schema.model].field("Tags").map(|_| PropertyPath::new("Tags")),

@@ -4,6 +4,7 @@ mod bundle;
 mod constraints;
 mod disclosure;
 mod error;
+mod facts;
 mod graph;
 mod growth;
 mod java_regex;
@@ -18,6 +19,7 @@ use serde_json::Value;
 
 use crate::{Schema, ShapeId};
 pub use error::{LoadError, Problem, ProblemKind};
+pub use facts::Tagging;
 pub use graph::Origin;
 pub(crate) use java_regex::translate;
 pub use lint::is_type_name;
@@ -90,10 +92,5 @@ impl Provider {
         problems.extend(growth::check(self));
         problems.extend(self.problems.iter().cloned());
         problems
-    }
-
-    /// Whether the schema declares the handler `create`, `read`, `update`, `delete` or `list`.
-    pub fn has_handler(&self, name: &str) -> bool {
-        self.document()["handlers"].get(name).is_some()
     }
 }
