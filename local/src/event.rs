@@ -7,7 +7,7 @@ use std::time::Duration;
 use cfn_schema::{MASK, Schema, Secrets};
 use serde_json::Value;
 
-use crate::Fault;
+use crate::{ErrorCode, Fault};
 
 /// The `status` of a progress event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,29 +82,31 @@ impl Event {
         self.status
     }
 
-    /// `errorCode`.
+    /// `errorCode` as the handler wrote it, which may be any text.
     pub fn error_code(&self) -> Option<&str> {
         self.json["errorCode"].as_str()
     }
 
+    /// `errorCode`, whatever the status, if it is one of the protocol's codes.
+    pub fn code(&self) -> Option<ErrorCode> {
+        ErrorCode::from_wire(self.error_code()?)
+    }
+
+    /// Whether the status is FAILED and the error code is this one.
+    pub fn failed_with(&self, code: ErrorCode) -> bool {
+        self.status == Status::Failed && self.code() == Some(code)
+    }
+
     /// Whether this is a failure that CloudFormation would try again.
     pub fn is_retriable(&self) -> bool {
-        let retriable = ["NetworkFailure", "ResourceConflict", "ServiceInternalError", "Throttling"];
-        self.status == Status::Failed && self.error_code().is_some_and(|code| retriable.contains(&code))
+        self.status == Status::Failed && self.code().is_some_and(ErrorCode::is_retriable)
     }
 
     /// Whether this is a failure that turns a request down, rather than one that may strike half way.
     ///
     /// As the first answer to a CREATE, it means that nothing was made.
     pub fn is_refusal(&self) -> bool {
-        let refusals = [
-            "AlreadyExists",
-            "InvalidCredentials",
-            "InvalidRequest",
-            "InvalidTypeConfiguration",
-            "ServiceLimitExceeded",
-        ];
-        self.status == Status::Failed && self.error_code().is_some_and(|code| refusals.contains(&code))
+        self.status == Status::Failed && self.code().is_some_and(ErrorCode::is_refusal)
     }
 
     /// `message`, unless it is empty.

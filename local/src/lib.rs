@@ -6,8 +6,10 @@
 
 mod call;
 mod capped;
+mod comparison;
 pub mod contract;
 mod document;
+mod error_code;
 mod event;
 mod handler;
 mod host;
@@ -19,7 +21,9 @@ mod settings;
 mod sink;
 
 pub use call::Call;
+pub use comparison::Comparison;
 pub use document::{Document, DocumentError};
+pub use error_code::ErrorCode;
 pub use event::{Event, Status};
 pub use handler::{Fault, Handler, Invocation};
 pub use host::Bootstrap;

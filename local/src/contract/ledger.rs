@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::session::{Session, Stop};
-use crate::{Action, Call, Event, Fault, Status};
+use crate::{Action, Call, ErrorCode, Event, Fault, Status};
 
 const READ_RETRIES: u32 = 5;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
@@ -83,7 +83,7 @@ impl Session<'_> {
         let (presence, call) = self.look_for(properties).await;
         // Not every handler can search by an additional identifier, and InvalidRequest is how it says so.
         let cannot_search = self.schema.physical_id(properties).is_none()
-            && call.outcome.as_ref().is_ok_and(|event| event.error_code() == Some("InvalidRequest"));
+            && call.outcome.as_ref().is_ok_and(|event| event.code() == Some(ErrorCode::InvalidRequest));
         let presence = match presence {
             // A name that was free at first is ours for the whole run.
             Presence::Unknown(_) if cannot_search || first_sighting.is_some() => Presence::Absent,
@@ -127,7 +127,7 @@ impl Session<'_> {
             let call = self.operation(Action::Read, properties).call(self.resource, self.settings).await;
             let presence = match &call.outcome {
                 Ok(event) if event.status() == Status::Success => Presence::Present,
-                Ok(event) if event.error_code() == Some("NotFound") => Presence::Absent,
+                Ok(event) if event.code() == Some(ErrorCode::NotFound) => Presence::Absent,
                 Ok(event) if event.is_retriable() && tried < READ_RETRIES => {
                     self.settings.pause(FIRST_BACKOFF * 2u32.pow(tried)).await;
                     tried += 1;
@@ -145,7 +145,7 @@ impl Session<'_> {
         let is_first_call = std::mem::replace(&mut attempt.is_first_call, false);
         let event = outcome.as_ref().ok();
         let status = event.map(Event::status);
-        if event.and_then(Event::error_code) == Some("AlreadyExists") {
+        if event.and_then(Event::code) == Some(ErrorCode::AlreadyExists) {
             return self.disown(attempt);
         }
         let may_have_made = match attempt.action {
@@ -205,7 +205,9 @@ impl Session<'_> {
         for (id, model) in made {
             // With the whole model, and also after the check's own DELETE, which may only have claimed to work.
             let reason = match self.finish(self.operation(Action::Delete, &model)).await {
-                Ok(event) if event.status() == Status::Success || event.error_code() == Some("NotFound") => {
+                Ok(event)
+                    if event.status() == Status::Success || event.code() == Some(ErrorCode::NotFound) =>
+                {
                     continue;
                 }
                 Ok(event) => format!("DELETE answered {event}"),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::ledger::Presence;
 use super::session::{Session, Stop, skip_unless};
-use crate::Action;
+use crate::{Action, ErrorCode};
 
 super::checks! {
     create_delete []: "CREATE returns what was asked for, with the identifier, and DELETE succeeds",
@@ -41,7 +41,9 @@ fn skip_unless_named_by_input(session: &Session) -> Result<(), Stop> {
 async fn create_create(session: &mut Session<'_>) -> Result<(), Stop> {
     skip_unless_named_by_input(session)?;
     session.create().await?;
-    session.expect_failure(session.operation(Action::Create, &session.inputs.create), "AlreadyExists").await
+    session
+        .expect_failure(session.operation(Action::Create, &session.inputs.create), ErrorCode::AlreadyExists)
+        .await
 }
 
 async fn create_read(session: &mut Session<'_>) -> Result<(), Stop> {
@@ -101,7 +103,7 @@ async fn update_without_create(session: &mut Session<'_>) -> Result<(), Stop> {
             return Err(session.not_free(&presence));
         }
     }
-    session.expect_failure(update, "NotFound").await
+    session.expect_failure(update, ErrorCode::NotFound).await
 }
 
 async fn deleted(session: &mut Session<'_>) -> Result<Value, Stop> {
@@ -112,17 +114,17 @@ async fn deleted(session: &mut Session<'_>) -> Result<Value, Stop> {
 
 async fn delete_read(session: &mut Session<'_>) -> Result<(), Stop> {
     let gone = deleted(session).await?;
-    session.expect_failure(session.operation(Action::Read, &gone), "NotFound").await
+    session.expect_failure(session.operation(Action::Read, &gone), ErrorCode::NotFound).await
 }
 
 async fn delete_update(session: &mut Session<'_>) -> Result<(), Stop> {
     let gone = deleted(session).await?;
-    session.expect_failure(session.update_operation(&gone, &session.inputs.update), "NotFound").await
+    session.expect_failure(session.update_operation(&gone, &session.inputs.update), ErrorCode::NotFound).await
 }
 
 async fn delete_delete(session: &mut Session<'_>) -> Result<(), Stop> {
     let gone = deleted(session).await?;
-    session.expect_failure(session.operation(Action::Delete, &gone), "NotFound").await
+    session.expect_failure(session.operation(Action::Delete, &gone), ErrorCode::NotFound).await
 }
 
 async fn delete_list(session: &mut Session<'_>) -> Result<(), Stop> {

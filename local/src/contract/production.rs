@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::inputs::fixed_paths;
 use super::session::{Session, Stop, skip_unless};
-use crate::Action;
+use crate::{Action, ErrorCode};
 
 super::checks! {
     stringified_scalars []: "Numbers and booleans arrive as strings, with stack tags and a log group, and come back typed",
@@ -58,7 +58,7 @@ async fn read_identifier_only(session: &mut Session<'_>) -> Result<(), Stop> {
 async fn delete_identifier_only(session: &mut Session<'_>) -> Result<(), Stop> {
     let created = create(session).await?;
     session.delete(&created).await?;
-    session.expect_failure(session.operation(Action::Read, &created), "NotFound").await
+    session.expect_failure(session.operation(Action::Read, &created), ErrorCode::NotFound).await
 }
 
 async fn read_for_import(session: &mut Session<'_>) -> Result<(), Stop> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use cfn_schema::{OnViolation, Schema, Secrets, Validator, stringify};
+use cfn_schema::{Schema, Secrets, Validator};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -11,7 +11,8 @@ use super::inputs::Inputs;
 use super::ledger::{Attempt, FirstSightings, Ledger};
 use super::responses::Responses;
 use crate::capped::CappedLog;
-use crate::{Action, Call, Event, Operation, ResourceType, Settings, Status};
+use crate::comparison::Strictness;
+use crate::{Action, Call, Comparison, ErrorCode, Event, Operation, ResourceType, Settings, Status};
 
 const STACK_TAG: &str = "contract-test-stack-tag";
 const MAX_PAGES: usize = 1000;
@@ -177,7 +178,7 @@ impl<'s> Session<'s> {
 
     /// What to do about a failure, if that is known.
     pub fn hint_for(&self, event: &Event) -> &'static str {
-        let lacks_configuration = event.error_code() == Some("InvalidTypeConfiguration")
+        let lacks_configuration = event.code() == Some(ErrorCode::InvalidTypeConfiguration)
             && self.resource.type_configuration(self.settings).is_none();
         if lacks_configuration {
             "\nGive one with --type-configuration FILE, or Suite::type_configuration."
@@ -205,9 +206,9 @@ impl<'s> Session<'s> {
         })
     }
 
-    pub async fn expect_failure(&mut self, operation: Operation, code: &str) -> Result<(), Stop> {
+    pub async fn expect_failure(&mut self, operation: Operation, code: ErrorCode) -> Result<(), Stop> {
         let (action, event) = (operation.action(), self.finish(operation).await?);
-        let is_expected = event.status() == Status::Failed && event.error_code() == Some(code);
+        let is_expected = event.failed_with(code);
         self.require(is_expected, &format!("{action} should fail with {code}, but answered {event}"))
     }
 
@@ -283,28 +284,19 @@ impl<'s> Session<'s> {
 
     /// A returned model without the tags that came from the stack.
     pub fn own(&self, model: &Value) -> Value {
-        self.schema.without_stack_tags(model, |key| key == STACK_TAG)
+        self.comparison().with_own_tags_only(model)
+    }
+
+    fn comparison(&self) -> Comparison<'s> {
+        let strictness =
+            if self.like_production { Strictness::StringifiedInput } else { Strictness::NativeInput };
+        Comparison::new(self.resource).strictness(strictness).without_stack_tags([STACK_TAG.into()].into())
     }
 
     /// Checks that `actual` has all of `input` that a handler must give back.
     pub fn expect_match(&self, source: &str, input: &Value, actual: &Value) -> Result<(), Stop> {
-        let mut expected = input.clone();
-        if self.like_production {
-            stringify(&mut expected);
-            self.schema.recast(self.schema.model, &mut expected, OnViolation::Keep);
-        }
-        let mut actual = self.own(actual);
-        for path in self.schema.read_only.iter().chain(&self.schema.write_only) {
-            path.remove(&mut expected);
-            path.remove(&mut actual);
-        }
         let show = |value: &Option<Value>| value.as_ref().map_or("nothing".into(), Value::to_string);
-        let mut unmet = self.schema.unmet(&expected, &actual);
-        if unmet.is_empty() && !self.like_production {
-            // `cfn test` allows no added key in an item of an unordered array.
-            unmet = self.schema.differences(&expected, &actual);
-            unmet.retain(|difference| difference.before.is_some());
-        }
+        let unmet = self.comparison().unmet(input, actual);
         let lines: Vec<_> = unmet
             .iter()
             .map(|at| format!("{}: expected {}, got {}", at.pointer, show(&at.before), show(&at.after)))
