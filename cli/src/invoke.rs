@@ -1,14 +1,19 @@
-//! `cargo cfn invoke`.
+//! `cargo cfn invoke`: runs one operation to its end, and shows each call and the result.
+//!
+//! An UPDATE is preceded by a READ unless its previous properties are given, and a LIST is followed
+//! through all its pages. Whatever is printed has its secrets masked.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use cfn_local::{Action, Call, Document, Operation, Status};
+use cfn_local::{Action, Document, Event, Operation, ResourceType, Settings, Status};
 use cfn_schema::Secrets;
 use serde_json::{Value, json};
 
-use crate::output::{self, BAD, FAINT, GOOD, NOTICE, PLAIN, paint};
+use crate::call;
+use crate::output::{self, Format, PLAIN, paint};
 use crate::project::read_value;
 use crate::subject::{HandlerArgs, RequestArgs, single};
 
@@ -36,90 +41,179 @@ pub struct Args {
     request: RequestArgs,
 }
 
-fn read_properties(path: &Path) -> Result<Value> {
-    let value = match path.to_str() {
-        Some("-") => {
-            Document::from_reader(std::io::stdin(), "standard input")?.into_value("standard input")?
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let mut settings = args.request.settings()?;
+    let input = Input::read(&args)?;
+    if input.type_configuration.is_some() {
+        settings.type_configuration = input.type_configuration;
+    }
+
+    let resource = single(args.request.resource_types(&args.handler)?)?;
+    let format = Format::from_json_flag(args.json);
+    let invoker = Invoker { resource, settings, format };
+
+    let mut operation = Operation::new(args.action, input.properties.clone());
+    if args.action == Action::Update {
+        let previous = match input.previous {
+            Some(previous) => previous,
+            None => invoker.read_previous(input.properties).await?,
+        };
+        operation = operation.previous(previous);
+    }
+
+    invoker.announce(&format!("{} {}", args.action, invoker.resource.schema().type_name));
+    let ending = match args.action {
+        Action::List => invoker.list_all_pages(operation).await?,
+        _ => invoker.run(operation).await?,
+    };
+
+    print_result(&ending.shown, format);
+    Ok(if ending.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// What the user's files give for the request.
+struct Input {
+    properties: Value,
+    previous: Option<Value>,
+    type_configuration: Option<Value>,
+}
+
+impl Input {
+    fn read(args: &Args) -> Result<Self> {
+        let mut file = match &args.file {
+            Some(path) => read_properties(path)?,
+            None => json!({}),
+        };
+        let previous = args.previous.as_deref().map(read_properties).transpose()?;
+
+        let is_for_cfn_invoke = file.get("desiredResourceState").is_some();
+        if !is_for_cfn_invoke {
+            return Ok(Self { properties: file, previous, type_configuration: None });
         }
+        Ok(Self {
+            properties: take(&mut file, "desiredResourceState").unwrap_or(json!({})),
+            previous: previous.or(take(&mut file, "previousResourceState")),
+            type_configuration: take(&mut file, "typeConfiguration"),
+        })
+    }
+}
+
+/// Reads an object from a file, or from standard input for `-`. An empty file is an empty object.
+fn read_properties(path: &Path) -> Result<Value> {
+    const STDIN: &str = "standard input";
+    let value = match path.to_str() {
+        Some("-") => Document::from_reader(std::io::stdin(), STDIN)?.into_value(STDIN)?,
         _ => read_value(path)?,
     };
-    ensure!(value.is_object() || value.is_null(), "{}: expected an object of properties", path.display());
-    Ok(if value.is_null() { json!({}) } else { value })
-}
 
-/// The handler's log, and then how the call ended.
-pub fn call_lines(Call { outcome, log, elapsed, .. }: &Call) -> Vec<String> {
-    let headline = match outcome {
-        Ok(event) if event.status() == Status::Success => paint(GOOD, event),
-        Ok(event) if event.status() == Status::Failed => paint(BAD, event),
-        Ok(event) => paint(NOTICE, format_args!("{event}, callback in {:?}", event.callback_delay())),
-        Err(fault) => paint(BAD, fault),
-    };
-    let mut lines = output::block(FAINT, "  | ", log);
-    lines.push(format!("{headline} {}", paint(FAINT, format_args!("[{} ms]", elapsed.as_millis()))));
-    lines
-}
-
-pub async fn run(args: Args) -> Result<bool> {
-    let mut settings = args.request.settings()?;
-    let mut properties = args.file.as_deref().map_or(Ok(json!({})), read_properties)?;
-    let mut previous = args.previous.as_deref().map(read_properties).transpose()?;
-    if properties.get("desiredResourceState").is_some() {
-        let mut part = |key| Some(properties[key].take()).filter(|value: &Value| !value.is_null());
-        previous = previous.or(part("previousResourceState"));
-        settings.type_configuration = part("typeConfiguration").or(settings.type_configuration);
-        properties = part("desiredResourceState").unwrap_or(json!({}));
+    match value {
+        Value::Object(_) => Ok(value),
+        Value::Null => Ok(json!({})),
+        _ => bail!("{}: expected an object of properties", path.display()),
     }
-    let resource = single(args.request.resource_types(&args.handler)?)?;
-    let schema = resource.schema();
-    let print = |line: String| if args.json { output::aside(line) } else { output::line(line) };
-    let observe = |call: &Call| call_lines(call).into_iter().for_each(print);
+}
 
-    let mut operation = Operation::new(args.action, properties.clone());
-    if args.action == Action::Update {
-        if let (None, Some(identifier)) = (&previous, schema.identifier_model(&properties)) {
-            print(paint(PLAIN, "READ, for the previous properties"));
-            // READ is not sent the write-only values, but the resource may repeat them.
-            let mut secrets = Secrets::default();
-            secrets.add_write_only(schema, &properties);
-            let read = Operation::new(Action::Read, identifier).masking(&secrets);
-            let event = read.run(&resource, &settings, observe).await.context(NO_PREVIOUS)?;
-            previous = event.model().filter(|_| event.status() == Status::Success).cloned();
-            if previous.is_none() {
-                if args.json {
-                    output::json(&event.masked(schema));
+/// Takes a key's value out of an object. `null` counts as absent.
+fn take(object: &mut Value, key: &str) -> Option<Value> {
+    match object.get_mut(key)?.take() {
+        Value::Null => None,
+        value => Some(value),
+    }
+}
+
+/// How an operation ended.
+struct Ending {
+    /// The last event as the handler sent it, secrets included.
+    event: Event,
+    /// What may be printed of it.
+    shown: Value,
+}
+
+impl Ending {
+    fn is_success(&self) -> bool {
+        self.event.status() == Status::Success
+    }
+}
+
+/// Runs operations on one handler, and prints each call as it ends.
+struct Invoker {
+    resource: ResourceType,
+    settings: Settings,
+    format: Format,
+}
+
+impl Invoker {
+    fn announce(&self, operation: &str) {
+        self.format.progress().line(paint(PLAIN, operation));
+    }
+
+    async fn run(&self, operation: Operation) -> Result<Ending> {
+        let stream = self.format.progress();
+        let event = operation.run(&self.resource, &self.settings, |ended| call::print(ended, stream)).await?;
+        let shown = event.masked(self.resource.schema());
+        Ok(Ending { event, shown })
+    }
+
+    /// The properties before an UPDATE to `desired`, as READ gives them.
+    ///
+    /// If `desired` has no identifier there is nothing to read, and it stands in for the previous properties.
+    async fn read_previous(&self, desired: Value) -> Result<Value> {
+        let schema = self.resource.schema();
+        let Some(identifier) = schema.identifier_model(&desired) else {
+            return Ok(desired);
+        };
+
+        // READ is not sent the write-only values, but its answer or its log may repeat them.
+        let mut secrets = Secrets::default();
+        secrets.add_write_only(schema, &desired);
+
+        self.announce("READ, for the previous properties");
+        let read = Operation::new(Action::Read, identifier).masking(&secrets);
+        let ending = self.run(read).await.context(NO_PREVIOUS)?;
+        if ending.is_success()
+            && let Some(model) = ending.event.model()
+        {
+            return Ok(model.clone());
+        }
+
+        if self.format == Format::Json {
+            output::json(&ending.shown);
+        }
+        bail!(NO_PREVIOUS)
+    }
+
+    /// Follows `nextToken` to the last page. If that succeeds, it is shown with the models of all pages.
+    async fn list_all_pages(&self, mut list: Operation) -> Result<Ending> {
+        let mut models = Vec::new();
+        let mut seen_tokens = HashSet::new();
+        loop {
+            let mut page = self.run(list.clone()).await?;
+            if let Some(listed) = page.shown["resourceModels"].as_array() {
+                models.extend_from_slice(listed);
+            }
+
+            let Some(token) = page.event.next_token() else {
+                if page.is_success() {
+                    page.shown["resourceModels"] = models.into();
                 }
-                bail!(NO_PREVIOUS);
+                return Ok(page);
+            };
+            let is_new = seen_tokens.insert(token.to_owned());
+            ensure!(is_new, "LIST gave the same nextToken twice, so its paging would never end");
+            list = list.next_token(Some(token.into()));
+        }
+    }
+}
+
+/// Prints the whole event as JSON, or else just its model or models.
+fn print_result(event: &Value, format: Format) {
+    match format {
+        Format::Json => output::json(event),
+        Format::Text => {
+            let results = [&event["resourceModel"], &event["resourceModels"]];
+            if let Some(result) = results.into_iter().find(|result| !result.is_null()) {
+                output::line(paint(PLAIN, format_args!("{result:#}")));
             }
         }
-        operation = operation.previous(previous.unwrap_or(properties));
     }
-
-    print(paint(PLAIN, format_args!("{} {}", args.action, schema.type_name)));
-    let mut models = Vec::new();
-    let mut tokens = HashSet::new();
-    let (event, mut shown) = loop {
-        let event = operation.clone().run(&resource, &settings, observe).await?;
-        let shown = event.masked(schema);
-        models.extend(shown["resourceModels"].as_array().into_iter().flatten().cloned());
-        let Some(token) = event.next_token().filter(|_| args.action == Action::List) else {
-            break (event, shown);
-        };
-        ensure!(
-            tokens.insert(token.to_owned()),
-            "LIST gave the same nextToken twice, so its paging would never end"
-        );
-        operation = operation.next_token(Some(token.into()));
-    };
-    if args.action == Action::List && event.status() == Status::Success {
-        shown["resourceModels"] = models.into();
-    }
-    if args.json {
-        output::json(&shown);
-    } else if let Some(result) =
-        ["resourceModel", "resourceModels"].iter().find_map(|key| shown.get(key).filter(|v| !v.is_null()))
-    {
-        output::line(paint(PLAIN, format_args!("{result:#}")));
-    }
-    Ok(event.status() == Status::Success)
 }

@@ -1,5 +1,12 @@
 //! `cargo cfn`: create, run, test and package CloudFormation resource types.
+//!
+//! Each command is a module with its `Args` and a `run` function. This file picks one and sets the exit
+//! status: 0 for success, 1 for a failure and 2 for a wrong command line.
+//!
+//! The doc comments on the types that derive clap's traits are the text of `--help`.
 
+mod call;
+mod findings;
 mod generate;
 mod interrupt;
 mod invoke;
@@ -13,6 +20,7 @@ mod subject;
 mod test;
 mod validate;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -40,8 +48,9 @@ enum Command {
 }
 
 impl Command {
-    /// Returns whether the outcome is good. A bad one has been reported by then.
-    async fn run(self) -> anyhow::Result<bool> {
+    /// A command that has explained its own failure, as `test` does, returns `Ok(ExitCode::FAILURE)`.
+    /// An `Err` has not been printed yet.
+    async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::New(args) => new::run(&args),
             Self::Validate(args) => validate::run(args),
@@ -55,18 +64,27 @@ impl Command {
     }
 }
 
+/// The command line, without the `cfn` that cargo passes first. Run directly, the program gets no such word.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|first| first == "cfn") {
+        arguments.remove(1);
+    }
+    arguments
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    // Cargo passes the subcommand's name first; run directly, there is none.
-    let args = std::env::args_os().enumerate().filter(|(index, arg)| *index != 1 || arg != "cfn");
-    let outcome = match Cli::try_parse_from(args.map(|(_, arg)| arg)) {
+    let outcome = match Cli::try_parse_from(arguments()) {
         Ok(cli) => cli.command.run().await,
         Err(misuse) if misuse.use_stderr() => misuse.exit(),
+        // clap returns the text of `--help` and `--version` as an error too.
         Err(help) => {
             output::note_write(help.print());
-            Ok(true)
+            Ok(ExitCode::SUCCESS)
         }
     };
+
     if let Err(error) = &outcome {
         output::error(format_args!("{error:#}"));
     }
@@ -74,5 +92,5 @@ async fn main() -> ExitCode {
         output::error(format_args!("cannot write to standard output: {error}"));
         return ExitCode::FAILURE;
     }
-    if matches!(outcome, Ok(true)) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    outcome.unwrap_or(ExitCode::FAILURE)
 }

@@ -1,9 +1,12 @@
-//! The resource type project around the current folder, and how it is built.
+//! The resource type project around the current folder: its files, and how cargo builds its handler.
+//!
+//! A project is a folder with a `.rpdk-config`. Its files have the names that AWS's `cfn` gives them, so
+//! both tools work on the same folder.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::Message;
 use cfn_local::Document;
 use serde_json::Value;
@@ -12,6 +15,7 @@ pub const CONFIG_FILE: &str = ".rpdk-config";
 pub const TYPE_CONFIGURATION_FILE: &str = "type-configuration.json";
 
 pub struct Project {
+    /// The folder with `.rpdk-config`. It is the empty path if that is the current folder.
     pub root: PathBuf,
     pub type_name: String,
     /// The content of `.rpdk-config`.
@@ -28,10 +32,15 @@ pub fn read_value(path: &Path) -> Result<Value> {
     Ok(Document::read(path)?.into_value(&path.display().to_string())?)
 }
 
-pub fn schema_or_projects(given: Option<PathBuf>) -> Result<PathBuf> {
-    given.map_or_else(|| Ok(Project::find()?.schema_path()), Ok)
+/// The schema that the command line names, or else the current project's.
+pub fn chosen_schema(given: Option<PathBuf>) -> Result<PathBuf> {
+    match given {
+        Some(schema) => Ok(schema),
+        None => Ok(Project::find()?.schema_path()),
+    }
 }
 
+/// The cargo that started this program, or else the one on `PATH`.
 pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
 }
@@ -46,52 +55,79 @@ impl Project {
                 here.display()
             );
         };
-        // Paths in messages stay short in the usual case.
+        // An empty root keeps the paths in messages short when the user is in the project's own folder.
         let root = if root == here { PathBuf::new() } else { root.into() };
+
         let config = read_value(&root.join(CONFIG_FILE))?;
-        let type_name = config["typeName"]
-            .as_str()
-            .with_context(|| format!("{CONFIG_FILE} has no `typeName`"))?
-            .to_owned();
-        Ok(Self { root, type_name, config })
+        let Some(type_name) = config["typeName"].as_str() else {
+            bail!("{CONFIG_FILE} has no `typeName`");
+        };
+        Ok(Self { root, type_name: type_name.to_owned(), config })
     }
 
     pub fn schema_path(&self) -> PathBuf {
         self.root.join(hyphenated(&self.type_name) + ".json")
     }
 
-    /// A debug build, whose compiler messages go to standard error.
-    pub fn build(&self) -> Result<PathBuf> {
-        self.executable(cargo().arg("build"))
+    /// Where the package goes unless the user says otherwise.
+    pub fn package_path(&self) -> PathBuf {
+        self.root.join(hyphenated(&self.type_name) + ".zip")
     }
 
-    /// Runs a cargo build command on the project, and returns the handler that it made.
-    pub fn executable(&self, build: &mut Command) -> Result<PathBuf> {
-        build.current_dir(Path::new(".").join(&self.root)).arg("--message-format=json-render-diagnostics");
+    /// Makes a debug build, and returns the handler's executable.
+    pub fn build(&self) -> Result<PathBuf> {
+        self.build_with(cargo().arg("build"))
+    }
+
+    /// Runs a cargo build command on the project, and returns the handler's executable. The compiler's
+    /// messages go to standard error.
+    pub fn build_with(&self, build: &mut Command) -> Result<PathBuf> {
+        // The root may be the empty path, in which no process can start.
+        let folder = Path::new(".").join(&self.root);
         let output = build
+            .current_dir(folder)
+            .arg("--message-format=json-render-diagnostics")
             .stdin(Stdio::null())
             .stderr(Stdio::inherit())
             .output()
             .context("cargo could not be started")?;
-        if !output.status.success() {
-            bail!("the project does not build");
-        }
-        let mut built = Vec::new();
-        for message in Message::parse_stream(output.stdout.as_slice()) {
-            if let Message::CompilerArtifact(artifact) = message? {
-                built
-                    .extend(artifact.executable.map(|path| (artifact.target.name, path.into_std_path_buf())));
-            }
-        }
-        if built.len() > 1 {
-            built.retain(|(name, _)| *name == hyphenated(&self.type_name) || name == "bootstrap");
-        }
-        let message = || {
-            format!(
-                "cannot tell which binary is the handler: give the project one, or name it {}",
-                hyphenated(&self.type_name)
-            )
-        };
-        Ok(built.pop().with_context(message)?.1)
+        ensure!(output.status.success(), "the project does not build");
+
+        self.pick_handler(executables(&output.stdout)?)
     }
+
+    /// The only executable, or among several the one that is named after the type or `bootstrap`.
+    fn pick_handler(&self, mut built: Vec<Executable>) -> Result<PathBuf> {
+        let usual_name = hyphenated(&self.type_name);
+        if built.len() > 1 {
+            built.retain(|executable| executable.name == usual_name || executable.name == "bootstrap");
+        }
+
+        match built.pop() {
+            Some(handler) => Ok(handler.path),
+            None => bail!(
+                "cannot tell which binary is the handler: give the project one, or name it {usual_name}"
+            ),
+        }
+    }
+}
+
+/// A program that cargo has built.
+struct Executable {
+    /// The name of its target in `Cargo.toml`.
+    name: String,
+    path: PathBuf,
+}
+
+/// The programs that cargo's JSON messages announce.
+fn executables(messages: &[u8]) -> Result<Vec<Executable>> {
+    let mut built = Vec::new();
+    for message in Message::parse_stream(messages) {
+        if let Message::CompilerArtifact(artifact) = message?
+            && let Some(path) = artifact.executable
+        {
+            built.push(Executable { name: artifact.target.name, path: path.into_std_path_buf() });
+        }
+    }
+    Ok(built)
 }

@@ -1,13 +1,16 @@
-//! `cargo cfn serve`.
+//! `cargo cfn serve`: offers a handler through the Lambda Invoke API, as `sam local start-lambda` does.
+//!
+//! It listens on loopback only, shows each call, and runs until it is interrupted.
 
 use std::net::TcpListener;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use cfn_local::{Call, Handler, ResourceType, serve_resource_type};
+use cfn_local::{Handler, ResourceType, serve_resource_type};
 
-use crate::invoke::call_lines;
-use crate::output::{self, PLAIN, paint};
-use crate::subject::{HandlerArgs, single};
+use crate::call;
+use crate::output::{self, PLAIN, Stream, paint};
+use crate::subject::{HandlerArgs, Subject, single};
 
 /// Offer the Lambda Invoke API on loopback, for `cfn test` and `cfn invoke`
 #[derive(clap::Args)]
@@ -19,17 +22,19 @@ pub struct Args {
     handler: HandlerArgs,
 }
 
-pub async fn run(args: Args) -> Result<bool> {
-    let (provider, bootstrap) = single(args.handler.bootstraps()?)?;
-    let listening = TcpListener::bind(("127.0.0.1", args.port));
-    let listener = listening
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let Subject { provider, bootstrap } = single(args.handler.subjects()?)?;
+    let listener = TcpListener::bind(("127.0.0.1", args.port))
         .with_context(|| format!("cannot listen on port {}; choose another with --port", args.port))?;
-    output::line(paint(
-        PLAIN,
-        format_args!("Serving {} on http://{}", provider.schema().type_name, listener.local_addr()?),
-    ));
-    // Callers bring their own requests, so any log group in them is theirs to serve.
-    let resource = ResourceType::new(provider, Handler::process(bootstrap.log_sink(false)));
-    let observe = |call: &Call| call_lines(call).into_iter().for_each(output::line);
-    match serve_resource_type(listener, resource, observe).await? {}
+
+    let address = listener.local_addr()?;
+    output::line(paint(PLAIN, format_args!("Serving {} on http://{address}", provider.schema().type_name)));
+
+    // The caller writes the requests. If they name a log group, the logs must go to the caller's CloudWatch,
+    // so we start none of our own.
+    let handler = Handler::process(bootstrap.log_sink(false));
+    let resource = ResourceType::new(provider, handler);
+
+    // Serving ends only with an error, so there is no successful value to match.
+    match serve_resource_type(listener, resource, |ended| call::print(ended, Stream::Stdout)).await? {}
 }

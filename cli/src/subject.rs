@@ -1,9 +1,13 @@
-//! The flags that choose which handler runs, and in what pretended account.
+//! The flags that `invoke`, `serve`, `test` and `stack` share: which handler runs, and in what pretended
+//! account.
+//!
+//! A handler gets real credentials only with `--real-credentials`, and a project's type configuration only
+//! if it is of the project's own type.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use cfn_local::{Bootstrap, Credentials, Handler, ResourceType, Settings};
 use cfn_schema::Provider;
 use serde_json::Value;
@@ -14,18 +18,30 @@ use crate::project::{Project, TYPE_CONFIGURATION_FILE, read_value};
 #[derive(Clone)]
 pub struct TypeSpec {
     schema: PathBuf,
-    command: Vec<String>,
+    program: String,
+    args: Vec<String>,
 }
 
+/// Parses the value of `--type`.
 fn parse_type(text: &str) -> Result<TypeSpec> {
-    let (schema, command) = text.split_once('=').context("write SCHEMA_FILE=COMMAND")?;
-    let command = shlex::split(command).context("a quote in the command is not closed")?;
-    ensure!(!schema.is_empty() && !command.is_empty(), "write SCHEMA_FILE=COMMAND");
-    Ok(TypeSpec { schema: schema.into(), command })
+    const USAGE: &str = "write SCHEMA_FILE=COMMAND";
+    let (schema, command) = text.split_once('=').context(USAGE)?;
+    let words = shlex::split(command).context("a quote in the command is not closed")?;
+    let (program, args) = words.split_first().context(USAGE)?;
+    ensure!(!schema.is_empty(), USAGE);
+
+    Ok(TypeSpec { schema: schema.into(), program: program.clone(), args: args.to_vec() })
 }
 
 fn parse_seconds(text: &str) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+    let seconds = text.parse()?;
+    Ok(Duration::try_from_secs_f64(seconds)?)
+}
+
+/// A resource type that a command runs: its schema, and the program that handles it.
+pub struct Subject {
+    pub provider: Provider,
+    pub bootstrap: Bootstrap,
 }
 
 #[derive(clap::Args)]
@@ -44,7 +60,7 @@ pub struct HandlerArgs {
 impl HandlerArgs {
     /// The current project, unless `--type` replaces it.
     pub fn project(&self) -> Result<Option<Project>> {
-        self.types.is_empty().then(Project::find).transpose()
+        if self.types.is_empty() { Ok(Some(Project::find()?)) } else { Ok(None) }
     }
 
     /// Whether `provider` is the project's own type. The project's inputs and type configuration may hold
@@ -53,24 +69,28 @@ impl HandlerArgs {
         self.types.is_empty() || provider.schema().type_name == project.type_name
     }
 
-    /// Each `--type`, or else the current project, built.
-    pub fn bootstraps(&self) -> Result<Vec<(Provider, Bootstrap)>> {
+    /// Each `--type`, or else the current project, which this builds.
+    pub fn subjects(&self) -> Result<Vec<Subject>> {
         if let Some(project) = self.project()? {
             let provider = Provider::load(project.schema_path())?;
-            return Ok(vec![(provider, Bootstrap::new(project.build()?).timeout(self.timeout))]);
+            let bootstrap = Bootstrap::new(project.build()?).timeout(self.timeout);
+            return Ok(vec![Subject { provider, bootstrap }]);
         }
-        let bootstrap =
-            |spec: &TypeSpec| Bootstrap::new(&spec.command[0]).args(&spec.command[1..]).timeout(self.timeout);
-        self.types.iter().map(|spec| Ok((Provider::load(&spec.schema)?, bootstrap(spec)))).collect()
+
+        let mut subjects = Vec::new();
+        for spec in &self.types {
+            let provider = Provider::load(&spec.schema)?;
+            let bootstrap = Bootstrap::new(&spec.program).args(&spec.args).timeout(self.timeout);
+            subjects.push(Subject { provider, bootstrap });
+        }
+        Ok(subjects)
     }
 }
 
-/// The only one of `types`.
+/// The only one of `types`, for the commands that cannot run several.
 pub fn single<T>(mut types: Vec<T>) -> Result<T> {
-    match (types.pop(), types.is_empty()) {
-        (Some(only), true) => Ok(only),
-        _ => bail!("this command takes one --type"),
-    }
+    ensure!(types.len() == 1, "this command takes one --type");
+    Ok(types.remove(0))
 }
 
 #[derive(clap::Args)]
@@ -97,7 +117,8 @@ pub struct RequestArgs {
 }
 
 impl RequestArgs {
-    /// What all types share. The project's own configuration comes with its type, in `resource_types`.
+    /// What the requests to all types share. The project's `type-configuration.json` is not part of that:
+    /// [`Self::resource_types`] attaches it to the project's own type.
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
         settings.region.clone_from(&self.region);
@@ -105,13 +126,7 @@ impl RequestArgs {
         settings.max_delay = self.max_delay;
         settings.type_configuration = self.type_configuration.as_deref().map(read_value).transpose()?;
         if self.real_credentials {
-            let advice = "`eval \"$(aws configure export-credentials --format env)\"` sets it from a profile";
-            let variable = |name| {
-                std::env::var(name).ok().with_context(|| format!("--real-credentials needs {name}; {advice}"))
-            };
-            let token = variable("AWS_SESSION_TOKEN").unwrap_or_default();
-            settings.credentials =
-                Credentials::new(variable("AWS_ACCESS_KEY_ID")?, variable("AWS_SECRET_ACCESS_KEY")?, token);
+            settings.credentials = credentials_from_environment()?;
         }
         Ok(settings)
     }
@@ -119,24 +134,44 @@ impl RequestArgs {
     /// The types that `handler` names, ready to be invoked.
     pub fn resource_types(&self, handler: &HandlerArgs) -> Result<Vec<ResourceType>> {
         let mut types = Vec::new();
-        for (provider, bootstrap) in handler.bootstraps()? {
+        for Subject { provider, bootstrap } in handler.subjects()? {
             let configuration = self.projects_configuration(handler, &provider)?;
-            let resource =
-                ResourceType::new(provider, Handler::process(bootstrap.log_sink(!self.no_log_group)));
-            types.push(match configuration {
-                Some(configuration) => resource.with_type_configuration(configuration),
-                None => resource,
-            });
+            let process = Handler::process(bootstrap.log_sink(!self.no_log_group));
+
+            let mut resource = ResourceType::new(provider, process);
+            if let Some(configuration) = configuration {
+                resource = resource.with_type_configuration(configuration);
+            }
+            types.push(resource);
         }
         Ok(types)
     }
 
-    /// The current project's type configuration, if `provider` is of its type.
+    /// The current project's type configuration, if `provider` is of its type and no flag replaces it.
     fn projects_configuration(&self, handler: &HandlerArgs, provider: &Provider) -> Result<Option<Value>> {
-        let Ok(project) = Project::find() else { return Ok(None) };
-        let is_own_type = handler.is_type_of(&project, provider);
+        let Ok(project) = Project::find() else {
+            return Ok(None);
+        };
+        if self.type_configuration.is_some() || !handler.is_type_of(&project, provider) {
+            return Ok(None);
+        }
+
         let file = project.root.join(TYPE_CONFIGURATION_FILE);
-        let applies = is_own_type && self.type_configuration.is_none() && file.exists();
-        applies.then(|| read_value(&file)).transpose()
+        if file.exists() { Ok(Some(read_value(&file)?)) } else { Ok(None) }
     }
+}
+
+/// The user's own credentials, for `--real-credentials`.
+fn credentials_from_environment() -> Result<Credentials> {
+    let access_key_id = required_variable("AWS_ACCESS_KEY_ID")?;
+    let secret_access_key = required_variable("AWS_SECRET_ACCESS_KEY")?;
+    // Long-lived keys have no token.
+    let session_token = std::env::var("AWS_SESSION_TOKEN").unwrap_or_default();
+    Ok(Credentials::new(access_key_id, secret_access_key, session_token))
+}
+
+fn required_variable(name: &str) -> Result<String> {
+    const ADVICE: &str = "`eval \"$(aws configure export-credentials --format env)\"` sets it from a profile";
+    // `ok` drops the cause, which would quote a value that is not Unicode.
+    std::env::var(name).ok().with_context(|| format!("--real-credentials needs {name}; {ADVICE}"))
 }

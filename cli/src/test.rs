@@ -1,14 +1,21 @@
-//! `cargo cfn test`.
+//! `cargo cfn test`: chooses the inputs, runs the contract suite of `cfn-local`, and prints its report.
+//!
+//! The first Ctrl-C lets the suite delete what it has made. The command fails unless the report has passed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use cfn_local::ResourceType;
 use cfn_local::contract::{CheckResult, Suite, Verdict, checks_and_rules};
 
+use crate::interrupt;
 use crate::output::{self, BAD, FAINT, GOOD, NOTICE, PLAIN, paint};
 use crate::project::Project;
 use crate::subject::{HandlerArgs, RequestArgs, single};
+
+/// The width of the column of the checks' names.
+const NAME_WIDTH: usize = 28;
 
 /// Run the contract suite: all that `cfn test` asserts, and what CloudFormation really does
 #[derive(clap::Args)]
@@ -34,7 +41,48 @@ pub struct Args {
     request: RequestArgs,
 }
 
-fn print_result(check: &CheckResult) {
+pub async fn run(args: Args) -> Result<ExitCode> {
+    if args.list {
+        for (name, rule) in checks_and_rules() {
+            output::line(format_args!("{name:<NAME_WIDTH$} {rule}"));
+        }
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let settings = args.request.settings()?;
+    let resource = single(args.request.resource_types(&args.handler)?)?;
+
+    let mut suite = Suite::new(&resource).settings(settings);
+    for name in args.skip {
+        suite = suite.skip(name);
+    }
+    if let Some(seed) = args.seed {
+        suite = suite.seed(seed);
+    } else if let Some(folder) = args.inputs.or_else(|| usual_inputs(&args.handler, &resource)) {
+        suite = suite.inputs(folder);
+    }
+    if !args.json {
+        suite = suite.observe(print_check);
+    }
+
+    let first_interruption = interrupt::to_clean_up();
+    let interruption = async {
+        first_interruption.await;
+        output::warning("cleaning up; interrupt again to leave resources behind");
+    };
+    let report = suite.run_until(interruption).await?;
+
+    if args.json {
+        output::json(&report);
+    } else {
+        output::line(paint(PLAIN, format_args!("\n{report}")));
+    }
+    Ok(if report.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Prints one line for a check that has ended. The details of a failure follow in the report.
+fn print_check(check: &CheckResult) {
+    let name = paint(PLAIN, format_args!("{:<NAME_WIDTH$}", check.to_string()));
     let verdict = match &check.verdict {
         Verdict::Passed => paint(GOOD, "passed"),
         Verdict::Skipped { reason, .. } => {
@@ -42,46 +90,28 @@ fn print_result(check: &CheckResult) {
         }
         _ => paint(BAD, "FAILED"),
     };
-    output::line(format_args!("{} {verdict}", paint(PLAIN, format_args!("{:<28}", check.to_string()))));
+    output::line(format_args!("{name} {verdict}"));
 }
 
-/// The folder of inputs beside the schema, or else in the current folder.
+/// The folder of inputs beside the schema, or else in the current folder. An empty one does not count.
 fn usual_inputs(handler: &HandlerArgs, resource: &ResourceType) -> Option<PathBuf> {
-    let other_project =
-        Project::find().ok().filter(|project| !handler.is_type_of(project, resource.provider()));
-    let foreign = other_project.and_then(|project| project.root.join("inputs").canonicalize().ok());
-    let has_files = |folder: &PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-    let usual = [resource.provider().files()[0].with_file_name("inputs"), "inputs".into()];
-    usual.into_iter().find(|folder| has_files(folder) && folder.canonicalize().ok() != foreign)
+    let forbidden = inputs_of_another_type(handler, resource);
+    let beside_schema = resource.provider().files()[0].with_file_name("inputs");
+
+    let candidates = [beside_schema, PathBuf::from("inputs")];
+    candidates.into_iter().find(|folder| has_entries(folder) && folder.canonicalize().ok() != forbidden)
 }
 
-pub async fn run(args: Args) -> Result<bool> {
-    if args.list {
-        checks_and_rules().for_each(|(name, rule)| output::line(format_args!("{name:<28} {rule}")));
-        return Ok(true);
+/// The current project's inputs, if `resource` is not of its type. They may hold secrets, so that handler
+/// must not get them.
+fn inputs_of_another_type(handler: &HandlerArgs, resource: &ResourceType) -> Option<PathBuf> {
+    let project = Project::find().ok()?;
+    if handler.is_type_of(&project, resource.provider()) {
+        return None;
     }
-    let settings = args.request.settings()?;
-    let resource = single(args.request.resource_types(&args.handler)?)?;
-    let mut suite = args.skip.into_iter().fold(Suite::new(&resource).settings(settings), Suite::skip);
-    if let Some(seed) = args.seed {
-        suite = suite.seed(seed);
-    } else if let Some(folder) = args.inputs.or_else(|| usual_inputs(&args.handler, &resource)) {
-        suite = suite.inputs(folder);
-    }
-    if !args.json {
-        suite = suite.observe(print_result);
-    }
+    project.root.join("inputs").canonicalize().ok()
+}
 
-    let first_interruption = crate::interrupt::to_clean_up();
-    let interruption = async {
-        first_interruption.await;
-        output::warning("cleaning up; interrupt again to leave resources behind");
-    };
-    let report = suite.run_until(interruption).await?;
-    if args.json {
-        output::json(&report);
-    } else {
-        output::line(paint(PLAIN, format_args!("\n{report}")));
-    }
-    Ok(report.passed())
+fn has_entries(folder: &Path) -> bool {
+    folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())
 }

@@ -1,17 +1,22 @@
-//! `cargo cfn new`.
+//! `cargo cfn new`: writes a project into a folder.
+//!
+//! [`scaffold`] says what the files hold. If any of them is there already, nothing at all is written.
 
 mod runtime;
+mod scaffold;
 
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use cfn_schema::Provider;
 
 use crate::output::{self, GOOD, PLAIN, paint};
-use crate::project::{CONFIG_FILE, TYPE_CONFIGURATION_FILE, hyphenated};
+use crate::project::TYPE_CONFIGURATION_FILE;
 use runtime::Runtime;
+use scaffold::{File, Inputs, Scaffold};
 
 /// Start a project that builds at once
 #[derive(clap::Args)]
@@ -30,138 +35,76 @@ pub struct Args {
     runtime: Option<String>,
 }
 
-type Files = Vec<(String, String)>;
-
-macro_rules! template {
-    ($name:literal) => {
-        include_str!(concat!("../../templates/", $name, ".in"))
-    };
-}
-
-fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let filled = values
-        .iter()
-        .fold(template.to_owned(), |text, (name, value)| text.replace(&format!("{{{{{name}}}}}"), value));
-    filled.trim_end().to_owned() + "\n"
-}
-
-pub fn run(args: &Args) -> Result<bool> {
+pub fn run(args: &Args) -> Result<ExitCode> {
     let provider = args.schema.as_ref().map(Provider::load).transpose()?;
-    let type_name = provider
-        .as_ref()
-        .map(|provider| &provider.schema().type_name)
-        .or(args.type_name.as_ref())
-        .context("no type name")?;
-    // It goes into file names and source code.
+    let type_name = match &provider {
+        Some(provider) => &provider.schema().type_name,
+        None => args.type_name.as_ref().context("no type name")?,
+    };
+    // The name goes into file names and source code unescaped, so it must hold nothing else.
     ensure!(
         cfn_schema::is_type_name(type_name),
         "{type_name:?} is not a type name: write Organization::Service::Resource, each part 2 to 64 letters or digits"
     );
-    let (stem, runtime) = (hyphenated(type_name), Runtime::locate(args.runtime.as_deref())?);
-    let names = [("type_name", type_name.as_str()), ("stem", &stem)];
+    let runtime = Runtime::locate(args.runtime.as_deref())?;
 
-    let mut files = common_files(&names, &stem, &runtime);
-    files.extend(match &provider {
-        Some(provider) => files_for_schema(provider, &names, &stem)?,
-        None => starter_files(&names, &stem),
-    });
+    let scaffold = Scaffold::new(type_name);
+    let mut files = scaffold.common_files(&runtime);
+    match &provider {
+        Some(provider) => files.extend(scaffold.files_for_schema(provider, &sample_inputs(provider))?),
+        None => files.extend(scaffold.starter_files()),
+    }
     let is_configurable = provider.as_ref().is_some_and(|provider| provider.schema().configuration.is_some());
-    files.extend(is_configurable.then(|| (TYPE_CONFIGURATION_FILE.into(), "{}\n".into())));
-    // A schema that is already in its place is not in the way.
-    let is_the_schema = |path: &Path| {
-        args.schema.as_ref().is_some_and(|schema| schema.canonicalize().ok() == path.canonicalize().ok())
-    };
-    files.retain(|(name, _)| !is_the_schema(&args.dir.join(name)));
+    if is_configurable {
+        files.push(File::new(TYPE_CONFIGURATION_FILE, "{}\n"));
+    }
+
+    // The user's schema may already be where the project wants it. It then needs no copy, and is no conflict.
+    if let Some(schema) = &args.schema {
+        files.retain(|file| !is_same_file(schema, &args.dir.join(&file.name)));
+    }
     write_all(&args.dir, &files)?;
 
-    output::line(format_args!(
-        "{} {}",
-        paint(GOOD, "Created"),
-        paint(PLAIN, format_args!("{type_name} in {}", args.dir.display()))
-    ));
+    let created = paint(PLAIN, format_args!("{type_name} in {}", args.dir.display()));
+    output::line(format_args!("{} {created}", paint(GOOD, "Created")));
     output::line(paint(PLAIN, format_args!("It takes the toolkit from {runtime}.")));
-    output::line(paint(
-        PLAIN,
-        if provider.is_some() {
-            "Next: write the handlers in src/main.rs."
-        } else {
-            "Next: run `cargo cfn test` there."
-        },
-    ));
+    match provider {
+        Some(_) => output::line("Next: write the handlers in src/main.rs."),
+        None => output::line("Next: run `cargo cfn test` there."),
+    }
     if is_configurable {
         output::line(format_args!(
             "Local runs take the type configuration from {TYPE_CONFIGURATION_FILE}, which git ignores."
         ));
     }
-    Ok(true)
+    Ok(ExitCode::SUCCESS)
 }
 
-fn common_files(names: &[(&str, &str)], stem: &str, runtime: &Runtime) -> Files {
-    let crate_name =
-        if stem.starts_with(|c: char| c.is_ascii_digit()) { format!("type-{stem}") } else { stem.into() };
-    let [handler, codegen, local] = ["handler", "codegen", "local"].map(|part| runtime.dependency(part));
-    let manifest = [
-        ("crate", crate_name.as_str()),
-        ("handler", &handler),
-        ("codegen", &codegen),
-        ("local", &local),
-        ("patch", &runtime.patch()),
-    ];
-    let templates = [
-        (CONFIG_FILE, template!("rpdk-config")),
-        (".gitignore", template!("gitignore")),
-        ("Makefile", template!("Makefile")),
-        ("README.md", template!("README.md")),
-        ("build.rs", template!("build.rs")),
-        ("samconfig.toml", template!("samconfig.toml")),
-        ("template.yml", template!("template.yml")),
-    ];
-    let mut files: Files = templates.map(|(name, template)| (name.into(), fill(template, names))).into();
-    files.push(("Cargo.toml".into(), fill(template!("Cargo.toml"), &manifest)));
-    files.extend(runtime.lock_file().map(|text| ("Cargo.lock".into(), text)));
-    files
+/// Inputs that fit the schema, or else empty ones and a warning.
+fn sample_inputs(provider: &Provider) -> Inputs {
+    // The seed is fixed, so that one schema always gives the same project.
+    const SEED: u64 = 1;
+    match cfn_local::contract::sample_inputs(provider, SEED) {
+        Ok((create, update)) => Inputs { create, update },
+        Err(_) => {
+            output::warning(
+                "no valid inputs could be made up for this schema, so fill in those under inputs/",
+            );
+            Inputs { create: serde_json::json!({}), update: serde_json::json!({}) }
+        }
+    }
 }
 
-fn starter_files(names: &[(&str, &str)], stem: &str) -> Files {
-    let parts = [
-        ("modules", "\nmod service;\n"),
-        ("imports", ""),
-        ("ignore", ""),
-        ("handlers", template!("starter_handlers.rs")),
-    ];
-    vec![
-        (format!("{stem}.json"), fill(template!("schema.json"), names)),
-        ("inputs/inputs_1_create.json".into(), template!("create.json").into()),
-        ("inputs/inputs_1_update.json".into(), template!("update.json").into()),
-        ("src/main.rs".into(), fill(template!("main.rs"), &[names, &parts].concat())),
-        ("src/service.rs".into(), template!("service.rs").into()),
-    ]
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().ok() == b.canonicalize().ok()
 }
 
-fn files_for_schema(provider: &Provider, names: &[(&str, &str)], stem: &str) -> Result<Files> {
-    let ignore = "\n    #[ignore = \"until the handlers are written\"]";
-    let parts = [
-        ("modules", ""),
-        ("imports", "Error, "),
-        ("ignore", ignore),
-        ("handlers", template!("blank_handlers.rs")),
-    ];
-    let (create, update) = cfn_local::contract::sample_inputs(provider, 1).unwrap_or_else(|_| {
-        output::warning("no valid inputs could be made up for this schema, so fill in those under inputs/");
-        (serde_json::json!({}), serde_json::json!({}))
-    });
-    Ok(vec![
-        (format!("{stem}.json"), crate::package::schema_text(provider)?),
-        ("inputs/inputs_1_create.json".into(), format!("{create:#}\n")),
-        ("inputs/inputs_1_update.json".into(), format!("{update:#}\n")),
-        ("src/main.rs".into(), fill(template!("main.rs"), &[names, &parts].concat())),
-    ])
-}
-
-fn write_all(folder: &Path, files: &Files) -> Result<()> {
+/// Writes the files, unless one of their names is taken.
+fn write_all(folder: &Path, files: &[File]) -> Result<()> {
+    // `symlink_metadata` also sees a link that leads nowhere, which `exists` would miss.
     let taken: Vec<_> = files
         .iter()
-        .map(|(name, _)| name.as_str())
+        .map(|file| file.name.as_str())
         .filter(|name| folder.join(name).symlink_metadata().is_ok())
         .collect();
     ensure!(
@@ -170,11 +113,18 @@ fn write_all(folder: &Path, files: &Files) -> Result<()> {
         folder.display(),
         taken.join(", ")
     );
-    for (name, text) in files {
-        let path = folder.join(name);
-        let written = fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()));
-        written.with_context(|| format!("{} cannot be written", path.display()))?;
+
+    for file in files {
+        let path = folder.join(&file.name);
+        write_new(&path, &file.text).with_context(|| format!("{} cannot be written", path.display()))?;
     }
     Ok(())
+}
+
+/// Creates a file, with the folders above it. It fails rather than overwrite one.
+fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    fs::File::create_new(path)?.write_all(text.as_bytes())
 }

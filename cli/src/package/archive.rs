@@ -1,55 +1,45 @@
-//! Zip files that depend on nothing but their content.
+//! Writes the two zip files of a package.
+//!
+//! Their bytes depend on nothing but their content: entries are sorted by name, and times, permissions and
+//! the system that made them are fixed.
 
 use std::collections::BTreeMap;
 use std::io::{Cursor, Write};
-use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
+/// The content of each file, by its path in the zip.
 pub type Entries = BTreeMap<String, Vec<u8>>;
 
-/// `handler.zip`.
+/// `handler.zip`, which holds the executable for Lambda.
 pub fn handler(bootstrap: &[u8]) -> Result<Vec<u8>> {
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Deflated)
-        .compression_level(Some(9));
-    zip([("bootstrap", bootstrap)], options.unix_permissions(0o755))
+        .compression_level(Some(9))
+        .unix_permissions(0o755);
+    zip([("bootstrap", bootstrap)], options)
 }
 
-/// The outer zip, which `cfn` leaves uncompressed.
+/// The outer zip. It is not compressed, just as the one of `cfn` is not.
 pub fn package(entries: &Entries) -> Result<Vec<u8>> {
     let options =
         SimpleFileOptions::default().compression_method(CompressionMethod::Stored).unix_permissions(0o644);
-    zip(entries.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())), options)
+    let entries = entries.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
+    zip(entries, options)
 }
 
 fn zip<'e>(
     entries: impl IntoIterator<Item = (&'e str, &'e [u8])>,
     options: SimpleFileOptions,
 ) -> Result<Vec<u8>> {
+    let reproducible = options.last_modified_time(DateTime::default()).system(System::Unix);
+
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in entries {
-        writer.start_file(name, options.last_modified_time(DateTime::default()).system(System::Unix))?;
+        writer.start_file(name, reproducible)?;
         writer.write_all(bytes)?;
     }
     Ok(writer.finish()?.into_inner())
-}
-
-/// Adds the file or folder `name`, if there is one. Hidden files and linked folders stay at home.
-pub fn add_tree(entries: &mut Entries, root: &Path, name: &str) -> Result<()> {
-    let path = root.join(name);
-    let unreadable = || format!("{} cannot be read", path.display());
-    if path.is_file() {
-        entries.insert(name.into(), std::fs::read(&path).with_context(unreadable)?);
-    } else if path.is_dir() && !path.is_symlink() {
-        for entry in path.read_dir().with_context(unreadable)? {
-            let child = entry?.file_name().to_string_lossy().into_owned();
-            if !child.starts_with('.') {
-                add_tree(entries, root, &format!("{name}/{child}"))?;
-            }
-        }
-    }
-    Ok(())
 }

@@ -1,8 +1,12 @@
 //! Builds the bootstrap, and checks that Lambda could load it.
+//!
+//! A bootstrap that passes is an x86-64 Linux executable and needs no newer glibc than its runtime has.
+//! Lambda could not start any other, and that would show only after the upload.
 
-use std::path::Path;
+use std::process::Command;
+use std::{fmt, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use object::elf::VER_FLG_WEAK;
 use object::read::elf::ElfFile64;
 use object::{Architecture, Endianness, Object};
@@ -12,6 +16,10 @@ use crate::project::{Project, cargo};
 const CARGO_LAMBDA_ADVICE: &str =
     "Install cargo-lambda (`pip install cargo-lambda`), which builds for Lambda from any machine";
 
+/// cargo-lambda's name for x86-64 Linux with glibc 2.26, which both runtimes can load.
+const CARGO_LAMBDA_TARGET: &str = "x86_64-unknown-linux-gnu.2.26";
+
+/// The Lambda runtimes that run an executable of one's own.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Runtime {
     #[value(name = "provided.al2023")]
@@ -28,79 +36,135 @@ impl Runtime {
         }
     }
 
-    fn glibc(self) -> [u32; 2] {
+    fn glibc(self) -> Glibc {
         match self {
-            Self::Al2023 => [2, 34],
-            Self::Al2 => [2, 26],
+            Self::Al2023 => Glibc { major: 2, minor: 34 },
+            Self::Al2 => Glibc { major: 2, minor: 26 },
         }
     }
 }
 
-pub fn build(project: &Project) -> Result<Vec<u8>> {
-    let mut build = cargo();
-    // With "abort", a panic could not be reported as FAILED.
-    build.env("CARGO_PROFILE_RELEASE_PANIC", "unwind").env("DO_NOT_TRACK", "1");
-    if !cargo()
-        .args(["lambda", "--version"])
-        .env("DO_NOT_TRACK", "1")
-        .output()
-        .is_ok_and(|found| found.status.success())
-    {
-        ensure!(
-            cfg!(all(target_os = "linux", target_arch = "x86_64")),
-            "this machine is not x86-64 Linux. {CARGO_LAMBDA_ADVICE}"
-        );
-        return Ok(std::fs::read(project.executable(build.args(["build", "--release"]))?)?);
+/// A version of the C library. A newer one compares as greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Glibc {
+    major: u32,
+    minor: u32,
+}
+
+impl Glibc {
+    /// Parses the name of a symbol version, such as `GLIBC_2.34`. A third number is ignored.
+    fn from_symbol_version(name: &str) -> Option<Self> {
+        let mut numbers = name.strip_prefix("GLIBC_")?.split('.');
+        let major = numbers.next()?.parse().ok()?;
+        let minor = numbers.next()?.parse().ok()?;
+        Some(Self { major, minor })
     }
-    // Its own "optimisations" would overrule the project's profile.
-    build.args([
-        "lambda",
-        "build",
-        "--release",
-        "--disable-optimizations",
-        "--target",
-        "x86_64-unknown-linux-gnu.2.26",
-    ]);
+}
+
+impl fmt::Display for Glibc {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+/// Makes a release build, with cargo-lambda if that is installed, and returns the executable's bytes.
+pub fn build(project: &Project) -> Result<Vec<u8>> {
+    if has_cargo_lambda() { build_with_cargo_lambda(project) } else { build_with_cargo(project) }
+}
+
+fn has_cargo_lambda() -> bool {
+    let answer = cargo_without_telemetry().args(["lambda", "--version"]).output();
+    answer.is_ok_and(|answer| answer.status.success())
+}
+
+/// Cargo, with the variable that keeps cargo-lambda from reporting its use.
+fn cargo_without_telemetry() -> Command {
+    let mut command = cargo();
+    command.env("DO_NOT_TRACK", "1");
+    command
+}
+
+/// A build command that overrules `panic = "abort"`, with which a panic could not be reported as FAILED.
+fn unwinding_build(args: &[&str]) -> Command {
+    let mut command = cargo_without_telemetry();
+    command.env("CARGO_PROFILE_RELEASE_PANIC", "unwind").args(args);
+    command
+}
+
+fn build_with_cargo(project: &Project) -> Result<Vec<u8>> {
+    let is_like_lambda = cfg!(all(target_os = "linux", target_arch = "x86_64"));
+    ensure!(is_like_lambda, "this machine is not x86-64 Linux. {CARGO_LAMBDA_ADVICE}");
+
+    let executable = project.build_with(&mut unwinding_build(&["build", "--release"]))?;
+    Ok(fs::read(executable)?)
+}
+
+fn build_with_cargo_lambda(project: &Project) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
-    let built = project.executable(build.arg("--lambda-dir").arg(folder.path()))?;
-    let moved = folder.path().join(Path::new(built.file_name().unwrap_or_default())).join("bootstrap");
-    std::fs::read(moved).context("cargo-lambda left no bootstrap")
+    let mut build = unwinding_build(&["lambda", "build", "--release"]);
+    // Without this flag, cargo-lambda would replace the project's release profile with settings of its own.
+    build.arg("--disable-optimizations");
+    build.args(["--target", CARGO_LAMBDA_TARGET]);
+    build.arg("--lambda-dir").arg(folder.path());
+    let executable = project.build_with(&mut build)?;
+
+    // cargo-lambda has moved the executable from where cargo put it to `<folder>/<its name>/bootstrap`.
+    let name = executable.file_name().unwrap_or_default();
+    fs::read(folder.path().join(name).join("bootstrap")).context("cargo-lambda left no bootstrap")
 }
 
-/// Returns the version of glibc that the executable needs; none if it is static.
-pub fn check(executable: &[u8], runtime: Runtime) -> Result<Option<String>> {
-    let elf = ElfFile64::<Endianness>::parse(executable)
-        .ok()
-        .filter(|elf| elf.architecture() == Architecture::X86_64);
-    let elf = elf
-        .with_context(|| format!("the bootstrap is not an x86-64 Linux executable. {CARGO_LAMBDA_ADVICE}"))?;
-    let Some(needed) = needed_glibc(&elf)? else { return Ok(None) };
-    let dotted = |[major, minor]: [u32; 2]| format!("{major}.{minor}");
-    let (name, has) = (runtime.name(), dotted(runtime.glibc()));
+/// Fails unless `runtime` can load the executable. Returns the glibc that it needs; none if it is static.
+pub fn check(executable: &[u8], runtime: Runtime) -> Result<Option<Glibc>> {
+    let elf = match ElfFile64::<Endianness>::parse(executable) {
+        Ok(elf) if elf.architecture() == Architecture::X86_64 => elf,
+        _ => bail!("the bootstrap is not an x86-64 Linux executable. {CARGO_LAMBDA_ADVICE}"),
+    };
+    let Some(needed) = needed_glibc(&elf)? else {
+        return Ok(None);
+    };
+
+    let available = runtime.glibc();
     ensure!(
-        needed <= runtime.glibc(),
-        "the bootstrap needs glibc {}, but {name} has {has}. {CARGO_LAMBDA_ADVICE}",
-        dotted(needed)
+        needed <= available,
+        "the bootstrap needs glibc {needed}, but {} has {available}. {CARGO_LAMBDA_ADVICE}",
+        runtime.name()
     );
-    Ok(Some(dotted(needed)))
+    Ok(Some(needed))
 }
 
-fn needed_glibc(elf: &ElfFile64<Endianness>) -> Result<Option<[u32; 2]>> {
-    let (endian, sections) = (elf.endian(), elf.elf_section_table());
-    let Some((mut libraries, names)) = sections.gnu_verneed(endian, elf.data())? else { return Ok(None) };
-    let (names, mut newest) = (sections.strings(endian, elf.data(), names)?, None);
+/// The newest glibc among the symbol versions that the executable requires of its libraries.
+fn needed_glibc(elf: &ElfFile64<Endianness>) -> Result<Option<Glibc>> {
+    let endian = elf.endian();
+    let sections = elf.elf_section_table();
+    let Some((mut libraries, names_section)) = sections.gnu_verneed(endian, elf.data())? else {
+        return Ok(None);
+    };
+    let names = sections.strings(endian, elf.data(), names_section)?;
+
+    let mut newest = None;
     while let Some((_, mut versions)) = libraries.next()? {
         while let Some(version) = versions.next()? {
             let name = String::from_utf8_lossy(version.name(endian, names)?);
-            let mut numbers =
-                name.strip_prefix("GLIBC_").unwrap_or_default().split('.').map(|number| number.parse().ok());
-            // The loader does without a weak version.
-            if let (Some(Some(major)), Some(Some(minor))) = (numbers.next(), numbers.next())
-                && !version.vna_flags.get(endian).contains(VER_FLG_WEAK)
-            {
-                newest = newest.max(Some([major, minor]));
+            // The loader starts a program even if a version that is marked as weak is missing.
+            let is_required = !version.vna_flags.get(endian).contains(VER_FLG_WEAK);
+            if is_required {
+                newest = newest.max(Glibc::from_symbol_version(&name));
             }
         }
     }
     Ok(newest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn symbol_versions_compare_as_numbers_and_other_names_are_ignored() {
+        let parse = Glibc::from_symbol_version;
+        assert_eq!(parse("GLIBC_2.2.5"), Some(Glibc { major: 2, minor: 2 }));
+        assert!(parse("GLIBC_2.9") < parse("GLIBC_2.34"));
+        assert_eq!(parse("GLIBC_PRIVATE"), None);
+        assert_eq!(parse("GCC_4.2.0"), None);
+    }
 }

@@ -1,24 +1,24 @@
-//! `cargo cfn package`.
+//! `cargo cfn package`: turns the flags into a [`Request`], and prints what came of it.
+//!
+//! All printing is in this file. [`make`] does the work and returns its outcome: [`binary`] builds and
+//! checks the bootstrap, [`contents`] gathers the files, and [`archive`] zips them.
 
 mod archive;
 mod binary;
+mod contents;
+mod make;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-use cfn_schema::Provider;
-use clap::ValueEnum;
-use serde_json::{Value, json};
+use anyhow::{Context, Result};
+use serde_json::json;
 
-use crate::output::{self, GOOD, PLAIN, paint};
-use crate::project::{CONFIG_FILE, Project, hyphenated};
-use crate::validate;
-use archive::Entries;
+use crate::output::{self, GOOD, PLAIN, Stream, paint};
+use crate::project::Project;
 use binary::Runtime;
-
-/// What the registry's own CLI and its Go plugin put in a package, besides the handler and the schema.
-const EXTRAS: [&str; 6] = ["Cargo.lock", "Cargo.toml", "build.rs", "inputs", "overrides.json", "src"];
+pub use contents::schema_text;
+use make::{Destination, Package, Request};
 
 /// Build for Lambda, and write the zip that RegisterType takes
 #[derive(clap::Args)]
@@ -40,98 +40,40 @@ pub struct Args {
     json: bool,
 }
 
-/// The schema as one file: as it was written, unless it refers to others.
-pub fn schema_text(provider: &Provider) -> Result<String> {
-    Ok(match provider.files() {
-        [only] => fs::read_to_string(only)?.trim_start_matches('\u{feff}').into(),
-        _ => format!("{:#}\n", provider.document()),
-    })
-}
-
-pub fn run(args: Args) -> Result<bool> {
+pub fn run(args: Args) -> Result<ExitCode> {
     let project = Project::find()?;
-    let errors: Vec<_> =
-        validate::findings(&project.schema_path()).into_iter().filter(validate::Finding::is_error).collect();
-    errors.iter().for_each(|error| output::aside(error.painted()));
-    ensure!(errors.is_empty(), "the registry would refuse this schema");
-    let provider = Provider::load(project.schema_path())?;
-    let declared = &provider.schema().type_name;
-    ensure!(
-        *declared == project.type_name,
-        "the schema is of {declared}, but {CONFIG_FILE} says {}; make them agree",
-        project.type_name
-    );
-    let runtime = match (args.runtime, project.config["runtime"].as_str()) {
-        (Some(runtime), _) => runtime,
-        (None, None) => Runtime::Al2023,
-        (None, Some(name)) => Runtime::from_str(name, false).ok().with_context(|| {
-            format!("the runtime {name} in {CONFIG_FILE} is not provided.al2023 or provided.al2")
-        })?,
+    let destination = match args.unzipped {
+        Some(folder) => Destination::Unzipped(folder),
+        None => Destination::Zip(args.output.unwrap_or_else(|| project.package_path())),
     };
+    let request = Request { runtime: args.runtime, bootstrap: args.bootstrap, destination };
 
-    let bootstrap = match &args.bootstrap {
-        Some(file) => fs::read(file).with_context(|| format!("{} cannot be read", file.display()))?,
-        None => binary::build(&project)?,
-    };
-    let glibc = binary::check(&bootstrap, runtime)?;
-    let (file, bytes) = match args.unzipped {
-        Some(folder) => (folder.join("bootstrap"), bootstrap),
-        None => {
-            let file =
-                args.output.unwrap_or_else(|| project.root.join(hyphenated(&project.type_name) + ".zip"));
-            (file, archive::package(&contents(&project, &provider, runtime, &bootstrap)?)?)
-        }
-    };
-    write(&file, &bytes).with_context(|| format!("{} cannot be written", file.display()))?;
+    let outcome = make::package(&project, request)?;
 
+    // Warnings do not stop a package, and `cargo cfn validate` is the command that shows them.
+    for error in outcome.findings.iter().filter(|finding| finding.is_error()) {
+        Stream::Stderr.line(error.painted());
+    }
+    let package = outcome.package.context("the registry would refuse this schema")?;
     if args.json {
-        output::json(
-            &json!({ "file": file.to_string_lossy(), "bytes": bytes.len(), "runtime": runtime.name(), "glibc": glibc }),
-        );
+        print_json(&package);
     } else {
-        let summary =
-            format!("{} ({:.1} MB) for {}", file.display(), bytes.len() as f64 / 1e6, runtime.name());
-        output::line(format_args!("{} {}", paint(GOOD, "Wrote"), paint(PLAIN, summary)));
+        print_summary(&package);
     }
-    Ok(true)
+    Ok(ExitCode::SUCCESS)
 }
 
-fn contents(project: &Project, provider: &Provider, runtime: Runtime, bootstrap: &[u8]) -> Result<Entries> {
-    let mut entries = Entries::new();
-    for name in EXTRAS {
-        archive::add_tree(&mut entries, &project.root, name)?;
-    }
-    let mut config = project.config.clone();
-    config["runtime"] = runtime.name().into();
-    // Without this, registration assumes a protocol that nothing speaks any more.
-    ensure!(
-        config["settings"]["protocolVersion"] == "2.0.0",
-        "set settings.protocolVersion to \"2.0.0\" in {CONFIG_FILE}"
-    );
-    let mut add_json = |name: &str, json: &Value| entries.insert(name.into(), format!("{json:#}\n").into());
-    add_json(CONFIG_FILE, &config);
-    add_json(
-        ".cfn_metadata.json",
-        &json!({ "plugin-name": "rust", "plugin-tool-version": env!("CARGO_PKG_VERSION") }),
-    );
-    if let Some(mut configuration) =
-        provider.document().get("typeConfiguration").filter(|schema| schema.is_object()).cloned()
-    {
-        configuration["typeName"] = project.type_name.as_str().into();
-        configuration["definitions"] = provider.document().get("definitions").cloned().unwrap_or(json!({}));
-        add_json("configuration-schema.json", &configuration);
-    }
-    entries.insert("schema.json".into(), schema_text(provider)?.into());
-    entries.insert("handler.zip".into(), archive::handler(bootstrap)?);
-    Ok(entries)
+fn print_json(package: &Package) {
+    output::json(&json!({
+        "file": package.file.to_string_lossy(),
+        "bytes": package.size,
+        "runtime": package.runtime.name(),
+        "glibc": package.glibc.map(|version| version.to_string()),
+    }));
 }
 
-fn write(file: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    fs::create_dir_all(Path::new(".").join(file).with_file_name(""))?;
-    fs::write(file, bytes)?;
-    #[cfg(unix)]
-    if file.ends_with("bootstrap") {
-        fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-    }
-    Ok(())
+fn print_summary(package: &Package) {
+    let megabytes = package.size as f64 / 1e6;
+    let summary = format!("{} ({megabytes:.1} MB) for {}", package.file.display(), package.runtime.name());
+    output::line(format_args!("{} {}", paint(GOOD, "Wrote"), paint(PLAIN, summary)));
 }

@@ -1,247 +1,284 @@
-//! Stacks, events and plans as lines for people. No cell is ever cut short.
+//! Stacks, events, drift and plans as lines for people.
+//!
+//! [`progress`] prints at once, and the other functions return their lines. `cfn-stack` has masked the
+//! secrets in all that it hands over.
 
 use std::fmt::Display;
+use std::ops::Range;
 
-use anstyle::Style;
 use cfn_stack::{
     Change, ChangeAction, Drift, DriftStatus, Plan, Progress, Replacement, Stack, StackEvent, StackResource,
     StackSummary, Status,
 };
 
-use crate::output::{self, BAD, FAINT, GOOD, NOTICE, PLAIN, paint};
+use super::table::{self, Cell};
+use crate::output::{self, BAD, FAINT, GOOD, NOTICE, PLAIN, Stream, paint};
 
-/// Text on one line, so that a handler's message cannot pass for an event.
-struct Cell(Style, String);
+/// Where `13:25:57` stands in a timestamp such as `2026-01-31T13:25:57.000Z`.
+const TIME_OF_DAY: Range<usize> = 11..19;
 
-fn cell(style: Style, text: impl Display) -> Cell {
-    Cell(style, text.to_string().replace('\n', "\\n"))
-}
+/// The widths of the time, the status and the name of a live event. They are fixed, since each event is
+/// printed before the next is known.
+const LIVE_WIDTHS: [usize; 3] = [0, 20, 20];
 
-fn plain(text: impl Display) -> Cell {
-    cell(PLAIN, text)
-}
-
-fn optional(text: &Option<String>) -> Cell {
-    plain(text.as_deref().unwrap_or_default())
-}
-
-fn status(status: Status) -> Cell {
-    let style = match status {
-        _ if status.is_failed() => BAD,
-        _ if status.to_string().contains("ROLLBACK") => NOTICE,
-        _ if status.is_in_progress() => PLAIN,
-        _ => GOOD,
-    };
-    cell(style, status)
-}
-
-fn row(cells: &[Cell], widths: &[usize]) -> String {
-    let last = cells.iter().rposition(|cell| !cell.1.is_empty()).unwrap_or(0);
-    let padded = cells[..=last].iter().enumerate().map(|(column, Cell(style, text))| {
-        let width = widths.get(column).filter(|_| column < last).map_or(0, |width| *width);
-        paint(*style, text) + &" ".repeat(width.saturating_sub(text.chars().count()))
-    });
-    padded.collect::<Vec<_>>().join("  ")
-}
-
-fn aligned<const N: usize>(rows: Vec<[Cell; N]>) -> Vec<String> {
-    let width = |column: usize| rows.iter().map(|cells| cells[column].1.chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..N).map(width).collect();
-    rows.iter().map(|cells| row(cells, &widths)).collect()
-}
-
-fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Cell; N]>) -> Vec<String> {
-    aligned([header.map(|title| cell(FAINT, title))].into_iter().chain(rows).collect())
-}
-
-fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Cell)>) -> Vec<String> {
-    let filled = fields.into_iter().filter(|(_, value)| !value.1.is_empty());
-    aligned(filled.map(|(label, value)| [cell(FAINT, label), value]).collect())
-}
-
-/// With `aside`, standard output is kept free for JSON.
-pub fn progress(progress: Progress, aside: bool) {
-    let print = |line: String| if aside { output::aside(line) } else { output::line(line) };
+/// Prints what the engine reports while it works. Logs and warnings always go to standard error.
+pub fn progress(progress: Progress, stream: Stream) {
     match progress {
-        Progress::Plan(changes) => plan(changes).into_iter().for_each(print),
-        Progress::UpToDate => print(paint(PLAIN, "No updates are to be performed.")),
-        Progress::Event(event) => print(live_event(event)),
-        Progress::Log(log) => output::block(FAINT, "  | ", log).into_iter().for_each(output::aside),
+        Progress::Plan(changes) => stream.lines(plan(changes)),
+        Progress::UpToDate => stream.line("No updates are to be performed."),
+        Progress::Event(event) => stream.line(live_event(event)),
+        Progress::Log(log) => Stream::Stderr.lines(output::quoted_log(log)),
         Progress::Warning(message) => output::warning(message),
         _ => {}
     }
 }
 
+/// An event as it happens. Unlike in a table, a part that is empty takes no room.
 fn live_event(event: &StackEvent) -> String {
-    let is_stack = event.physical_resource_id == event.stack_id;
-    let (name, physical_id) = match is_stack {
-        true => (event.stack_name.clone(), ""),
-        false => {
-            (format!("{}/{}", event.stack_name, event.logical_resource_id), &*event.physical_resource_id)
-        }
+    let time = event.timestamp.get(TIME_OF_DAY).unwrap_or_default();
+    let name = if is_about_stack(event) {
+        event.stack_name.clone()
+    } else {
+        format!("{}/{}", event.stack_name, event.logical_resource_id)
     };
-    // These only repeat why the rollback began.
-    let is_repeat = event.resource_status.to_string().contains("ROLLBACK_COMPLETE");
-    let reason = event.resource_status_reason.as_deref().filter(|_| !is_repeat);
-    let time = event.timestamp.get(11..19).unwrap_or_default();
     let mut cells = vec![
-        cell(FAINT, time),
+        Cell::new(FAINT, time),
         status(event.resource_status),
-        plain(name),
-        cell(FAINT, physical_id),
-        plain(reason.unwrap_or_default()),
+        Cell::plain(name),
+        Cell::new(FAINT, physical_id(event)),
     ];
-    cells.retain(|cell| !cell.1.is_empty());
-    row(&cells, &[0, 20, 20])
+
+    // The end of a rollback has the same reason as its beginning, which is on the screen already.
+    let ends_rollback = event.resource_status.to_string().contains("ROLLBACK_COMPLETE");
+    if !ends_rollback {
+        cells.push(Cell::optional(&event.resource_status_reason));
+    }
+
+    cells.retain(|cell| !cell.is_empty());
+    table::row(&cells, &LIVE_WIDTHS)
+}
+
+/// Whether the event is of the stack itself, and not of one of its resources.
+fn is_about_stack(event: &StackEvent) -> bool {
+    event.physical_resource_id == event.stack_id
+}
+
+/// The physical id to show for an event. The stack's own is a long ARN, and is left out.
+fn physical_id(event: &StackEvent) -> &str {
+    if is_about_stack(event) { "" } else { &event.physical_resource_id }
+}
+
+fn status(status: Status) -> Cell {
+    let style = if status.is_failed() {
+        BAD
+    } else if status.to_string().contains("ROLLBACK") {
+        NOTICE
+    } else if status.is_in_progress() {
+        PLAIN
+    } else {
+        GOOD
+    };
+    Cell::new(style, status)
+}
+
+/// An indented line that belongs to the row above it.
+fn detail(text: impl Display) -> String {
+    format!("    {}", Cell::plain(text).painted())
 }
 
 pub fn stack(stack: &Stack) -> Vec<String> {
-    let pair = |key, value| plain(format_args!("{key} = {value}"));
-    let summary = [
-        ("Stack", plain(&stack.stack_name)),
-        ("Id", plain(&stack.stack_id)),
-        ("Parent", optional(&stack.parent_id)),
-        ("Description", optional(&stack.description)),
+    let mut fields = vec![
+        ("Stack", Cell::plain(&stack.stack_name)),
+        ("Id", Cell::plain(&stack.stack_id)),
+        ("Parent", Cell::optional(&stack.parent_id)),
+        ("Description", Cell::optional(&stack.description)),
         ("Status", status(stack.stack_status)),
-        ("Reason", optional(&stack.stack_status_reason)),
-        ("Created", plain(&stack.creation_time)),
-        ("Updated", optional(&stack.last_updated_time)),
-        ("Deleted", optional(&stack.deletion_time)),
+        ("Reason", Cell::optional(&stack.stack_status_reason)),
+        ("Created", Cell::plain(&stack.creation_time)),
+        ("Updated", Cell::optional(&stack.last_updated_time)),
+        ("Deleted", Cell::optional(&stack.deletion_time)),
     ];
-    let parameters =
-        stack.parameters.iter().map(|one| ("Parameter", pair(&one.parameter_key, &one.parameter_value)));
-    let tags = stack.tags.iter().map(|tag| ("Tag", pair(&tag.key, &tag.value)));
-    let outputs =
-        stack.outputs.iter().map(|output| ("Output", pair(&output.output_key, &output.output_value)));
-    fields(summary.into_iter().chain(parameters).chain(tags).chain(outputs))
+    for parameter in &stack.parameters {
+        fields.push(("Parameter", assignment(&parameter.parameter_key, &parameter.parameter_value)));
+    }
+    for tag in &stack.tags {
+        fields.push(("Tag", assignment(&tag.key, &tag.value)));
+    }
+    for output in &stack.outputs {
+        fields.push(("Output", assignment(&output.output_key, &output.output_value)));
+    }
+    table::labelled(fields)
+}
+
+fn assignment(key: &str, value: &str) -> Cell {
+    Cell::plain(format_args!("{key} = {value}"))
 }
 
 pub fn summaries(stacks: &[StackSummary]) -> Vec<String> {
-    let cells = |stack: &StackSummary| {
-        let changed =
-            stack.deletion_time.as_ref().or(stack.last_updated_time.as_ref()).unwrap_or(&stack.creation_time);
-        [plain(&stack.stack_name), status(stack.stack_status), plain(changed), plain(&stack.stack_id)]
-    };
-    table(["NAME", "STATUS", "CHANGED", "ID"], stacks.iter().map(cells))
+    table::with_header(["NAME", "STATUS", "CHANGED", "ID"], stacks.iter().map(summary_cells))
 }
 
-/// Oldest first, so that the latest is beside the prompt.
-pub fn events(events: &[StackEvent]) -> Vec<String> {
-    let cells = |event: &StackEvent| {
-        let physical_id =
-            if event.physical_resource_id == event.stack_id { "" } else { &event.physical_resource_id };
-        [
-            plain(&event.timestamp),
-            status(event.resource_status),
-            plain(&event.logical_resource_id),
-            plain(&event.resource_type),
-            plain(physical_id),
-            optional(&event.resource_status_reason),
-        ]
-    };
-    table(["TIME", "STATUS", "LOGICAL ID", "TYPE", "PHYSICAL ID", "REASON"], events.iter().rev().map(cells))
-}
-
-fn resource_cells(resource: &StackResource) -> [Cell; 6] {
+fn summary_cells(stack: &StackSummary) -> [Cell; 4] {
+    let last_change =
+        stack.deletion_time.as_ref().or(stack.last_updated_time.as_ref()).unwrap_or(&stack.creation_time);
     [
-        plain(&resource.logical_resource_id),
-        plain(&resource.resource_type),
-        optional(&resource.physical_resource_id),
-        status(resource.resource_status),
-        plain(&resource.last_updated_timestamp),
-        optional(&resource.resource_status_reason),
+        Cell::plain(&stack.stack_name),
+        status(stack.stack_status),
+        Cell::plain(last_change),
+        Cell::plain(&stack.stack_id),
+    ]
+}
+
+/// The events come newest first, and are shown oldest first, so that the latest is beside the prompt.
+pub fn events(events: &[StackEvent]) -> Vec<String> {
+    let titles = ["TIME", "STATUS", "LOGICAL ID", "TYPE", "PHYSICAL ID", "REASON"];
+    table::with_header(titles, events.iter().rev().map(event_cells))
+}
+
+fn event_cells(event: &StackEvent) -> [Cell; 6] {
+    [
+        Cell::plain(&event.timestamp),
+        status(event.resource_status),
+        Cell::plain(&event.logical_resource_id),
+        Cell::plain(&event.resource_type),
+        Cell::plain(physical_id(event)),
+        Cell::optional(&event.resource_status_reason),
     ]
 }
 
 pub fn resources(resources: &[StackResource]) -> Vec<String> {
-    table(
-        ["LOGICAL ID", "TYPE", "PHYSICAL ID", "STATUS", "TIME", "REASON"],
-        resources.iter().map(resource_cells),
-    )
+    let titles = ["LOGICAL ID", "TYPE", "PHYSICAL ID", "STATUS", "TIME", "REASON"];
+    table::with_header(titles, resources.iter().map(resource_cells))
 }
 
 pub fn resource(resource: &StackResource) -> Vec<String> {
     let labels = ["Logical id", "Type", "Physical id", "Status", "Time", "Reason"];
-    fields(labels.into_iter().zip(resource_cells(resource)).chain([("Stack", plain(&resource.stack_id))]))
+    let mut fields: Vec<_> = labels.into_iter().zip(resource_cells(resource)).collect();
+    fields.push(("Stack", Cell::plain(&resource.stack_id)));
+    table::labelled(fields)
 }
 
+fn resource_cells(resource: &StackResource) -> [Cell; 6] {
+    [
+        Cell::plain(&resource.logical_resource_id),
+        Cell::plain(&resource.resource_type),
+        Cell::optional(&resource.physical_resource_id),
+        status(resource.resource_status),
+        Cell::plain(&resource.last_updated_timestamp),
+        Cell::optional(&resource.resource_status_reason),
+    ]
+}
+
+/// A table of the resources of `stack` and of its nested stacks, each with its differences below it.
 pub fn drifts(stack: &Stack, drifts: &[Drift]) -> Vec<String> {
-    let cells = |drift: &Drift| {
-        let style = match drift.stack_resource_drift_status {
-            DriftStatus::InSync => GOOD,
-            DriftStatus::NotChecked => PLAIN,
-            _ => BAD,
-        };
-        let nested = drift.stack_id.split('/').nth(1).filter(|_| drift.stack_id != stack.stack_id);
-        let name = nested.map(|name| format!("{name}/")).unwrap_or_default() + &drift.logical_resource_id;
-        [
-            plain(name),
-            plain(&drift.resource_type),
-            plain(&drift.physical_resource_id),
-            cell(style, drift.stack_resource_drift_status),
-        ]
-    };
-    let mut rows =
-        table(["LOGICAL ID", "TYPE", "PHYSICAL ID", "DRIFT"], drifts.iter().map(cells)).into_iter();
-    let mut lines = Vec::from_iter(rows.next());
+    let titles = ["LOGICAL ID", "TYPE", "PHYSICAL ID", "DRIFT"];
+    let mut lines = table::with_header(titles, drifts.iter().map(|drift| drift_cells(stack, drift)));
+    // Only the header stays in `lines`. Each row goes back in with its details.
+    let rows = lines.split_off(1);
+
     for (drift, row) in drifts.iter().zip(rows) {
         lines.push(row);
-        lines.extend(drift.property_differences.iter().map(|found| {
-            detail(format_args!(
+        for found in &drift.property_differences {
+            lines.push(detail(format_args!(
                 "{}: expected {}, actual {} ({})",
                 found.property_path, found.expected_value, found.actual_value, found.difference_type
-            ))
-        }));
-        lines.extend(drift.drift_status_reason.iter().map(detail));
+            )));
+        }
+        if let Some(reason) = &drift.drift_status_reason {
+            lines.push(detail(reason));
+        }
     }
     lines
 }
 
-fn detail(text: impl Display) -> String {
-    format!("    {}", row(&[plain(text)], &[]))
+fn drift_cells(stack: &Stack, drift: &Drift) -> [Cell; 4] {
+    let is_nested = drift.stack_id != stack.stack_id;
+    let name = match stack_name_in(&drift.stack_id) {
+        Some(nested_stack) if is_nested => format!("{nested_stack}/{}", drift.logical_resource_id),
+        _ => drift.logical_resource_id.clone(),
+    };
+    let style = match drift.stack_resource_drift_status {
+        DriftStatus::InSync => GOOD,
+        DriftStatus::NotChecked => PLAIN,
+        _ => BAD,
+    };
+    [
+        Cell::plain(name),
+        Cell::plain(&drift.resource_type),
+        Cell::plain(&drift.physical_resource_id),
+        Cell::new(style, drift.stack_resource_drift_status),
+    ]
+}
+
+/// The name in a stack's id, which ends in `stack/NAME/UUID`.
+fn stack_name_in(stack_id: &str) -> Option<&str> {
+    stack_id.split('/').nth(1)
+}
+
+/// Each change with its details, and then the diff of each template.
+pub fn plan(plan: &Plan) -> Vec<String> {
+    let rows: Vec<_> = plan.changes.iter().map(change_cells).collect();
+
+    let mut lines = Vec::new();
+    for (change, row) in plan.changes.iter().zip(table::aligned(&rows)) {
+        lines.push(row);
+        lines.extend(change_details(change));
+    }
+    if plan.changes.is_empty() {
+        lines.push("No resource changes.".into());
+    }
+
+    for template in &plan.template_diffs {
+        lines.push(String::new());
+        lines.extend(template.diff.lines().map(diff_line));
+    }
+    lines.push(String::new());
+    lines
 }
 
 fn change_cells(change: &Change) -> [Cell; 5] {
     let verb = match (change.action, change.replacement) {
-        (ChangeAction::Add, _) => cell(GOOD, "add"),
-        (ChangeAction::Import, _) => cell(GOOD, "import"),
-        (ChangeAction::Remove, _) => cell(BAD, "remove"),
-        (_, Some(Replacement::True)) => cell(BAD, "replace"),
-        (_, Some(Replacement::Conditional)) => cell(BAD, "change or replace"),
-        _ => cell(NOTICE, "change"),
+        (ChangeAction::Add, _) => Cell::new(GOOD, "add"),
+        (ChangeAction::Import, _) => Cell::new(GOOD, "import"),
+        (ChangeAction::Remove, _) => Cell::new(BAD, "remove"),
+        (_, Some(Replacement::True)) => Cell::new(BAD, "replace"),
+        (_, Some(Replacement::Conditional)) => Cell::new(BAD, "change or replace"),
+        _ => Cell::new(NOTICE, "change"),
     };
-    let name = plain(format_args!("{}/{}", change.stack_path, change.logical_resource_id));
     let note = if change.retained { "(retained)" } else { "" };
-    [verb, name, plain(&change.resource_type), optional(&change.physical_resource_id), plain(note)]
+    [
+        verb,
+        Cell::plain(format_args!("{}/{}", change.stack_path, change.logical_resource_id)),
+        Cell::plain(&change.resource_type),
+        Cell::optional(&change.physical_resource_id),
+        Cell::plain(note),
+    ]
 }
 
-pub fn plan(plan: &Plan) -> Vec<String> {
+/// A line for each value that differs.
+fn change_details(change: &Change) -> Vec<String> {
     let mut lines = Vec::new();
-    for (change, row) in plan.changes.iter().zip(aligned(plan.changes.iter().map(change_cells).collect())) {
-        lines.push(row);
-        for one in &change.details {
-            let [before, after] =
-                [&one.before_value, &one.after_value].map(|side| side.as_deref().unwrap_or("(absent)"));
-            lines.push(match change.action {
-                ChangeAction::Import => {
-                    detail(format_args!("{} differs: it is {before}, and the template has {after}", one.path))
-                }
-                _ => detail(format_args!("{}: {before} -> {after}", one.path)),
-            });
-        }
+    for difference in &change.details {
+        let path = &difference.path;
+        let before = difference.before_value.as_deref().unwrap_or("(absent)");
+        let after = difference.after_value.as_deref().unwrap_or("(absent)");
+        // An import leaves the resource as it is, so an arrow would promise a change that never comes.
+        let text = match change.action {
+            ChangeAction::Import => format!("{path} differs: it is {before}, and the template has {after}"),
+            _ => format!("{path}: {before} -> {after}"),
+        };
+        lines.push(detail(text));
     }
-    if plan.changes.is_empty() {
-        lines.push(paint(PLAIN, "No resource changes."));
-    }
-    for template in &plan.template_diffs {
-        lines.push(String::new());
-        lines.extend(template.diff.lines().map(|line| match line.chars().next() {
-            Some('+') => paint(GOOD, line),
-            Some('-') => paint(BAD, line),
-            Some('@') => paint(FAINT, line),
-            _ => paint(PLAIN, line),
-        }));
-    }
-    lines.push(String::new());
     lines
+}
+
+/// Colours a line of a unified diff.
+fn diff_line(line: &str) -> String {
+    let style = match line.chars().next() {
+        Some('+') => GOOD,
+        Some('-') => BAD,
+        Some('@') => FAINT,
+        _ => PLAIN,
+    };
+    paint(style, line)
 }

@@ -1,0 +1,117 @@
+//! What is wrong with a schema, each finding with its file and line. `validate` and `package` use this.
+//!
+//! The rules are those of `cfn-schema`, and one against repeated keys. A schema that cannot even be
+//! loaded gives a finding too, so looking for findings never fails.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use cfn_local::Document;
+use cfn_schema::{Problem, ProblemKind, Provider};
+use serde::Serialize;
+
+use crate::output::{BAD, NOTICE, PLAIN, paint};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Severity {
+    /// The registry would refuse the schema, or no code can be generated.
+    Error,
+    /// A likely mistake that the registry lets through.
+    Warning,
+}
+
+/// One thing that is wrong. The fields are the keys of a finding in `validate --json`.
+#[derive(Serialize)]
+pub struct Finding {
+    severity: Severity,
+    file: String,
+    line: Option<usize>,
+    pointer: String,
+    message: String,
+    remedy: String,
+}
+
+impl Finding {
+    /// `document` is the problem's file, if that can be parsed. It gives the line.
+    fn of_problem(problem: Problem, document: Option<&Document>) -> Self {
+        let severity = match problem.kind {
+            ProblemKind::Invalid => Severity::Error,
+            _ => Severity::Warning,
+        };
+        Self {
+            severity,
+            file: problem.file.display().to_string(),
+            line: document.and_then(|document| document.line(&problem.pointer)),
+            pointer: problem.pointer,
+            message: problem.message,
+            remedy: problem.remedy,
+        }
+    }
+
+    fn of_repeated_key(file: &Path, pointer: &str, line: usize) -> Self {
+        Self {
+            severity: Severity::Warning,
+            file: file.display().to_string(),
+            line: Some(line),
+            pointer: pointer.into(),
+            message: "this key is repeated, and its earlier value is lost".into(),
+            remedy: "Keep one of them".into(),
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// Three lines for people: the message, the place and the remedy.
+    pub fn painted(&self) -> String {
+        let Self { severity, file, line, pointer, message, remedy } = self;
+        let label = match severity {
+            Severity::Error => paint(BAD, "error:"),
+            Severity::Warning => paint(NOTICE, "warning:"),
+        };
+        let place = match line {
+            Some(line) => format!("{file}:{line} {pointer}"),
+            None => format!("{file} {pointer}"),
+        };
+
+        let text = format!("{message}\n  --> {}\n  {remedy}.", place.trim_end());
+        format!("{label} {}", paint(PLAIN, text))
+    }
+}
+
+/// Everything that is wrong with a schema and the files that it refers to, sorted by file and line.
+pub fn of_schema(schema: &Path) -> Vec<Finding> {
+    match Provider::load(schema) {
+        Ok(provider) => locate(provider.lint(), provider.files()),
+        Err(error) => {
+            let problem = error.problem();
+            locate(vec![problem.clone()], std::slice::from_ref(&problem.file))
+        }
+    }
+}
+
+/// Reads the files again for what the loader does not keep: the lines of the problems, and repeated keys.
+fn locate(problems: Vec<Problem>, files: &[PathBuf]) -> Vec<Finding> {
+    let mut documents = HashMap::new();
+    for file in files {
+        if let Ok(document) = Document::read(file) {
+            documents.insert(file, document);
+        }
+    }
+
+    let mut findings = Vec::new();
+    for problem in problems {
+        let document = documents.get(&problem.file);
+        findings.push(Finding::of_problem(problem, document));
+    }
+    for (file, document) in &documents {
+        for (pointer, line) in document.duplicates() {
+            findings.push(Finding::of_repeated_key(file, pointer, *line));
+        }
+    }
+
+    findings.sort_by(|a, b| a.file.cmp(&b.file).then(a.line.cmp(&b.line)));
+    findings
+}

@@ -1,0 +1,92 @@
+//! Gathers the files of a package, under the names that the registry expects.
+//!
+//! The layout is that of AWS's `cfn` with its Go plugin. Hidden files in the project's folders are left out.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use cfn_schema::Provider;
+use serde_json::{Value, json};
+
+use super::archive::{self, Entries};
+use super::binary::Runtime;
+use crate::project::{CONFIG_FILE, Project};
+
+/// What the registry's own CLI and its Go plugin put in a package, besides the handler and the schema.
+const EXTRAS: [&str; 6] = ["Cargo.lock", "Cargo.toml", "build.rs", "inputs", "overrides.json", "src"];
+
+/// Every entry of the outer zip.
+pub fn gather(project: &Project, provider: &Provider, runtime: Runtime, bootstrap: &[u8]) -> Result<Entries> {
+    let mut entries = Entries::new();
+    for name in EXTRAS {
+        add_tree(&mut entries, &project.root, name)?;
+    }
+
+    let metadata = json!({ "plugin-name": "rust", "plugin-tool-version": env!("CARGO_PKG_VERSION") });
+    add_json(&mut entries, CONFIG_FILE, &packaged_config(project, runtime)?);
+    add_json(&mut entries, ".cfn_metadata.json", &metadata);
+    if let Some(schema) = configuration_schema(project, provider) {
+        add_json(&mut entries, "configuration-schema.json", &schema);
+    }
+
+    entries.insert("schema.json".into(), schema_text(provider)?.into());
+    entries.insert("handler.zip".into(), archive::handler(bootstrap)?);
+    Ok(entries)
+}
+
+/// The schema as one file: as it was written, unless it refers to others.
+pub fn schema_text(provider: &Provider) -> Result<String> {
+    const BYTE_ORDER_MARK: char = '\u{feff}';
+    match provider.files() {
+        [only] => Ok(fs::read_to_string(only)?.trim_start_matches(BYTE_ORDER_MARK).into()),
+        _ => Ok(format!("{:#}\n", provider.document())),
+    }
+}
+
+/// The project's `.rpdk-config`, with the runtime that the bootstrap was checked for.
+fn packaged_config(project: &Project, runtime: Runtime) -> Result<Value> {
+    // Without this setting, registration assumes the obsolete protocol 1.0.0, which the handler does not speak.
+    ensure!(
+        project.config["settings"]["protocolVersion"] == "2.0.0",
+        "set settings.protocolVersion to \"2.0.0\" in {CONFIG_FILE}"
+    );
+
+    let mut config = project.config.clone();
+    config["runtime"] = runtime.name().into();
+    Ok(config)
+}
+
+/// The schema's `typeConfiguration` as a document of its own, with the definitions that it may refer to.
+fn configuration_schema(project: &Project, provider: &Provider) -> Option<Value> {
+    let document = provider.document();
+    let mut schema = document.get("typeConfiguration")?.as_object()?.clone();
+    let definitions = document.get("definitions").cloned().unwrap_or(json!({}));
+
+    schema.insert("typeName".into(), project.type_name.as_str().into());
+    schema.insert("definitions".into(), definitions);
+    Some(schema.into())
+}
+
+fn add_json(entries: &mut Entries, name: &str, json: &Value) {
+    entries.insert(name.into(), format!("{json:#}\n").into());
+}
+
+/// Adds the file or folder `name`, if there is one. Within a folder it skips the names that begin with a
+/// dot, and it follows no link to a folder.
+fn add_tree(entries: &mut Entries, root: &Path, name: &str) -> Result<()> {
+    let path = root.join(name);
+    let unreadable = || format!("{} cannot be read", path.display());
+
+    if path.is_file() {
+        entries.insert(name.into(), fs::read(&path).with_context(unreadable)?);
+    } else if path.is_dir() && !path.is_symlink() {
+        for entry in path.read_dir().with_context(unreadable)? {
+            let child = entry?.file_name().to_string_lossy().into_owned();
+            if !child.starts_with('.') {
+                add_tree(entries, root, &format!("{name}/{child}"))?;
+            }
+        }
+    }
+    Ok(())
+}

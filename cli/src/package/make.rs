@@ -1,0 +1,178 @@
+//! Makes a project's package, and returns what it made and what it found wrong with the schema.
+//!
+//! It prints nothing, though the cargo that it starts writes to standard error. The schema is checked
+//! before the slow build begins, and no package is written unless every check has passed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use cfn_schema::Provider;
+use clap::ValueEnum;
+
+use super::binary::{self, Glibc, Runtime};
+use super::{archive, contents};
+use crate::findings::{self, Finding};
+use crate::project::{CONFIG_FILE, Project};
+
+/// What to make of a project.
+pub struct Request {
+    /// Overrides the runtime in `.rpdk-config`.
+    pub runtime: Option<Runtime>,
+    /// An executable to take instead of building one.
+    pub bootstrap: Option<PathBuf>,
+    pub destination: Destination,
+}
+
+pub enum Destination {
+    /// The zip for RegisterType goes to this file.
+    Zip(PathBuf),
+    /// Only `bootstrap` is written, into this folder.
+    Unzipped(PathBuf),
+}
+
+/// What came of a [`Request`].
+pub struct Outcome {
+    /// The schema's errors and warnings.
+    pub findings: Vec<Finding>,
+    /// `None` if there is an error among the findings.
+    pub package: Option<Package>,
+}
+
+/// The file that was written.
+pub struct Package {
+    pub file: PathBuf,
+    /// In bytes.
+    pub size: usize,
+    pub runtime: Runtime,
+    /// The version that the bootstrap needs; none if it is static.
+    pub glibc: Option<Glibc>,
+}
+
+/// Faults of the schema are in the [`Outcome`]. Any other failure is an `Err`.
+pub fn package(project: &Project, request: Request) -> Result<Outcome> {
+    let findings = findings::of_schema(&project.schema_path());
+    if findings.iter().any(Finding::is_error) {
+        return Ok(Outcome { findings, package: None });
+    }
+
+    let package = build_and_write(project, request)?;
+    Ok(Outcome { findings, package: Some(package) })
+}
+
+fn build_and_write(project: &Project, request: Request) -> Result<Package> {
+    let provider = load_schema(project)?;
+    let runtime = match request.runtime {
+        Some(runtime) => runtime,
+        None => configured_runtime(project)?,
+    };
+
+    let bootstrap = match &request.bootstrap {
+        Some(file) => fs::read(file).with_context(|| format!("{} cannot be read", file.display()))?,
+        None => binary::build(project)?,
+    };
+    let glibc = binary::check(&bootstrap, runtime)?;
+
+    let file = match &request.destination {
+        Destination::Zip(file) => file.clone(),
+        Destination::Unzipped(folder) => folder.join("bootstrap"),
+    };
+    let bytes = match request.destination {
+        Destination::Zip(_) => archive::package(&contents::gather(project, &provider, runtime, &bootstrap)?)?,
+        Destination::Unzipped(_) => bootstrap,
+    };
+    write(&file, &bytes).with_context(|| format!("{} cannot be written", file.display()))?;
+
+    Ok(Package { file, size: bytes.len(), runtime, glibc })
+}
+
+/// The project's schema, which must be of the type that `.rpdk-config` names.
+fn load_schema(project: &Project) -> Result<Provider> {
+    let provider = Provider::load(project.schema_path())?;
+    let declared = &provider.schema().type_name;
+    ensure!(
+        *declared == project.type_name,
+        "the schema is of {declared}, but {CONFIG_FILE} says {}; make them agree",
+        project.type_name
+    );
+    Ok(provider)
+}
+
+/// The runtime in `.rpdk-config`, or `provided.al2023` if that names none.
+fn configured_runtime(project: &Project) -> Result<Runtime> {
+    let Some(name) = project.config["runtime"].as_str() else {
+        return Ok(Runtime::Al2023);
+    };
+    let ignore_case = false;
+    Runtime::from_str(name, ignore_case).ok().with_context(|| {
+        format!("the runtime {name} in {CONFIG_FILE} is not provided.al2023 or provided.al2")
+    })
+}
+
+/// Writes a file, with the folders above it. One that is named `bootstrap` is made executable.
+fn write(file: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let folder = Path::new(".").join(file).with_file_name("");
+    fs::create_dir_all(folder)?;
+    fs::write(file, bytes)?;
+
+    #[cfg(unix)]
+    if file.ends_with("bootstrap") {
+        use std::os::unix::fs::PermissionsExt;
+        fs::set_permissions(file, fs::Permissions::from_mode(0o755))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Packages a static executable for a type whose `Count` has the given schema.
+    fn package_with_count(root: &Path, count: serde_json::Value) -> Outcome {
+        let project = Project {
+            root: root.into(),
+            type_name: "Test::Shop::Crate".into(),
+            config: json!({ "settings": { "protocolVersion": "2.0.0" } }),
+        };
+        let schema = json!({
+            "typeName": project.type_name,
+            "description": "A crate.",
+            "properties": { "Name": { "type": "string" }, "Count": count },
+            "additionalProperties": false,
+            "primaryIdentifier": ["/properties/Name"],
+            "createOnlyProperties": ["/properties/Name"],
+        });
+        fs::write(project.schema_path(), schema.to_string()).unwrap();
+
+        let mut elf_header = [0; 64];
+        elf_header[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
+        elf_header[18] = 62; // The machine is x86-64.
+        let program = root.join("program");
+        fs::write(&program, elf_header).unwrap();
+
+        let destination = Destination::Zip(root.join("out.zip"));
+        package(&project, Request { runtime: None, bootstrap: Some(program), destination }).unwrap()
+    }
+
+    #[test]
+    fn a_warning_comes_back_with_the_package() {
+        let root = tempfile::tempdir().unwrap();
+        let outcome = package_with_count(root.path(), json!({ "type": "integer", "default": "one" }));
+
+        assert!(outcome.findings.iter().any(|finding| finding.painted().contains("/Count/default")));
+        let package = outcome.package.unwrap();
+        assert_eq!(fs::read(package.file).unwrap().len(), package.size);
+    }
+
+    #[test]
+    fn an_error_comes_back_in_place_of_the_package() {
+        let root = tempfile::tempdir().unwrap();
+        let outcome = package_with_count(root.path(), json!({ "type": "int" }));
+
+        assert!(outcome.findings.iter().any(Finding::is_error));
+        assert!(outcome.package.is_none());
+        assert!(!root.path().join("out.zip").exists());
+    }
+}
