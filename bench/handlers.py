@@ -1,4 +1,4 @@
-"""The same handler on AWS's Python library. `cfn generate` writes its models."""
+"""The handler of bench-echo.rs, on AWS's Python library. `cfn generate` writes its models."""
 
 import logging
 from typing import Any

@@ -1,4 +1,5 @@
-//! Logs one line and returns the model, with validation, masking and delivery all on.
+//! The benchmark's subject: it logs one line and returns the model, with validation, masking and delivery
+//! all on.
 
 use cfn_handler::{CreateRequest, ProgressEvent, Result, Router};
 

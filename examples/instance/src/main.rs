@@ -28,48 +28,72 @@ enum Step {
     AwaitBoot,
 }
 
+/// Each call takes one step, and CloudFormation calls again until the instance has booted.
 async fn create(request: CreateRequest<ResourceModel, Step>) -> Result<ProgressEvent<ResourceModel, Step>> {
-    let (store, mut model) = (Store::open()?, request.desired().clone());
+    let store = Store::open()?;
+    let model = request.desired().clone();
     match request.state() {
-        None => {
-            if model.id.is_some() {
-                return Err(Error::invalid_request("/Id is chosen by the service, and cannot be set"));
-            }
-            // The same on a retry, which therefore finds its own instance and makes no second one.
-            let id = request.physical_name(48);
-            let (partition, region, account) = (request.partition(), request.region(), request.account_id());
-            model.arn = Some(format!("arn:{partition}:example:{region}:{account}:instance/{id}"));
-            model.id = Some(id.clone());
-            tracing::info!(id, image = model.image()?, "launching");
-            store.save(&id, &Record::launching(ResourceModel { disks: None, ..model.clone() }))?;
-            Ok(ProgressEvent::in_progress(model, Step::AttachDisks))
-        }
-        Some(Step::AttachDisks) => {
-            let id = model.id.clone().unwrap_or_default();
-            for disk in model.disks.iter().flatten() {
-                tracing::info!(device = disk.device, "attaching");
-            }
-            store.save(&id, &Record::launching(model.clone()))?;
-            Ok(ProgressEvent::in_progress(model, Step::AwaitBoot))
-        }
-        Some(Step::AwaitBoot) => {
-            if store.has_booted(model.id.as_deref().unwrap_or_default())? {
-                return Ok(ProgressEvent::success(model));
-            }
-            let seconds = model.patience.as_ref().and_then(|patience| patience.boot_seconds).unwrap_or(60);
-            let patience = Backoff::for_at_most(Duration::from_secs(seconds.unsigned_abs()));
-            Ok(ProgressEvent::in_progress(model, Step::AwaitBoot).backoff(patience).with_message("booting"))
-        }
+        None => launch(&store, &request, model),
+        Some(Step::AttachDisks) => attach_disks(&store, model),
+        Some(Step::AwaitBoot) => await_boot(&store, model),
     }
 }
 
+fn launch(
+    store: &Store,
+    request: &CreateRequest<ResourceModel, Step>,
+    mut model: ResourceModel,
+) -> Result<ProgressEvent<ResourceModel, Step>> {
+    if model.id.is_some() {
+        return Err(Error::invalid_request("/Id is chosen by the service, and cannot be set"));
+    }
+
+    // A retry gets the same name, so it finds its own instance and makes no second one.
+    let id = request.physical_name(48);
+    let partition = request.partition();
+    let region = request.region();
+    let account = request.account_id();
+    model.arn = Some(format!("arn:{partition}:example:{region}:{account}:instance/{id}"));
+    model.id = Some(id.clone());
+
+    tracing::info!(id, image = model.image()?, "launching");
+    let without_disks = ResourceModel { disks: None, ..model.clone() };
+    store.save(&id, &Record::launching(without_disks))?;
+    Ok(ProgressEvent::in_progress(model, Step::AttachDisks))
+}
+
+fn attach_disks(store: &Store, model: ResourceModel) -> Result<ProgressEvent<ResourceModel, Step>> {
+    for disk in model.disks.iter().flatten() {
+        tracing::info!(device = disk.device, "attaching");
+    }
+    let id = model.id.as_deref().unwrap_or_default();
+    store.save(id, &Record::launching(model.clone()))?;
+    Ok(ProgressEvent::in_progress(model, Step::AwaitBoot))
+}
+
+fn await_boot(store: &Store, model: ResourceModel) -> Result<ProgressEvent<ResourceModel, Step>> {
+    let id = model.id.as_deref().unwrap_or_default();
+    if store.has_booted(id)? {
+        return Ok(ProgressEvent::success(model));
+    }
+
+    let seconds = model.patience.as_ref().and_then(|patience| patience.boot_seconds).unwrap_or(60);
+    let backoff = Backoff::for_at_most(Duration::from_secs(seconds.unsigned_abs()));
+    Ok(ProgressEvent::in_progress(model, Step::AwaitBoot).backoff(backoff).with_message("booting"))
+}
+
 async fn read(request: ReadRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
-    Ok(ProgressEvent::success(Store::open()?.load(&request.identifier()?.id)?.model))
+    let store = Store::open()?;
+    let record = store.load(&request.identifier()?.id)?;
+    Ok(ProgressEvent::success(record.model))
 }
 
 async fn update(request: UpdateRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
-    let (store, id) = (Store::open()?, &request.identifier()?.id);
-    let model = ResourceModel { arn: store.load(id)?.model.arn, ..request.desired().clone() };
+    let store = Store::open()?;
+    let id = &request.identifier()?.id;
+    // This fails with NotFound if the instance is gone, since UPDATE must never create one.
+    let stored = store.load(id)?.model;
+    let model = ResourceModel { arn: stored.arn, ..request.desired().clone() };
     if request.changed("/Size")? {
         tracing::info!(size = %model.size()?, "restarting");
     }
@@ -83,13 +107,15 @@ async fn delete(request: DeleteRequest<ResourceModel>) -> Result<ProgressEvent<(
 }
 
 async fn list(request: ListRequest<ResourceModel>) -> Result<ProgressEvent<Page<ResourceModel>>> {
+    // The token is the last id of the page before. The ids are sorted, so this page begins after it.
     let after = request.next_token().unwrap_or_default();
-    let ids: Vec<_> =
-        Store::open()?.ids()?.into_iter().filter(|id| id.as_str() > after).take(PAGE_SIZE).collect();
+    let all_ids = Store::open()?.ids()?;
+    let ids: Vec<_> = all_ids.into_iter().filter(|id| id.as_str() > after).take(PAGE_SIZE).collect();
+
+    // Only a full page can have another after it.
     let next_token = ids.get(PAGE_SIZE - 1).cloned();
-    Ok(ProgressEvent::success(
-        Page::new(ids.into_iter().map(|id| Identifier { id })).with_next_token(next_token),
-    ))
+    let page = Page::new(ids.into_iter().map(|id| Identifier { id }));
+    Ok(ProgressEvent::success(page.with_next_token(next_token)))
 }
 
 #[tokio::main(flavor = "current_thread")]

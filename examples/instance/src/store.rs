@@ -1,4 +1,6 @@
 //! The pretend service: one JSON file for each instance.
+//!
+//! It never stores the root password, and no id can name a file outside its folder.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -9,8 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::ResourceModel;
 
+/// The code for any fault of the store itself. CloudFormation may try such a call again.
 const BROKEN: ErrorCode = ErrorCode::ServiceInternalError;
 
+/// The content of an instance's file.
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     pub model: ResourceModel,
@@ -27,19 +31,26 @@ impl Record {
     }
 }
 
+/// The folder with the instances' files.
 pub struct Store(PathBuf);
 
 impl Store {
     pub fn open() -> Result<Self> {
-        let folder = env::var_os("INSTANCE_STORE")
-            .map_or_else(|| env::temp_dir().join("example-compute-instance"), PathBuf::from);
+        let folder = match env::var_os("INSTANCE_STORE") {
+            Some(folder) => PathBuf::from(folder),
+            None => env::temp_dir().join("example-compute-instance"),
+        };
         fs::create_dir_all(&folder).or_fail(BROKEN, "The store cannot be made")?;
         Ok(Self(folder))
     }
 
+    /// An id that CREATE could not have made, such as `../secrets`, is NotFound.
     fn file(&self, id: &str) -> Result<PathBuf> {
         let is_ours = id.len() <= 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        is_ours.then(|| self.0.join(format!("{id}.json"))).ok_or_else(|| not_found(id))
+        if !is_ours {
+            return Err(not_found(id));
+        }
+        Ok(self.0.join(format!("{id}.json")))
     }
 
     pub fn save(&self, id: &str, record: &Record) -> Result<()> {
@@ -65,9 +76,15 @@ impl Store {
 
     pub fn ids(&self) -> Result<BTreeSet<String>> {
         let entries = fs::read_dir(&self.0).or_fail(BROKEN, "The store cannot be listed")?;
-        Ok(entries
-            .filter_map(|entry| Some(entry.ok()?.file_name().to_str()?.strip_suffix(".json")?.into()))
-            .collect())
+        let mut ids = BTreeSet::new();
+        for entry in entries.flatten() {
+            if let Some(name) = entry.file_name().to_str()
+                && let Some(id) = name.strip_suffix(".json")
+            {
+                ids.insert(id.to_owned());
+            }
+        }
+        Ok(ids)
     }
 }
 
@@ -75,6 +92,7 @@ fn not_found(id: &str) -> Error {
     Error::not_found(format!("There is no instance {id}"))
 }
 
+/// Turns a missing file into NotFound, and any other failure into a fault of the store.
 fn existing<T>(id: &str, result: io::Result<T>) -> Result<T> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Err(not_found(id)),

@@ -12,7 +12,8 @@ async fn passes_the_contract_suite() {
         Bootstrap::new(env!("CARGO_BIN_EXE_example-instance")).env("INSTANCE_STORE", store.path());
     let resource = ResourceType::load("example-compute-instance.json", Handler::process(bootstrap)).unwrap();
 
-    Suite::new(&resource).inputs("inputs").max_delay(Duration::ZERO).run().await.unwrap().assert_passed();
+    let suite = Suite::new(&resource).inputs("inputs").max_delay(Duration::ZERO);
+    suite.run().await.unwrap().assert_passed();
 
     assert_eq!(store.path().read_dir().unwrap().count(), 0, "the suite left instances behind");
 }

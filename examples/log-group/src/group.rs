@@ -8,6 +8,7 @@ use crate::model::{Metric, MetricFilter, ResourceModel};
 /// The service has no idempotency token, so this tag records which CREATE made the group.
 const CREATED_BY: &str = "example:created-by";
 
+/// One log group, which need not exist yet, and a client with the request's credentials.
 pub struct Group {
     client: Client,
     name: String,
@@ -16,7 +17,9 @@ pub struct Group {
 
 impl Group {
     pub fn new(request: &Context<ResourceModel>, name: &str) -> Result<Self> {
-        let (partition, region, account) = (request.partition(), request.region(), request.account_id());
+        let partition = request.partition();
+        let region = request.region();
+        let account = request.account_id();
         let arn = format!("arn:{partition}:logs:{region}:{account}:log-group:{name}");
         Ok(Self { client: Client::new(&request.aws_config()?), name: name.into(), arn })
     }
@@ -25,6 +28,7 @@ impl Group {
         &self.arn
     }
 
+    /// Succeeds too if an earlier call with the same `token` has made the group.
     pub async fn create(&self, mut tags: Tags, token: &str) -> Result<()> {
         tags.insert(CREATED_BY.into(), token.into());
         let call = self
@@ -33,12 +37,19 @@ impl Group {
             .log_group_name(&self.name)
             .set_tags(Some(tags.into_iter().collect()));
         let is_new = call.send().await.allow_code("ResourceAlreadyExistsException")?.is_some();
-        if is_new || self.all_tags().await?.get(CREATED_BY).is_some_and(|creator| creator == token) {
+        if is_new {
+            return Ok(());
+        }
+
+        let existing_tags = self.all_tags().await?;
+        let is_retry = existing_tags.get(CREATED_BY).is_some_and(|creator| creator == token);
+        if is_retry {
             return Ok(());
         }
         Err(Error::already_exists(format!("The log group {} already exists", self.name)))
     }
 
+    /// Fails with NotFound if the group does not exist.
     pub async fn describe(&self) -> Result<types::LogGroup> {
         // Names come in order, so the group itself is the first of those with its name as a prefix.
         let page = self.client.describe_log_groups().log_group_name_prefix(&self.name).send().await?;
@@ -48,10 +59,13 @@ impl Group {
     }
 
     pub async fn delete(&self) -> Result<()> {
-        // The service would remove these with the group, but moto hands them on to its next namesake.
         self.describe().await?;
+
+        // The service removes filters and tags with their group. moto does not, and the next group of this
+        // name would inherit them.
         self.set_filters(&[]).await?;
-        self.change_tags(TagChanges::between(&self.all_tags().await?, &Tags::new())).await?;
+        let tags = self.all_tags().await?;
+        self.change_tags(TagChanges::between(&tags, &Tags::new())).await?;
 
         let call = self.client.delete_log_group().log_group_name(&self.name);
         call.send().await.map_code("ResourceNotFoundException", ErrorCode::NotFound)?;
@@ -73,6 +87,7 @@ impl Group {
         Ok(answer.tags.into_iter().flatten().collect())
     }
 
+    /// The user's tags, which are all but [`CREATED_BY`].
     pub async fn tags(&self) -> Result<Tags> {
         let mut tags = self.all_tags().await?;
         tags.remove(CREATED_BY);
@@ -123,12 +138,13 @@ impl Group {
 }
 
 fn metric_to_sdk(metric: &Metric) -> Result<types::MetricTransformation> {
-    let builder =
-        types::MetricTransformation::builder().metric_namespace(&metric.namespace).metric_name(&metric.name);
-    Ok(builder
+    let transformation = types::MetricTransformation::builder()
+        .metric_namespace(&metric.namespace)
+        .metric_name(&metric.name)
         .metric_value(&metric.value)
         .set_default_value(metric.default.clone().map(f64::from))
-        .build()?)
+        .build()?;
+    Ok(transformation)
 }
 
 fn filter_from_sdk(filter: types::MetricFilter) -> MetricFilter {

@@ -1,4 +1,6 @@
 //! `Example::Logs::LogGroup`: a CloudWatch log group with its retention, tags and metric filters.
+//!
+//! This file has the five handlers, and [`group`] has their calls to the service.
 
 mod group;
 
@@ -15,7 +17,8 @@ mod model {
 
 async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
     let mut model = request.desired().clone();
-    let group = Group::new(&request, model.name.get_or_insert_with(|| request.physical_name(128)))?;
+    let name = model.name.get_or_insert_with(|| request.physical_name(128));
+    let group = Group::new(&request, name)?;
     group.create(request.tags(), request.client_request_token()).await?;
     model.arn = Some(group.arn().into());
 
@@ -33,18 +36,24 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
 async fn read(request: ReadRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
     let name = &request.identifier()?.name;
     let group = Group::new(&request, name)?;
+    let described = group.describe().await?;
+    let filters = group.filters().await?;
+    let tags = group.tags().await?;
     Ok(ProgressEvent::success(ResourceModel {
         name: Some(name.clone()),
         arn: Some(group.arn().into()),
-        retention_days: group.describe().await?.retention_in_days.map(i64::from),
-        metric_filters: Some(group.filters().await?),
-        tags: Some(group.tags().await?.into_iter().map(|(key, value)| Tag::new(key, value)).collect()),
+        retention_days: described.retention_in_days.map(i64::from),
+        metric_filters: Some(filters),
+        tags: Some(tags.into_iter().map(|(key, value)| Tag::new(key, value)).collect()),
     }))
 }
 
 async fn update(request: UpdateRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
-    let (group, desired) = (Group::new(&request, &request.identifier()?.name)?, request.desired());
+    let group = Group::new(&request, &request.identifier()?.name)?;
+    // An UPDATE of a group that is gone must fail with NotFound, even if nothing has changed.
     group.describe().await?;
+
+    let desired = request.desired();
     if request.changed("/RetentionDays")? {
         group.set_retention(desired.retention_days).await?;
     }
@@ -56,16 +65,18 @@ async fn update(request: UpdateRequest<ResourceModel>) -> Result<ProgressEvent<R
 }
 
 async fn delete(request: DeleteRequest<ResourceModel>) -> Result<ProgressEvent<()>> {
-    Group::new(&request, &request.identifier()?.name)?.delete().await?;
+    let group = Group::new(&request, &request.identifier()?.name)?;
+    group.delete().await?;
     Ok(ProgressEvent::success(()))
 }
 
 async fn list(request: ListRequest<ResourceModel>) -> Result<ProgressEvent<Page<ResourceModel>>> {
     let client = Client::new(&request.aws_config()?);
-    let page =
-        client.describe_log_groups().set_next_token(request.next_token().map(String::from)).send().await?;
-    let groups =
-        page.log_groups().iter().filter_map(|group| Some(Identifier { name: group.log_group_name.clone()? }));
+    let token = request.next_token().map(String::from);
+    let page = client.describe_log_groups().set_next_token(token).send().await?;
+
+    let names = page.log_groups().iter().filter_map(|group| group.log_group_name.clone());
+    let groups = names.map(|name| Identifier { name });
     Ok(ProgressEvent::success(Page::new(groups).with_next_token(page.next_token)))
 }
 

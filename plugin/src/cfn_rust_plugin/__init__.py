@@ -1,4 +1,7 @@
-"""The `rust` language for the CloudFormation CLI. All the work is done by cargo-cfn."""
+"""The `rust` language for the CloudFormation CLI. All the work is done by cargo-cfn.
+
+Each step of `cfn` runs a `cargo cfn` command, so both tools make the same project and the same package.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ from rpdk.core.exceptions import SysExitRecommendedError
 from rpdk.core.plugin_base import LanguagePlugin
 from rpdk.core.project import Project
 
-# `cfn` writes these itself.
+# `cfn` adds these to its package itself, so copying ours would put each in the zip twice.
 CLI_FILES = {
     ".cfn_metadata.json",
     ".rpdk-config",
@@ -55,21 +58,27 @@ def has_sample_schema(project: Project) -> bool:
 
 
 class RustLanguagePlugin(LanguagePlugin):
+    """What `cfn` calls for a project whose language is `rust`."""
+
     MODULE_NAME = __name__
 
     def init(self, project: Project) -> None:
+        """Adds the files of `cargo cfn new` to the folder in which `cfn init` runs."""
         if project.artifact_type != "RESOURCE":
             raise SysExitRecommendedError("The Rust plugin makes resource types only.")
         project.runtime = "provided.al2023"
-        project.entrypoint = project.test_entrypoint = "bootstrap"
+        project.entrypoint = "bootstrap"
+        project.test_entrypoint = "bootstrap"
         project.settings["protocolVersion"] = "2.0.0"
-        runtime = project.settings.pop("toolkit", None)
+        # `--toolkit` arrives among the settings. It is taken out, or `cfn` would save it in .rpdk-config.
+        toolkit = project.settings.pop("toolkit", None)
 
         is_sample = has_sample_schema(project)
         options = [f"--type-name={project.type_name}" if is_sample else f"--schema={project.schema_path}"]
-        if runtime:
-            options.append(f"--runtime={runtime}")
+        if toolkit:
+            options.append(f"--runtime={toolkit}")
 
+        # `cargo cfn new` refuses a folder that has any of its files, and `cfn` has written the schema.
         with TemporaryDirectory() as scratch:
             cargo_cfn(project.root, "new", scratch, *options)
             for file in sorted(Path(scratch).rglob("*")):
@@ -86,15 +95,18 @@ class RustLanguagePlugin(LanguagePlugin):
         cargo_cfn(project.root, "generate", str(project.schema_path))
 
     def package(self, project: Project, zip_file: ZipFile) -> None:
+        """Copies the entries of `cargo cfn package` into the zip of `cfn`, except those that it has."""
         with TemporaryDirectory() as scratch:
             package = Path(scratch, "package.zip")
             cargo_cfn(project.root, "package", "--output", str(package))
             with ZipFile(package) as ours:
                 for entry in ours.infolist():
-                    if entry.filename not in CLI_FILES and not entry.filename.startswith("inputs/"):
+                    is_added_by_cfn = entry.filename in CLI_FILES or entry.filename.startswith("inputs/")
+                    if not is_added_by_cfn:
                         zip_file.writestr(entry, ours.read(entry))
 
     def get_plugin_information(self, project: Project) -> dict[str, str]:
+        """What `cfn` records in the package's .cfn_metadata.json."""
         return {"plugin-name": "rust", "plugin-tool-version": version("cloudformation-cli-rust-plugin")}
 
 
