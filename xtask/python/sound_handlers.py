@@ -12,6 +12,7 @@ things: dict[str, Any] = {}
 
 
 def existing(request: Any) -> str:
+    """The identifier of the request's resource. Raises NotFound if there is no such resource."""
     key: str = getattr(request.desiredResourceState, "Id", None) or ""
     if key not in things:
         raise exceptions.NotFound(TYPE_NAME, key)
@@ -19,7 +20,9 @@ def existing(request: Any) -> str:
 
 
 def store(key: str, model: Any) -> ProgressEvent:
-    model.Id, model.Password = key, None
+    model.Id = key
+    # The password is write-only, so no response may hold it.
+    model.Password = None
     things[key] = model
     return ProgressEvent(status=OperationStatus.SUCCESS, resourceModel=model)
 

@@ -1,4 +1,6 @@
 //! The Python tools, each in a virtual environment of its own under the target folder.
+//!
+//! Every version is pinned, and nothing is installed into the system's Python.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,7 +30,8 @@ fn home() -> PathBuf {
     shell::target_dir().join("venvs")
 }
 
-/// pip would need minutes for what uv does in seconds.
+/// A command for uv, which installs the other tools: pip would need minutes for what it does in seconds.
+/// uv itself is installed with pip, on first use.
 pub fn uv() -> Result<Command> {
     let folder = home().join(UV.0);
     // A copy of the pins, so that uv is installed again when they change.
@@ -79,6 +82,7 @@ pub fn lock() -> Result<()> {
     Ok(())
 }
 
+/// A file or folder in `xtask/python/`.
 pub fn script(name: &str) -> PathBuf {
     shell::repository().join("xtask/python").join(name)
 }
@@ -86,22 +90,31 @@ pub fn script(name: &str) -> PathBuf {
 pub fn lint() -> Result<()> {
     let bin = LINTERS.install()?;
     let config = "--config=plugin/pyproject.toml";
-    let sources = ["plugin/src", "xtask/python", "bench/handlers.py"];
+    let plugin = "plugin/src";
+    let formatted = [plugin, "xtask/python", "bench/handlers.py"];
     shell::command(bin.join("ruff"), ["check", config, "."]).run()?;
-    shell::command(bin.join("ruff"), ["format", "--check", config]).args(sources).run()?;
-    shell::command(bin.join("mypy"), ["--config-file=plugin/pyproject.toml", sources[0]]).run()
+    shell::command(bin.join("ruff"), ["format", "--check", config]).args(formatted).run()?;
+    shell::command(bin.join("mypy"), ["--config-file=plugin/pyproject.toml", plugin]).run()
 }
 
 /// Makes a project of AWS's Python plugin in `folder`, and returns the bootstrap that runs `handlers`.
 pub fn peer_project(folder: &Path, schema: &Path, handlers: &Path) -> Result<Bootstrap> {
-    let (bin, type_name) = (CFN.install()?, cfn_schema::Provider::load(schema)?.schema().type_name.clone());
+    let bin = CFN.install()?;
+    let provider = cfn_schema::Provider::load(schema)?;
+    let type_name = &provider.schema().type_name;
     let package = type_name.to_lowercase().replace("::", "_");
-    let (source, entrypoint) = (folder.join("src").join(&package), format!("{package}.handlers.resource"));
+    let source = folder.join("src").join(&package);
+    let entrypoint = format!("{package}.handlers.resource");
+
     fs::create_dir_all(&source)?;
     fs::copy(schema, folder.join(package.replace('_', "-") + ".json"))?;
     fs::copy(handlers, source.join("handlers.py"))?;
     let config = json!({
-        "typeName": type_name, "language": "python311", "runtime": "python3.11", "entrypoint": entrypoint, "testEntrypoint": null,
+        "typeName": type_name,
+        "language": "python311",
+        "runtime": "python3.11",
+        "entrypoint": entrypoint,
+        "testEntrypoint": null,
         "settings": { "protocolVersion": "2.0.0" },
     });
     fs::write(folder.join(".rpdk-config"), config.to_string())?;

@@ -1,4 +1,6 @@
-//! Running other programs.
+//! Runs other programs, by default in the repository's root and with its target folder.
+//!
+//! A program that fails becomes an error that quotes its command line.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -6,6 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+/// The root of the checkout.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."))
 }
@@ -15,12 +18,14 @@ pub fn target_dir() -> PathBuf {
     repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
+/// A command that runs in the repository's root, with nothing on its standard input.
 pub fn command(program: impl AsRef<OsStr>, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let mut command = Command::new(program);
     command.args(args).current_dir(repository()).env("CARGO_TARGET_DIR", target_dir()).stdin(Stdio::null());
     // `cargo run` describes this package in the environment, and build scripts that watch it would run again.
     for (name, _) in std::env::vars_os() {
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
             command.env_remove(name);
         }
     }
@@ -32,6 +37,7 @@ pub fn cargo(args: &str) -> Command {
     command("cargo", args.split(' '))
 }
 
+/// Ways to run a command for which any exit status but 0 is an error.
 pub trait Run {
     /// Runs to a successful end, with the output on ours.
     fn run(&mut self) -> Result<()>;
@@ -39,13 +45,11 @@ pub trait Run {
     fn read(&mut self) -> Result<String>;
 }
 
+/// The command line, for messages.
 fn label(command: &Command) -> String {
-    [command.get_program()]
-        .into_iter()
-        .chain(command.get_args())
-        .map(OsStr::to_string_lossy)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let mut words = vec![command.get_program().to_string_lossy()];
+    words.extend(command.get_args().map(OsStr::to_string_lossy));
+    words.join(" ")
 }
 
 impl Run for Command {
@@ -75,9 +79,10 @@ pub fn build(package: &str) -> Result<PathBuf> {
 
 /// Fails unless `text` has each of `parts`.
 pub fn expect(text: &str, parts: &[&str]) -> Result<()> {
-    parts.iter().try_for_each(|part| {
-        text.contains(part).then_some(()).with_context(|| format!("expected {part:?} in:\n{text}"))
-    })
+    for part in parts {
+        ensure!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+    Ok(())
 }
 
 /// Says that a check does not run, in the words that `.ci/run` uses too.

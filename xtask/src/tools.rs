@@ -1,12 +1,13 @@
 //! The Rust tools that CI needs besides the toolchain, each at one version under the target folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 
 use crate::shell::{self, Run};
 
+/// A cargo subcommand at its pinned version.
 pub struct Tool {
     name: &'static str,
     version: &'static str,
@@ -25,35 +26,50 @@ impl Tool {
         let root = shell::target_dir().join("tools").join(format!("{name}-{version}"));
         let installed = root.join("bin").join(name);
         for program in [installed.clone(), PathBuf::from(name)] {
-            let answer = Command::new(&program).arg("--version").output();
-            if answer
-                .is_ok_and(|answer| answer.stdout.trim_ascii_end() == format!("{name} {version}").as_bytes())
-            {
+            if self.is_pinned_version(&program) {
                 return Ok(program);
             }
         }
 
         println!("Installing {name} {version} in {}", root.display());
-        if self.is_on_conda_forge && Command::new("micromamba").arg("--version").output().is_ok() {
-            shell::command("micromamba", ["create", "--quiet", "--yes", "--channel=conda-forge", "--prefix"])
-                .arg(&root)
-                .arg(format!("{name}={version}"))
-                .run()?;
+        if self.is_on_conda_forge && has_micromamba() {
+            self.download(&root)?;
         } else {
-            // These tools run for seconds, and optimising them would take many minutes.
-            let scratch = tempfile::tempdir()?;
-            shell::cargo("install --quiet --locked --debug --root")
-                .arg(&root)
-                .arg(format!("{name}@{version}"))
-                // A tool's own manifest may optimise its dependencies even in a debug build.
-                .arg(r#"--config=profile.dev.package."*".opt-level=0"#)
-                .env("CARGO_TARGET_DIR", scratch.path())
-                .env("CARGO_PROFILE_DEV_DEBUG", "false")
-                .env("CARGO_INCREMENTAL", "0")
-                .run()?;
+            self.compile(&root)?;
         }
         Ok(installed)
     }
+
+    fn is_pinned_version(&self, program: &Path) -> bool {
+        let expected = format!("{} {}", self.name, self.version);
+        let answer = Command::new(program).arg("--version").output();
+        answer.is_ok_and(|answer| answer.stdout.trim_ascii_end() == expected.as_bytes())
+    }
+
+    fn download(&self, root: &Path) -> Result<()> {
+        shell::command("micromamba", ["create", "--quiet", "--yes", "--channel=conda-forge", "--prefix"])
+            .arg(root)
+            .arg(format!("{}={}", self.name, self.version))
+            .run()
+    }
+
+    /// Makes a debug build, since these tools run for seconds and optimising them would take many minutes.
+    fn compile(&self, root: &Path) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        shell::cargo("install --quiet --locked --debug --root")
+            .arg(root)
+            .arg(format!("{}@{}", self.name, self.version))
+            // A tool's own manifest may optimise its dependencies even in a debug build.
+            .arg(r#"--config=profile.dev.package."*".opt-level=0"#)
+            .env("CARGO_TARGET_DIR", scratch.path())
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .env("CARGO_INCREMENTAL", "0")
+            .run()
+    }
+}
+
+fn has_micromamba() -> bool {
+    Command::new("micromamba").arg("--version").output().is_ok()
 }
 
 /// Holds the dependencies to `deny.toml`.

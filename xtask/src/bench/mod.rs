@@ -1,4 +1,7 @@
 //! Times our runtime, a bare lambda_runtime echo and AWS's Python library, in turns. Linux only.
+//!
+//! The bare echo is the "floor", the least that any handler in Rust costs. Every answer is checked, so a
+//! subject cannot seem fast by failing. The output is a Markdown table for `docs/performance.md`.
 
 mod workload;
 
@@ -30,6 +33,7 @@ pub struct Args {
     no_python: bool,
 }
 
+/// A handler under measurement.
 struct Subject {
     name: &'static str,
     handler: Handler,
@@ -37,20 +41,23 @@ struct Subject {
     recasts: bool,
 }
 
+/// What one subject took for one request.
 #[derive(Default)]
 struct Samples {
     cold: Vec<Duration>,
     warm: Vec<Duration>,
+    /// Of all warm calls together.
     warm_cpu: Duration,
 }
 
 impl Subject {
     fn new(name: &'static str, bootstrap: Bootstrap) -> Self {
-        // Lambda names no file of extra roots, but this machine may.
+        // This machine may name a file of extra certificates. Lambda names none, so none is loaded here.
         let bootstrap = bootstrap.env("AWS_CA_BUNDLE", "/dev/null").env("RUST_LOG", "info");
         Self { name, handler: Handler::process(bootstrap), recasts: name != "floor" }
     }
 
+    /// Times one invocation. It is an error unless `properties` come back and the log was delivered.
     async fn call(&self, request: &[u8], properties: &Value) -> Result<Duration> {
         let invocation = self.handler.invoke(request.into()).await;
         let event = Event::parse(&invocation.response?)?;
@@ -66,31 +73,30 @@ impl Subject {
         Ok(invocation.elapsed)
     }
 
+    /// The subject's folder under `/proc`.
     async fn process(&self) -> Result<PathBuf> {
-        Ok(format!("/proc/{}", self.handler.process_id().await.context("the subject has ended")?).into())
+        let id = self.handler.process_id().await.context("the subject has ended")?;
+        Ok(format!("/proc/{id}").into())
     }
 
+    /// How long all threads of the process have run so far.
     async fn cpu_time(&self) -> Result<Duration> {
+        let threads = self.process().await?.join("task");
         let mut nanos = 0;
-        for thread in fs::read_dir(self.process().await?.join("task"))? {
-            nanos += fs::read_to_string(thread?.path().join("schedstat"))?
-                .split(' ')
-                .next()
-                .unwrap_or_default()
-                .parse::<u64>()?;
+        for thread in fs::read_dir(threads)? {
+            let statistics = fs::read_to_string(thread?.path().join("schedstat"))?;
+            let time_on_cpu = statistics.split(' ').next().unwrap_or_default();
+            nanos += time_on_cpu.parse::<u64>()?;
         }
         Ok(Duration::from_nanos(nanos))
     }
 
+    /// The most memory that the process has had resident.
     async fn peak_mib(&self) -> Result<f64> {
         let status = fs::read_to_string(self.process().await?.join("status"))?;
-        Ok(status
-            .split("VmHWM:")
-            .nth(1)
-            .and_then(|rest| rest.split_whitespace().next())
-            .context("no VmHWM")?
-            .parse::<f64>()?
-            / 1024.0)
+        let (_, rest) = status.split_once("VmHWM:").context("no VmHWM")?;
+        let kib = rest.split_whitespace().next().context("no VmHWM")?;
+        Ok(kib.parse::<f64>()? / 1024.0)
     }
 }
 
@@ -113,9 +119,12 @@ async fn compare(
     for turn in 0..=COLD_STARTS {
         for (subject, samples) in subjects.iter().zip(&mut all) {
             subject.handler.restart().await;
-            // The kernel is still clearing away the last process.
+            // The kernel is still clearing away the last process, which would slow this start down.
             tokio::time::sleep(Duration::from_millis(20)).await;
-            samples.cold.extend(Some(subject.call(&request, properties).await?).filter(|_| turn > 0));
+            let elapsed = subject.call(&request, properties).await?;
+            if turn > 0 {
+                samples.cold.push(elapsed);
+            }
         }
     }
     for _ in 0..BLOCKS {
@@ -127,15 +136,20 @@ async fn compare(
             samples.warm_cpu += subject.cpu_time().await?.saturating_sub(before);
         }
     }
-    let floor = (median_ms(&mut all[0].cold), median_ms(&mut all[0].warm));
+
+    let floor_cold = median_ms(&mut all[0].cold);
+    let floor_warm = median_ms(&mut all[0].warm);
+    let size = request.len() as f64 / 1e3;
     for (subject, samples) in subjects.iter().zip(&mut all) {
-        let (cold, warm) = (median_ms(&mut samples.cold), median_ms(&mut samples.warm));
+        let name = subject.name;
+        let cold = median_ms(&mut samples.cold);
+        let warm = median_ms(&mut samples.warm);
         let cpu = samples.warm_cpu.as_secs_f64() * 1e3 / samples.warm.len() as f64;
-        let (size, name, peak) = (request.len() as f64 / 1e3, subject.name, subject.peak_mib().await?);
+        let peak = subject.peak_mib().await?;
         println!(
             "| {label}, {size:.0} KB | {name} | {cold:.2} | {:.2} | {warm:.3} | {:.2} | {cpu:.3} | {peak:.1} |",
-            cold / floor.0,
-            warm / floor.1
+            cold / floor_cold,
+            warm / floor_warm
         );
     }
     Ok(())
@@ -147,19 +161,18 @@ fn release(bin: &str, schema: Option<&Path>, copy: &str) -> Result<PathBuf> {
         .arg(bin)
         .envs(schema.map(|schema| ("BENCH_SCHEMA", schema)))
         .run()?;
-    let (built, copy) =
-        (shell::target_dir().join("release").join(bin), shell::target_dir().join("release").join(copy));
-    fs::copy(built, &copy)?;
+    let folder = shell::target_dir().join("release");
+    let copy = folder.join(copy);
+    fs::copy(folder.join(bin), &copy)?;
     Ok(copy)
 }
 
+/// The size of a zip of these files, at the compression that `cargo cfn package` uses.
 fn zipped_mb(files: &[PathBuf]) -> Result<f64> {
+    let options = zip::write::SimpleFileOptions::default().compression_level(Some(9));
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (index, file) in files.iter().enumerate() {
-        zip.start_file(
-            index.to_string(),
-            zip::write::SimpleFileOptions::default().compression_level(Some(9)),
-        )?;
+        zip.start_file(index.to_string(), options)?;
         zip.write_all(&fs::read(file)?)?;
     }
     Ok(zip.finish()?.into_inner().len() as f64 / 1e6)
@@ -171,25 +184,26 @@ fn python_files(folder: &Path) -> Result<Vec<PathBuf>> {
     install.args(["pip", "install", "cloudformation-cli-python-lib", "--target"]).arg(folder);
     install.arg("--constraints").arg(python::CFN.pins());
     install.arg("--python").arg(python::CFN.install()?.join("python")).run()?;
-    Ok(shell::command("find", [folder]).args(["-type", "f"]).read()?.lines().map(PathBuf::from).collect())
+
+    let listing = shell::command("find", [folder]).args(["-type", "f"]).read()?;
+    Ok(listing.lines().map(PathBuf::from).collect())
 }
 
 pub async fn run(args: &Args) -> Result<()> {
-    let (floor, ours) =
-        (release("bench-floor", None, "subject-floor")?, release("bench-echo", None, "subject-ours")?);
-    let bucket_schema = args.bucket_schema.as_ref().map(fs::canonicalize).transpose()?;
-    let bucket = bucket_schema
-        .as_deref()
-        .map(|schema| release("bench-echo", Some(schema), "subject-bucket"))
-        .transpose()?;
-    let (folder, scratch) = (shell::repository().join("bench"), tempfile::tempdir()?);
+    let floor = release("bench-floor", None, "subject-floor")?;
+    let ours = release("bench-echo", None, "subject-ours")?;
+    let bucket = match &args.bucket_schema {
+        Some(schema) => Some(release("bench-echo", Some(&fs::canonicalize(schema)?), "subject-bucket")?),
+        None => None,
+    };
+
+    let folder = shell::repository().join("bench");
+    let scratch = tempfile::tempdir()?;
     let mut subjects =
         vec![Subject::new("floor", Bootstrap::new(&floor)), Subject::new("ours", Bootstrap::new(&ours))];
-    let mut sizes = format!(
-        "Zipped: floor {:.2} MB, ours {:.2} MB",
-        zipped_mb(std::slice::from_ref(&floor))?,
-        zipped_mb(&[ours])?
-    );
+    let floor_mb = zipped_mb(&[floor])?;
+    let ours_mb = zipped_mb(&[ours])?;
+    let mut sizes = format!("Zipped: floor {floor_mb:.2} MB, ours {ours_mb:.2} MB");
     if !args.no_python {
         let peer = python::peer_project(
             scratch.path(),
@@ -197,20 +211,22 @@ pub async fn run(args: &Args) -> Result<()> {
             &folder.join("handlers.py"),
         )?;
         subjects.push(Subject::new("Python", peer));
-        sizes += &format!(", Python {:.1} MB", zipped_mb(&python_files(&scratch.path().join("library"))?)?);
+        let library = python_files(&scratch.path().join("library"))?;
+        sizes += &format!(", Python {:.1} MB", zipped_mb(&library)?);
     }
 
-    println!(
-        "| Request | Subject | Cold, ms | × floor | Warm, ms | × floor | Warm CPU, ms | Peak, MiB |\n|---|---|--:|--:|--:|--:|--:|--:|"
-    );
+    println!("| Request | Subject | Cold, ms | × floor | Warm, ms | × floor | Warm CPU, ms | Peak, MiB |");
+    println!("|---|---|--:|--:|--:|--:|--:|--:|");
     for (label, with_log_group) in [("No log group", false), ("Logs and metrics", true)] {
         for scale in [1, 10, 100] {
-            compare(label, &subjects, "Bench::Compute::Machine", &workload::machine(scale), with_log_group)
-                .await?;
+            let properties = workload::machine(scale);
+            compare(label, &subjects, "Bench::Compute::Machine", &properties, with_log_group).await?;
         }
     }
     if let Some(bucket) = bucket {
-        subjects.splice(1.., [Subject::new("ours", Bootstrap::new(bucket))]);
+        // The others were built for the benchmark's own schema. The floor knows no schema, so it stays.
+        subjects.truncate(1);
+        subjects.push(Subject::new("ours", Bootstrap::new(bucket)));
         compare("S3 bucket", &subjects, "AWS::S3::Bucket", &workload::bucket(), false).await?;
     }
     println!("\n{sizes}");

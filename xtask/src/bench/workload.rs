@@ -1,4 +1,4 @@
-//! The benchmark's requests.
+//! The benchmark's requests. They hold nothing random, so every subject and every run gets the same bytes.
 
 use cfn_schema::stringify;
 use serde_json::{Value, json};
@@ -6,7 +6,16 @@ use serde_json::{Value, json};
 /// Properties that make a request of 2 KB at `scale` 1. The arrays grow with the scale.
 pub fn machine(scale: usize) -> Value {
     let many = |count: usize, item: &dyn Fn(usize) -> Value| (0..count * scale).map(item).collect::<Value>();
-    let volume = |n: usize| json!({ "Device": format!("/dev/sd{n}"), "Kind": "ssd", "SizeGib": 100 + n, "Iops": 3000, "Encrypted": true, "KeptOnDelete": false });
+    let volume = |index: usize| {
+        json!({
+            "Device": format!("/dev/sd{index}"),
+            "Kind": "ssd",
+            "SizeGib": 100 + index,
+            "Iops": 3000,
+            "Encrypted": true,
+            "KeptOnDelete": false,
+        })
+    };
     json!({
         "Name": "web-1", "Image": "image-0123456789abcdef0", "Cores": 2, "Load": 0.75, "Monitored": true,
         "Firewalls": many(2, &|n| format!("firewall-{n:011x}").into()),
@@ -28,13 +37,26 @@ pub fn bucket() -> Value {
     })
 }
 
+/// A CREATE as a stack sends it, with its scalars as strings. A log group turns delivery on.
 pub fn request(type_name: &str, properties: &Value, with_log_group: bool) -> Vec<u8> {
-    let credentials = |key: &str| json!({ "accessKeyId": key, "secretAccessKey": format!("{key:s<40}"), "sessionToken": format!("{key:t<200}") });
+    // The secrets are padded to a realistic length, since the runtime has to mask them.
+    let credentials = |key: &str| {
+        json!({
+            "accessKeyId": key,
+            "secretAccessKey": format!("{key:s<40}"),
+            "sessionToken": format!("{key:t<200}"),
+        })
+    };
     let stack =
         "arn:aws:cloudformation:us-east-1:123456789012:stack/bench/00000000-0000-4000-8000-0000000000aa";
     let mut request = json!({
-        "action": "CREATE", "awsAccountId": "123456789012", "bearerToken": "00000000-0000-4000-8000-000000000001", "region": "us-east-1",
-        "resourceType": type_name, "resourceTypeVersion": "00000001", "stackId": stack,
+        "action": "CREATE",
+        "awsAccountId": "123456789012",
+        "bearerToken": "00000000-0000-4000-8000-000000000001",
+        "region": "us-east-1",
+        "resourceType": type_name,
+        "resourceTypeVersion": "00000001",
+        "stackId": stack,
         "requestData": {
             "callerCredentials": credentials("DUMMYCALLERKEY"),
             "providerCredentials": with_log_group.then(|| credentials("DUMMYPROVIDERKEY")),
@@ -42,7 +64,11 @@ pub fn request(type_name: &str, properties: &Value, with_log_group: bool) -> Vec
             "logicalResourceId": "Machine",
             "resourceProperties": properties,
             "stackTags": { "team": "platform" },
-            "systemTags": { "aws:cloudformation:logical-id": "Machine", "aws:cloudformation:stack-id": stack, "aws:cloudformation:stack-name": "bench" },
+            "systemTags": {
+                "aws:cloudformation:logical-id": "Machine",
+                "aws:cloudformation:stack-id": stack,
+                "aws:cloudformation:stack-name": "bench",
+            },
         },
     });
     stringify(&mut request);

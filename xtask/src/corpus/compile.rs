@@ -1,4 +1,7 @@
 //! Builds a batch of generated models into one program, which echoes instances through them.
+//!
+//! Each diagnostic is blamed on its schema. If the build fails, it is repeated without the schemas blamed,
+//! so one bad schema does not hide the results of the others.
 
 use std::fmt::Write;
 use std::fs;
@@ -8,9 +11,11 @@ use std::process::Command;
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
-use super::{Report, Subject};
+use super::report::Report;
+use super::subject::Subject;
 use crate::shell::{self, Run};
 
+/// The part of the program that is the same for every batch. [`write_crate`] adds the modules and `MODELS`.
 const ECHO: &str = r#"
 use cfn_handler::Resource;
 use cfn_handler::serde_json::{self, Value, json};
@@ -30,6 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 "#;
 
+/// Lints, builds, documents and runs a batch, and adds what goes wrong to `report`.
 pub fn check(batch: &[Subject], report: &mut Report) -> Result<()> {
     let folder = shell::target_dir().join("corpus");
     let mut subjects: Vec<_> = batch.iter().collect();
@@ -37,32 +43,39 @@ pub fn check(batch: &[Subject], report: &mut Report) -> Result<()> {
         write_crate(&folder, &subjects)?;
         // With clippy as the compiler, one pass both lints and builds.
         let mut build = shell::cargo("build");
-        let (built, blamed) =
-            diagnose(build.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver"), &folder, &subjects, report)?;
-        if built {
+        build.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
+        let diagnosis = diagnose(&mut build, &folder, &subjects, report)?;
+        if diagnosis.has_succeeded {
             break;
         }
-        subjects.retain(|subject| !blamed.contains(&subject.name));
+        subjects.retain(|subject| !diagnosis.blamed.contains(&subject.name));
     }
     diagnose(&mut shell::cargo("doc --no-deps"), &folder, &subjects, report)?;
 
     let program = shell::target_dir().join("debug/corpus-batch");
-    let outputs: Vec<Vec<Value>> = serde_json::from_str(&Command::new(program).current_dir(&folder).read()?)?;
+    let printed = Command::new(program).current_dir(&folder).read()?;
+    let outputs: Vec<Vec<Value>> = serde_json::from_str(&printed)?;
     for (subject, outputs) in subjects.iter().zip(outputs) {
-        let fault =
-            subject.instances.iter().zip(outputs).find_map(|(instance, output)| {
-                match output["error"].as_str() {
-                    Some(error) => Some(("instance does not decode", error.to_owned())),
-                    None => {
-                        Some(("instance comes back different", subject.loss(instance, &output["model"])?))
-                    }
-                }
-            });
-        fault.into_iter().for_each(|(cause, detail)| report.fail(cause, &subject.name, detail));
+        report_first_fault(subject, &outputs, report);
     }
     Ok(())
 }
 
+/// Reports the first instance of a schema that did not come back whole.
+fn report_first_fault(subject: &Subject, outputs: &[Value], report: &mut Report) {
+    for (instance, output) in subject.instances.iter().zip(outputs) {
+        if let Some(error) = output["error"].as_str() {
+            report.fail("instance does not decode", &subject.name, error);
+            return;
+        }
+        if let Some(pointer) = subject.loss(instance, &output["model"]) {
+            report.fail("instance comes back different", &subject.name, pointer);
+            return;
+        }
+    }
+}
+
+/// Writes a crate with the module `m0`, `m1` and so on for each subject, and the instances to send.
 fn write_crate(folder: &Path, subjects: &[&Subject]) -> Result<()> {
     fs::create_dir_all(folder.join("src"))?;
     let handler = json!(shell::repository().join("handler"));
@@ -73,51 +86,56 @@ fn write_crate(folder: &Path, subjects: &[&Subject]) -> Result<()> {
     fs::write(folder.join("Cargo.toml"), manifest)?;
     // This fixes the versions. `--locked` would refuse it, since cargo must add this crate to it.
     fs::copy(shell::repository().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    let (mut main, mut models) =
-        (String::from("//! A batch of the corpus.\n#![warn(missing_docs)]\n"), String::new());
+
+    let mut main = String::from("//! A batch of the corpus.\n#![warn(missing_docs)]\n");
+    let mut models = String::new();
+    let mut inputs = Vec::new();
     for (index, subject) in subjects.iter().enumerate() {
         fs::write(folder.join(format!("src/m{index}.rs")), &subject.source)?;
         writeln!(main, "/// A schema.\npub mod m{index} {{ include!(\"m{index}.rs\"); }}")?;
         write!(models, "echo::<m{index}::ResourceModel>,")?;
+        let sent: Vec<_> = subject.instances.iter().map(|instance| &instance.sent).collect();
+        inputs.push(sent);
     }
-    fs::write(
-        folder.join("src/main.rs"),
-        format!("{main}const MODELS: &[fn(&Value) -> Value] = &[{models}];{ECHO}"),
-    )?;
-    let inputs = subjects
-        .iter()
-        .map(|subject| subject.instances.iter().map(|instance| instance.sent.clone()).collect::<Value>());
-    Ok(fs::write(folder.join("instances.json"), inputs.collect::<Value>().to_string())?)
+    write!(main, "const MODELS: &[fn(&Value) -> Value] = &[{models}];{ECHO}")?;
+    fs::write(folder.join("src/main.rs"), main)?;
+    fs::write(folder.join("instances.json"), json!(inputs).to_string())?;
+    Ok(())
 }
 
-/// Runs cargo and reports each diagnostic against its schema. Returns its success and the schemas blamed.
+/// How a cargo command went.
+struct Diagnosis {
+    has_succeeded: bool,
+    /// The names of the schemas that have an error or a warning.
+    blamed: Vec<String>,
+}
+
+/// Runs cargo, and reports the first diagnostic of each schema.
 fn diagnose(
     cargo: &mut Command,
     folder: &Path,
     subjects: &[&Subject],
     report: &mut Report,
-) -> Result<(bool, Vec<String>)> {
+) -> Result<Diagnosis> {
     let output = cargo.args(["--quiet", "--message-format=json"]).current_dir(folder).output()?;
-    let (mut blamed, mut unexplained) = (Vec::new(), String::new());
+    let mut blamed = Vec::new();
+    let mut unexplained = String::new();
     for line in String::from_utf8_lossy(&output.stdout).lines() {
         let message = serde_json::from_str::<Value>(line).unwrap_or_default()["message"].take();
-        let Some(rendered) = message["rendered"].as_str().filter(|_| message["spans"].get(0).is_some())
-        else {
-            continue;
+        // A message that points at no code only sums up the others.
+        let points_at_code = message["spans"].get(0).is_some();
+        let rendered = match message["rendered"].as_str() {
+            Some(rendered) if points_at_code => rendered,
+            _ => continue,
         };
-        let index =
-            rendered.split("src/m").skip(1).find_map(|rest| rest.split_once(".rs")?.0.parse::<usize>().ok());
-        let Some(subject) = index.and_then(|index| subjects.get(index)) else {
+        let Some(subject) = module_number(rendered).and_then(|number| subjects.get(number)) else {
             unexplained += rendered;
             continue;
         };
-        let cause = format!(
-            "{} {}",
-            message["level"].as_str().unwrap_or_default(),
-            message["code"]["code"].as_str().unwrap_or_default()
-        );
         if !blamed.contains(&subject.name) {
-            report.fail(&cause, &subject.name, rendered);
+            let level = message["level"].as_str().unwrap_or_default();
+            let code = message["code"]["code"].as_str().unwrap_or_default();
+            report.fail(&format!("{level} {code}"), &subject.name, rendered);
             blamed.push(subject.name.clone());
         }
     }
@@ -127,5 +145,13 @@ fn diagnose(
             String::from_utf8_lossy(&output.stderr)
         );
     }
-    Ok((output.status.success(), blamed))
+    Ok(Diagnosis { has_succeeded: output.status.success(), blamed })
+}
+
+/// The number in the first path such as `src/m12.rs` that a diagnostic names.
+fn module_number(diagnostic: &str) -> Option<usize> {
+    diagnostic.split("src/m").skip(1).find_map(|rest| {
+        let (number, _) = rest.split_once(".rs")?;
+        number.parse().ok()
+    })
 }

@@ -1,15 +1,18 @@
 //! Generates, compiles and round-trips a folder of real schemas.
+//!
+//! A schema that fails does not stop the run. All findings are printed at the end, grouped by cause.
 
 mod compile;
+mod report;
 mod subject;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use subject::Subject;
+use report::Report;
+use subject::{Subject, json_files};
 
 /// How much generated source goes into one crate.
 const BATCH_BYTES: usize = 2_000_000;
@@ -28,86 +31,56 @@ pub struct Args {
     no_compile: bool,
 }
 
-/// Findings by cause, each with its schema and its detail.
-#[derive(Default)]
-struct Report {
-    failures: BTreeMap<String, Vec<(String, String)>>,
-    remarks: BTreeMap<String, Vec<(String, String)>>,
-}
-
-impl Report {
-    fn fail(&mut self, cause: &str, schema: &str, detail: impl ToString) {
-        self.failures.entry(cause.into()).or_default().push((schema.into(), detail.to_string()));
-    }
-
-    fn remark(&mut self, cause: &str, schema: &str, detail: impl ToString) {
-        self.remarks.entry(cause.into()).or_default().push((schema.into(), detail.to_string()));
-    }
-}
-
-fn json_files(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
-    for entry in folder.read_dir().with_context(|| format!("{} cannot be read", folder.display()))? {
-        let path = entry?.path();
-        if path.is_dir() && !path.ends_with("instances") {
-            json_files(&path, found)?;
-        } else if path.extension().is_some_and(|extension| extension == "json") {
-            found.push(path);
-        }
-    }
-    found.sort();
-    Ok(())
+/// The schemas that `--only` lists, or else all under the folder.
+fn schema_files(args: &Args) -> Result<Vec<PathBuf>> {
+    let Some(list) = &args.only else {
+        return json_files(&args.dir);
+    };
+    let list = std::fs::read_to_string(list).with_context(|| format!("{} cannot be read", list.display()))?;
+    let paths = list.lines().map(str::trim).filter(|line| !line.is_empty());
+    Ok(paths.map(|path| args.dir.join(path)).collect())
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut files = Vec::new();
-    match &args.only {
-        Some(list) => {
-            let list = std::fs::read_to_string(list)
-                .with_context(|| format!("{} cannot be read", list.display()))?;
-            files.extend(
-                list.lines().map(str::trim).filter(|line| !line.is_empty()).map(|line| args.dir.join(line)),
-            );
-        }
-        None => json_files(&args.dir, &mut files)?,
-    }
+    let files = schema_files(args)?;
     ensure!(!files.is_empty(), "there are no schemas in {}", args.dir.display());
 
     let bar = ProgressBar::new(files.len() as u64)
         .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} schemas, {elapsed}")?);
-    let (mut report, mut batch, mut instances) = (Report::default(), Vec::new(), 0);
+    let mut report = Report::default();
+    let mut batch = Vec::new();
+    let mut instances = 0;
     for (index, file) in files.iter().enumerate() {
         batch.extend(Subject::prepare(file, &args.dir.join("instances"), &mut report));
-        if index + 1 == files.len()
-            || batch.iter().map(|subject| subject.source.len()).sum::<usize>() > BATCH_BYTES
-        {
-            instances += batch.iter().map(|subject| subject.instances.len()).sum::<usize>();
-            if !args.no_compile {
-                compile::check(&batch, &mut report)?;
-            }
-            batch.clear();
-            bar.set_position(index as u64 + 1);
-            if bar.is_hidden() && !args.no_compile {
-                eprintln!("{}/{} schemas, {} s", index + 1, files.len(), bar.elapsed().as_secs());
-            }
+        let done = index + 1;
+        let source_bytes: usize = batch.iter().map(|subject| subject.source.len()).sum();
+        let has_room = source_bytes <= BATCH_BYTES;
+        if has_room && done < files.len() {
+            continue;
+        }
+
+        instances += batch.iter().map(|subject| subject.instances.len()).sum::<usize>();
+        if !args.no_compile {
+            compile::check(&batch, &mut report)?;
+        }
+        batch.clear();
+
+        bar.set_position(done as u64);
+        // Without a terminal there is no bar, and a long run would show no sign of life.
+        if bar.is_hidden() && !args.no_compile {
+            eprintln!("{done}/{} schemas, {} s", files.len(), bar.elapsed().as_secs());
         }
     }
     bar.finish_and_clear();
 
-    for (heading, findings) in [("note", &report.remarks), ("FAILED", &report.failures)] {
-        for (cause, findings) in findings {
-            println!("{heading}: {cause} ({})", findings.len());
-            findings.iter().for_each(|(schema, detail)| println!("    {schema}: {detail:.400}"));
-        }
-    }
-    let count = |cause| report.remarks.get(cause).map_or(0, Vec::len);
+    report.print();
     println!(
         "{instances} instances; {} described positions untyped; {} patterns skipped",
-        count(subject::UNTYPED),
-        count(subject::SKIPPED)
+        report.count_remarks(subject::UNTYPED),
+        report.count_remarks(subject::SKIPPED)
     );
-    let failed: std::collections::BTreeSet<_> =
-        report.failures.values().flatten().map(|(schema, _)| schema).collect();
-    println!("corpus: {} passed, {} failed", files.len() - failed.len(), failed.len());
-    ensure!(failed.is_empty(), "some schemas failed");
+    let failed = report.count_failed_schemas();
+    println!("corpus: {} passed, {failed} failed", files.len() - failed);
+    ensure!(failed == 0, "some schemas failed");
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! One schema of the corpus: its generated source, its instances, and what they must come back as.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use cfn_local::{Document, Instances, Style};
 use cfn_schema::{
     OnViolation, ProblemKind, PropertyPath, Provider, Schema, Shape, Validator, Violation, child_pointer,
@@ -9,11 +10,13 @@ use cfn_schema::{
 };
 use serde_json::Value;
 
-use super::{Report, json_files};
+use super::report::Report;
 
+// The causes of the remarks that the summary counts.
 pub const UNTYPED: &str = "untyped although described";
 pub const SKIPPED: &str = "pattern skipped";
 
+/// One instance is generated in each of these, with its position as the seed.
 const STYLES: [Style; 7] =
     [Style::Minimal, Style::Full, Style::Full, Style::Random, Style::Random, Style::Edge, Style::Edge];
 
@@ -24,13 +27,31 @@ pub struct Subject {
     schema: Schema,
 }
 
+/// Properties to send through a generated model.
 pub struct Instance {
     pub sent: Value,
     /// The same values with their types; for a real instance, as its author wrote them.
     typed: Value,
+    /// Whether a person wrote it. Such values may differ harmlessly from what comes back.
     is_real: bool,
 }
 
+/// The JSON files at any depth below a folder, in order. Folders named `instances` are left out.
+pub fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in folder.read_dir().with_context(|| format!("{} cannot be read", folder.display()))? {
+        let path = entry?.path();
+        if path.is_dir() && !path.ends_with("instances") {
+            found.extend(json_files(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "json") {
+            found.push(path);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// The values as a stack sends them, which is as strings, and with their types.
 fn both_ways(typed: Value, is_real: bool) -> [Instance; 2] {
     let mut stringified = typed.clone();
     stringify(&mut stringified);
@@ -38,63 +59,92 @@ fn both_ways(typed: Value, is_real: bool) -> [Instance; 2] {
 }
 
 impl Subject {
+    /// Generates a schema's code and gathers its instances. On `None`, `report` has the reason.
     pub fn prepare(file: &Path, real_instances: &Path, report: &mut Report) -> Option<Self> {
         let name = file.file_stem()?.to_string_lossy().into_owned();
-        Self::load(file, &name, real_instances, report)
-            .map_err(|error| report.fail("no code generated", &name, error))
-            .ok()
-    }
-
-    fn load(file: &Path, name: &str, real_instances: &Path, report: &mut Report) -> anyhow::Result<Self> {
-        let (source, provider) = (cfn_codegen::generate(file)?, Provider::load(file)?);
-        let (schema, validator) =
-            (provider.schema(), Validator::new(provider.constraints()).map_err(anyhow::Error::msg)?);
-        for problem in provider.problems() {
-            match problem.kind {
-                ProblemKind::Untyped => {
-                    report.remark(UNTYPED, name, format!("{}: {}", problem.pointer, problem.message))
-                }
-                ProblemKind::SkippedPattern => {
-                    report.remark(SKIPPED, name, format!("{}: {}", problem.pointer, problem.message))
-                }
-                _ => {}
+        match Self::load(file, &name, real_instances, report) {
+            Ok(subject) => Some(subject),
+            Err(error) => {
+                report.fail("no code generated", &name, error);
+                None
             }
         }
+    }
 
-        let generator = Instances::new(&provider).map_err(anyhow::Error::msg)?;
-        let made = (0..).zip(STYLES).filter_map(|(seed, style)| generator.generate(style, seed));
-        let mut instances: Vec<_> = made.flat_map(|typed| both_ways(typed, false)).collect();
-        if instances.is_empty() {
-            report.fail("no valid instance found", name, "");
+    fn load(file: &Path, name: &str, real_instances: &Path, report: &mut Report) -> Result<Self> {
+        let source = cfn_codegen::generate(file)?;
+        let provider = Provider::load(file)?;
+        let validator = Validator::new(provider.constraints()).map_err(anyhow::Error::msg)?;
+        for problem in provider.problems() {
+            let cause = match problem.kind {
+                ProblemKind::Untyped => UNTYPED,
+                ProblemKind::SkippedPattern => SKIPPED,
+                _ => continue,
+            };
+            report.remark(cause, name, format!("{}: {}", problem.pointer, problem.message));
         }
-        for instance in &instances {
-            let violations = validator.check(schema, &mut instance.sent.clone());
+
+        let schema = provider.schema().clone();
+        let mut subject = Self { name: name.into(), source, instances: Vec::new(), schema };
+        subject.add_generated_instances(&provider, &validator, report)?;
+        let folder = real_instances.join(name);
+        if folder.is_dir() {
+            subject.add_real_instances(&folder, &validator, report)?;
+        }
+        Ok(subject)
+    }
+
+    /// These are valid by construction, so it is a failure if the validator refuses one.
+    fn add_generated_instances(
+        &mut self,
+        provider: &Provider,
+        validator: &Validator,
+        report: &mut Report,
+    ) -> Result<()> {
+        let generator = Instances::new(provider).map_err(anyhow::Error::msg)?;
+        for (seed, style) in (0..).zip(STYLES) {
+            if let Some(typed) = generator.generate(style, seed) {
+                self.instances.extend(both_ways(typed, false));
+            }
+        }
+        if self.instances.is_empty() {
+            report.fail("no valid instance found", &self.name, "");
+        }
+
+        for instance in &self.instances {
+            let violations = validator.check(&self.schema, &mut instance.sent.clone());
             if !violations.is_empty() {
-                report.fail("valid instance refused", name, Violation::list(&violations));
+                report.fail("valid instance refused", &self.name, Violation::list(&violations));
                 break;
             }
         }
+        Ok(())
+    }
 
-        let mut real_files = Vec::new();
-        if real_instances.join(name).is_dir() {
-            json_files(&real_instances.join(name), &mut real_files)?;
-        }
-        for file in real_files {
+    /// Their authors may have broken the schema, so a refusal is only a remark. Each that still has the
+    /// model's shape must round-trip.
+    fn add_real_instances(
+        &mut self,
+        folder: &Path,
+        validator: &Validator,
+        report: &mut Report,
+    ) -> Result<()> {
+        let schema = &self.schema;
+        for file in json_files(folder)? {
             let written = Document::read(&file)?.value().clone();
             let violations = validator.check(schema, &mut written.clone());
             if !violations.is_empty() {
                 let file = file.file_name().unwrap_or_default().display();
-                report.remark(
-                    "real instance refused",
-                    name,
-                    format!("{file}: {}", Violation::list(&violations)),
-                );
+                let detail = format!("{file}: {}", Violation::list(&violations));
+                report.remark("real instance refused", &self.name, detail);
             }
-            if schema.recast(schema.model, &mut written.clone(), OnViolation::Keep).is_empty() {
-                instances.extend(both_ways(written, true));
+
+            let misfits = schema.recast(schema.model, &mut written.clone(), OnViolation::Keep);
+            if misfits.is_empty() {
+                self.instances.extend(both_ways(written, true));
             }
         }
-        Ok(Self { name: name.into(), source, instances, schema: schema.clone() })
+        Ok(())
     }
 
     /// The first pointer at which `echoed` has lost something of the instance.
@@ -102,7 +152,7 @@ impl Subject {
         self.loss_at("", instance, &instance.typed, Some(echoed))
     }
 
-    /// `path` has `*` for each index.
+    /// Compares what was meant at `path` with what came back. `path` has `*` for each index.
     fn loss_at(
         &self,
         path: &str,
@@ -132,7 +182,7 @@ impl Subject {
                 (instance.is_real || is_ambiguous) && text(typed).is_some() && text(typed) == text(echoed)
             }
         };
-        (!is_whole).then(|| path.into())
+        if is_whole { None } else { Some(path.into()) }
     }
 
     /// Whether a string is one of several kinds at `path`, so that nothing can tell `"8"` from `8`.

@@ -24,8 +24,11 @@ pub fn check() -> Result<()> {
 
     let checker = tools::SEMVER_CHECKS.install()?;
     let toolchain = shell::command("rustdoc", ["--version"]).read()?;
-    let released = home().join(format!("{RELEASE}-{}", toolchain.split(' ').nth(1).unwrap_or_default()));
-    if !LIBRARIES.iter().all(|name| json_file(&released, name).exists()) {
+    // The release's JSON is kept between runs, but its format depends on rustdoc's version.
+    let version = toolchain.split(' ').nth(1).unwrap_or_default();
+    let released = home().join(format!("{RELEASE}-{version}"));
+    let is_described = LIBRARIES.iter().all(|name| json_file(&released, name).exists());
+    if !is_described {
         describe(release.path(), &released)?;
     }
     let today = home().join("today");
@@ -70,7 +73,7 @@ fn describe(workspace: &Path, destination: &Path) -> Result<()> {
         fs::remove_dir_all(target.join("doc"))?;
     }
     cargo("doc --quiet --locked --no-deps --all-features")
-        // It unlocks the JSON format on a stable toolchain.
+        // This variable unlocks the JSON format on a stable toolchain.
         .env("RUSTC_BOOTSTRAP", "1")
         .env("RUSTDOCFLAGS", RUSTDOC_FLAGS)
         .run()?;
@@ -88,11 +91,16 @@ fn features(workspace: &Path) -> Result<Promises> {
     let metadata: Value = serde_json::from_str(&metadata)?;
     let mut promises = Promises::new();
     for package in metadata["packages"].as_array().into_iter().flatten() {
-        let Some(name) = package["name"].as_str().filter(|name| LIBRARIES.contains(name)) else { continue };
+        let name = package["name"].as_str().unwrap_or_default();
+        if !LIBRARIES.contains(&name) {
+            continue;
+        }
         for (feature, enabled) in package["features"].as_object().into_iter().flatten() {
             promises.insert(format!("{name} has the feature {feature}"));
             for other in enabled.as_array().into_iter().flatten().filter_map(Value::as_str) {
-                if package["features"].get(other).is_some() {
+                // The list also names dependencies, which are free to change.
+                let is_feature = package["features"].get(other).is_some();
+                if is_feature {
                     promises.insert(format!("{name}'s feature {feature} turns on {other}"));
                 }
             }

@@ -40,6 +40,7 @@ fn released() -> Result<Promises> {
     Ok(list.lines().filter(|line| !line.starts_with('#')).map(String::from).collect())
 }
 
+/// What the snapshots promise.
 fn today() -> Result<Promises> {
     let mut promises = Promises::new();
     for (name, file) in files_in(&snapshots().join("help"))? {
@@ -57,6 +58,7 @@ fn today() -> Result<Promises> {
 /// Each flag and argument in clap's help, with the values that it lists and its default.
 fn of_help(help: &str) -> Vec<String> {
     let mut facts = Vec::new();
+    // The flag or argument that the current line describes.
     let mut subject = String::new();
     let mut position = 0;
     for line in help.lines() {
@@ -84,7 +86,7 @@ fn of_help(help: &str) -> Vec<String> {
         if let Some(values) = bracketed(text, "[possible values: ") {
             facts.extend(values.split(", ").map(|value| format!("{subject} accepts {value}")));
         }
-        // One with spaces is prose, which may be reworded.
+        // A default with spaces in it is prose, which may be reworded.
         if let Some(default) = bracketed(text, "[default: ").filter(|default| !default.contains(' ')) {
             facts.push(format!("{subject} defaults to {default}"));
         }
@@ -92,8 +94,11 @@ fn of_help(help: &str) -> Vec<String> {
     facts
 }
 
+/// The text between `opening` and the next `]`.
 fn bracketed<'a>(text: &'a str, opening: &str) -> Option<&'a str> {
-    Some(text.split_once(opening)?.1.split_once(']')?.0)
+    let (_, rest) = text.split_once(opening)?;
+    let (inside, _) = rest.split_once(']')?;
+    Some(inside)
 }
 
 /// The path and the kind of each value. `*` stands for any item of an array.

@@ -44,6 +44,7 @@ fn is_public(visibility: &Visibility) -> bool {
     matches!(visibility, Visibility::Public(_))
 }
 
+/// The facts of a public item, or of all items in a module.
 fn of_item(item: &Item) -> Result<Vec<String>> {
     let mut facts = Vec::new();
     match item {
@@ -61,18 +62,7 @@ fn of_item(item: &Item) -> Result<Vec<String>> {
         }
         Item::Enum(item) if is_public(&item.vis) => {
             let name = &item.ident;
-            let variants: Vec<_> = item
-                .variants
-                .iter()
-                .map(|variant| {
-                    format!(
-                        "{} {} {}",
-                        meaningful(&variant.attrs),
-                        variant.ident,
-                        field_list(&variant.fields)
-                    )
-                })
-                .collect();
+            let variants: Vec<_> = item.variants.iter().map(variant_text).collect();
             facts.push(format!("{} enum {name} {{ {} }}", meaningful(&item.attrs), variants.join(", ")));
             facts.extend(derives(name, &item.attrs)?);
         }
@@ -100,6 +90,10 @@ fn meaningful(attributes: &[Attribute]) -> String {
     attributes.iter().filter(matters).map(text).collect()
 }
 
+fn variant_text(variant: &syn::Variant) -> String {
+    format!("{} {} {}", meaningful(&variant.attrs), variant.ident, field_list(&variant.fields))
+}
+
 fn field_list(fields: &Fields) -> String {
     let describe = |field: &syn::Field| {
         let syn::Field { vis, ident, colon_token, ty, .. } = field;
@@ -108,13 +102,16 @@ fn field_list(fields: &Fields) -> String {
     format!("({})", fields.iter().map(describe).collect::<Vec<_>>().join(", "))
 }
 
-/// To a program it is all one whether a trait is derived or written out, so both make the same fact.
+/// A program cannot tell whether a trait is derived or written out, so both make the same fact.
 fn implements(type_name: impl ToTokens, path: &syn::Path) -> String {
     let last = path.segments.last();
     let name = last.map(|segment| segment.ident.to_string()).unwrap_or_default();
-    // `Deserialize<'de>` is `Deserialize` in a derive.
-    let arguments = last.map(|segment| text(&segment.arguments)).filter(|_| name != "Deserialize");
-    format!("{} implements {name} {}", text(type_name), arguments.unwrap_or_default())
+    let arguments = match last {
+        // A derive writes `Deserialize<'de>` without its lifetime, so that is left out here too.
+        Some(segment) if name != "Deserialize" => text(&segment.arguments),
+        _ => String::new(),
+    };
+    format!("{} implements {name} {arguments}", text(type_name))
 }
 
 fn derives(type_name: &syn::Ident, attributes: &[Attribute]) -> Result<Vec<String>> {
@@ -129,10 +126,13 @@ fn derives(type_name: &syn::Ident, attributes: &[Attribute]) -> Result<Vec<Strin
 fn of_impl(block: &ItemImpl) -> Vec<String> {
     let owner = text(&block.self_ty);
     let implemented = block.trait_.as_ref().map(|(path, _)| path);
-    let mut facts: Vec<_> = implemented.map(|path| implements(&block.self_ty, path)).into_iter().collect();
+    let mut facts = Vec::new();
+    if let Some(path) = implemented {
+        facts.push(implements(&block.self_ty, path));
+    }
     for member in &block.items {
         match member {
-            // The functions of a trait have the trait's signatures.
+            // A trait's functions are not `pub` and need no fact, since the trait fixes their signatures.
             ImplItem::Fn(function) if is_public(&function.vis) => {
                 facts.push(format!("{owner} has {}", text(&function.sig)));
             }

@@ -93,7 +93,8 @@ fn files_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.is_file() {
-            files.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path));
+            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            files.push((name, path));
         }
     }
     Ok(files)

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 use cfn_local::contract::Suite;
@@ -14,45 +15,58 @@ use crate::shell::{self, Run, expect};
 
 const LOG_GROUP_SCHEMA: &str = "examples/log-group/example-logs-loggroup.json";
 
-/// A copy of an example's `cfn` project, since `cfn` leaves files behind, and its `--type` flag.
-fn copy_of(lab: &Lab, name: &str, schema: &str) -> Result<(PathBuf, String)> {
-    let (folder, handler) = (lab.folder(name)?, shell::build(&format!("example-{name}"))?);
-    let mut copy =
-        lab.command("cp", "-R .rpdk-config inputs", &shell::repository().join("examples").join(name));
-    copy.arg(schema).arg(&folder).run()?;
-    Ok((folder, format!("--type={schema}={}", shell::quoted(&handler))))
+/// A copy of an example's `cfn` project, since `cfn` leaves files behind.
+struct Example {
+    folder: PathBuf,
+    /// The `--type` flag that runs the example's handler.
+    type_flag: String,
 }
 
+impl Example {
+    fn copy(lab: &Lab, name: &str, schema: &str) -> Result<Self> {
+        let folder = lab.folder(name)?;
+        let handler = shell::build(&format!("example-{name}"))?;
+        let original = shell::repository().join("examples").join(name);
+        lab.command("cp", "-R .rpdk-config inputs", &original).arg(schema).arg(&folder).run()?;
+        Ok(Self { folder, type_flag: format!("--type={schema}={}", shell::quoted(&handler)) })
+    }
+
+    /// A `cargo cfn` command that runs the example's handler.
+    fn command(&self, lab: &Lab, args: &str) -> Command {
+        let mut command = lab.command(&lab.cli, args, &self.folder);
+        command.arg(&self.type_flag);
+        command
+    }
+}
+
+/// Both examples pass `cfn test` and our own suite.
 pub fn contracts(lab: &Lab) -> Result<()> {
-    // Two of the tests apply only where the user chooses the identifier.
+    // The instance skips two of AWS's tests, which apply only where the user chooses the identifier.
     let examples = [
         ("log-group", "example-logs-loggroup.json", "15 passed, 9 deselected"),
         ("instance", "example-compute-instance.json", "13 passed, 2 skipped"),
     ];
-    for (name, schema, summary) in examples {
-        let (project, flag) = copy_of(lab, name, schema)?;
-        expect(&lab.cfn_test(lab.command(&lab.cli, "serve", &project).arg(&flag), &project)?, &[summary])?;
-        lab.command(&lab.cli, "validate --strict", &project).run()?;
-        lab.command(&lab.cli, "test --max-delay 0", &project).arg(&flag).run()?;
+    for (name, schema, expected) in examples {
+        let example = Example::copy(lab, name, schema)?;
+        let summary = lab.cfn_test(&mut example.command(lab, "serve"), &example.folder)?;
+        expect(&summary, &[expected])?;
+        lab.command(&lab.cli, "validate --strict", &example.folder).run()?;
+        example.command(lab, "test --max-delay 0").run()?;
     }
     Ok(())
 }
 
+/// The log and the metrics of a failed READ can be read back from moto.
 pub async fn delivery(lab: &Lab) -> Result<()> {
     let endpoints = ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_CLOUDWATCH", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS"];
-    let bootstrap =
-        endpoints.iter().fold(Bootstrap::new(shell::build("example-log-group")?), |bootstrap, name| {
-            bootstrap.env(name, lab.moto.url())
-        });
+    let mut bootstrap = Bootstrap::new(shell::build("example-log-group")?);
+    for name in endpoints {
+        bootstrap = bootstrap.env(name, lab.moto.url());
+    }
     let resource =
         ResourceType::load(shell::repository().join(LOG_GROUP_SCHEMA), Handler::process(bootstrap))?;
-    // moto's first answer for a service can take longer than delivery waits.
-    let read_back = || {
-        lab.command(lab.cfn.join("python"), "", lab.scratch.path())
-            .arg(python::script("read_back.py"))
-            .arg("example-logs-loggroup-logs")
-            .read()
-    };
+
+    // moto's first answer for a service can take longer than delivery waits, so each is called once before.
     let warm_up =
         "import boto3; boto3.client('logs').describe_log_groups(); boto3.client('cloudwatch').list_metrics()";
     lab.command(lab.cfn.join("python"), "-c", lab.scratch.path()).arg(warm_up).run()?;
@@ -60,24 +74,36 @@ pub async fn delivery(lab: &Lab) -> Result<()> {
     Operation::new(Action::Read, json!({ "Name": "absent" }))
         .run(&resource, &Settings::default(), |call| print!("{}", call.log))
         .await?;
-    let lines = "READ failed with NotFound: There is no log group absent";
-    expect(
-        &read_back()?,
-        &[lines, "AWS/CloudFormation/Example/Logs/LogGroup HandlerInvocationDuration", "HandlerException"],
-    )
+
+    let delivered = lab
+        .command(lab.cfn.join("python"), "", lab.scratch.path())
+        .arg(python::script("read_back.py"))
+        .arg("example-logs-loggroup-logs")
+        .read()?;
+    let expected = [
+        "READ failed with NotFound: There is no log group absent",
+        "AWS/CloudFormation/Example/Logs/LogGroup HandlerInvocationDuration",
+        "HandlerException",
+    ];
+    expect(&delivered, &expected)
 }
 
+/// A retained log group can be imported into another stack, but only once the first has let it go.
 pub fn move_between_stacks(lab: &Lab) -> Result<()> {
-    let (folder, flag) = copy_of(lab, "log-group", "example-logs-loggroup.json")?;
-    let template = |policy| json!({ "Resources": { "Group": { "Type": "Example::Logs::LogGroup", "DeletionPolicy": policy, "Properties": { "Name": "moving", "RetentionDays": 7 } } } });
+    let example = Example::copy(lab, "log-group", "example-logs-loggroup.json")?;
+    let folder = &example.folder;
+    let template = |policy| {
+        let group = json!({
+            "Type": "Example::Logs::LogGroup",
+            "DeletionPolicy": policy,
+            "Properties": { "Name": "moving", "RetentionDays": 7 },
+        });
+        json!({ "Resources": { "Group": group } })
+    };
     fs::write(folder.join("old.json"), template("Retain").to_string())?;
     fs::write(folder.join("new.json"), template("Delete").to_string())?;
     fs::write(folder.join("name.json"), json!({ "Name": "moving" }).to_string())?;
-    let cli = |args| {
-        let mut command = lab.command(&lab.cli, args, &folder);
-        command.arg(&flag);
-        command
-    };
+    let cli = |args| example.command(lab, args);
     let import = "stack deploy new --template new.json --import-existing";
 
     cli("stack deploy old --template old.json").run()?;
@@ -87,12 +113,15 @@ pub fn move_between_stacks(lab: &Lab) -> Result<()> {
     expect(&cli("stack drift new --json").read()?, &["IN_SYNC"])?;
     expect(&cli("invoke READ name.json --json").read()?, &["\"RetentionDays\": 7"])?;
     cli("stack delete new").run()?;
-    expect(&String::from_utf8(cli("invoke READ name.json --json").output()?.stdout)?, &["NotFound"])
+    let after_deletion = cli("invoke READ name.json --json").output()?;
+    expect(&String::from_utf8(after_deletion.stdout)?, &["NotFound"])
 }
 
+/// Our suite judges a correct handler in another language fairly.
 pub async fn python_peer(lab: &Lab) -> Result<()> {
     lab.command(&lab.cli, "new starter --type-name Interop::Python::Thing", lab.scratch.path()).read()?;
-    let (starter, folder) = (lab.folder("starter")?, lab.folder("peer")?);
+    let starter = lab.folder("starter")?;
+    let folder = lab.folder("peer")?;
     let schema = starter.join("interop-python-thing.json");
     let bootstrap = python::peer_project(&folder, &schema, &python::script("sound_handlers.py"))?
         .env("AWS_ENDPOINT_URL", lab.moto.url());

@@ -49,6 +49,7 @@ enum Part {
 
 /// What the parts share.
 struct Lab {
+    /// The checkout's `cargo-cfn`.
     cli: PathBuf,
     /// The `bin` folder of the environment that has `cfn` and our plugin.
     cfn: PathBuf,
@@ -58,30 +59,16 @@ struct Lab {
 
 impl Lab {
     fn new() -> Result<Self> {
-        let (cfn, scratch) = (python::CFN.install()?, tempfile::tempdir()?);
-        // A copy, since installing replaces what is in the target folder.
+        let cfn = python::CFN.install()?;
+        let scratch = tempfile::tempdir()?;
+        // The parts run a copy, since those that install replace what is in the target folder.
         let cli = scratch.path().join("cargo-cfn");
         std::fs::copy(shell::build("cargo-cfn")?, &cli)?;
-        python::uv()?
-            .args(["build", "--wheel", "plugin", "--out-dir"])
-            .arg(scratch.path())
-            .arg("--build-constraints")
-            .arg(python::BUILD.pins())
-            .run()?;
-        let mut install = python::uv()?;
-        install.args([
-            "pip",
-            "install",
-            "--no-deps",
-            "--no-index",
-            "--reinstall",
-            "cloudformation-cli-rust-plugin",
-            "--find-links",
-        ]);
-        install.arg(scratch.path()).arg("--python").arg(cfn.join("python")).run()?;
+        install_plugin(&cfn, scratch.path())?;
         Ok(Self { cli, cfn, moto: Server::moto("127.0.0.1")?, scratch })
     }
 
+    /// A folder for one part's files, which is removed at the end.
     fn folder(&self, name: &str) -> Result<PathBuf> {
         let folder = self.scratch.path().join(name);
         std::fs::create_dir_all(&folder)?;
@@ -108,6 +95,7 @@ impl Lab {
         command
     }
 
+    /// AWS's `cfn`, with its calls to STS sent to moto.
     fn cfn(&self, args: &str, folder: &Path) -> Command {
         let mut command = self.command(self.cfn.join("python"), "", folder);
         command.arg(python::script("offline_cfn.py")).args(args.split_whitespace());
@@ -121,11 +109,28 @@ impl Lab {
             "test --endpoint {} -- -q -p no:cacheprovider -o log_cli=false --disable-warnings",
             server.url()
         );
-        let summary =
-            self.cfn(&args, project).read()?.trim_end().lines().last().unwrap_or_default().to_owned();
+        let printed = self.cfn(&args, project).read()?;
+        let summary = printed.trim_end().lines().last().unwrap_or_default().to_owned();
         println!("cfn test: {summary}");
         Ok(summary)
     }
+}
+
+/// Builds the plugin's wheel in `scratch`, and installs it in the environment whose `bin` folder is given.
+fn install_plugin(bin: &Path, scratch: &Path) -> Result<()> {
+    python::uv()?
+        .args(["build", "--wheel", "plugin", "--out-dir"])
+        .arg(scratch)
+        .arg("--build-constraints")
+        .arg(python::BUILD.pins())
+        .run()?;
+    python::uv()?
+        .args(["pip", "install", "--no-deps", "--no-index", "--reinstall", "cloudformation-cli-rust-plugin"])
+        .arg("--find-links")
+        .arg(scratch)
+        .arg("--python")
+        .arg(bin.join("python"))
+        .run()
 }
 
 pub async fn run(args: &Args) -> Result<()> {

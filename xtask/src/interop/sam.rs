@@ -7,14 +7,17 @@ use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Lab;
 use super::server::{Server, free_address};
 use crate::python;
 use crate::shell::{self, Run, expect};
 
-/// The least that SAM's own layer needs: a shell, `mv`, `chmod`, and the libraries of these and of the bootstrap.
+/// A script that makes the image `$2` for the bootstrap `$1`, so that no image has to be pulled.
+///
+/// It holds the least that SAM's own layer needs: a shell, `mv`, `chmod`, and the libraries of these and of
+/// the bootstrap.
 const BASE_IMAGE: &str = r#"
 set -eu
 mkdir -p rootfs/var/task rootfs/tmp rootfs/etc
@@ -24,8 +27,9 @@ tar -C rootfs -c . | docker import - "$2"
 "#;
 
 pub fn run(lab: &Lab, no_docker: bool) -> Result<()> {
-    let (bin, folder) = (python::SAM.install()?, lab.folder("sam")?);
-    // Says that SAM has just looked for a newer version of itself, so that it does not.
+    let bin = python::SAM.install()?;
+    let folder = lab.folder("sam")?;
+    // This tells SAM that it has just looked for a newer version of itself, so that it does not look again.
     let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs_f64();
     fs::write(folder.join("metadata.json"), json!({ "lastVersionCheck": now }).to_string())?;
     let sam = |args: &str| {
@@ -36,13 +40,9 @@ pub fn run(lab: &Lab, no_docker: bool) -> Result<()> {
     sam("validate --lint").run()?;
     sam("build").run()?;
 
-    let (bootstrap, event) =
-        (shell::repository().join(".aws-sam/build/TypeFunction/bootstrap"), folder.join("event.json"));
-    let credentials =
-        json!({ "accessKeyId": "testing", "secretAccessKey": "testing", "sessionToken": "testing" });
-    let data = json!({ "callerCredentials": credentials, "resourceProperties": { "Name": "under-sam", "RetentionDays": "7" } });
-    let request = json!({ "action": "CREATE", "awsAccountId": "123456789012", "bearerToken": "1", "region": "us-east-1", "requestData": data });
-    fs::write(&event, request.to_string())?;
+    let bootstrap = shell::repository().join(".aws-sam/build/TypeFunction/bootstrap");
+    let event = folder.join("event.json");
+    fs::write(&event, create_request().to_string())?;
 
     let has_engine =
         !no_docker && Command::new("docker").arg("info").output().is_ok_and(|info| info.status.success());
@@ -60,6 +60,23 @@ pub fn run(lab: &Lab, no_docker: bool) -> Result<()> {
     expect(&response.replace(' ', ""), &["\"status\":\"SUCCESS\"", "\"RetentionDays\":7"])
 }
 
+fn create_request() -> Value {
+    json!({
+        "action": "CREATE",
+        "awsAccountId": "123456789012",
+        "bearerToken": "1",
+        "region": "us-east-1",
+        "requestData": {
+            "callerCredentials": {
+                "accessKeyId": "testing",
+                "secretAccessKey": "testing",
+                "sessionToken": "testing",
+            },
+            "resourceProperties": { "Name": "under-sam", "RetentionDays": "7" },
+        },
+    })
+}
+
 /// The name of a Docker network and of an image, which are removed afterwards.
 struct DockerThings(String);
 
@@ -72,9 +89,11 @@ impl Drop for DockerThings {
     }
 }
 
+/// Completes and runs `sam local invoke`, and returns the handler's response.
 fn in_a_container(invoke: &mut Command, bootstrap: &Path, folder: &Path) -> Result<String> {
     let things = DockerThings(format!("cfn-interop-{}", std::process::id()));
-    let (name, image) = (&things.0, format!("{}:base", things.0));
+    let name = &things.0;
+    let image = format!("{name}:base");
     shell::command("sh", ["-c", BASE_IMAGE, "sh"]).arg(bootstrap).arg(&image).current_dir(folder).read()?;
     shell::command("docker", ["network", "create", name]).read()?;
     // A container cannot reach the host's loopback, so this moto listens on the network that they share.
@@ -96,24 +115,18 @@ fn in_a_container(invoke: &mut Command, bootstrap: &Path, folder: &Path) -> Resu
         .read()
 }
 
+/// Starts the Lambda emulator that comes with SAM, posts the event to it, and returns the handler's response.
 fn under_the_emulator(lab: &Lab, bin: &Path, bootstrap: &Path, event: &Path) -> Result<String> {
     let package =
         shell::command(bin.join("python"), ["-c", "import samcli; print(samcli.__path__[0])"]).read()?;
-    let mut emulator = lab.command(
-        Path::new(package.trim()).join("local/rapid/aws-lambda-rie-x86_64"),
-        "",
-        lab.scratch.path(),
-    );
+    let program = Path::new(package.trim()).join("local/rapid/aws-lambda-rie-x86_64");
+    let mut emulator = lab.command(program, "", lab.scratch.path());
     // By default it would listen on every interface.
     emulator.arg(format!("--runtime-api-address={}", free_address("127.0.0.1")?));
     let server = Server::start("127.0.0.1", |port| {
         emulator.arg(format!("--runtime-interface-emulator-address=127.0.0.1:{port}")).arg(bootstrap)
     })?;
     let post = "import sys, urllib.request as web; print(web.urlopen(sys.argv[1], open(sys.argv[2], 'rb').read()).read().decode())";
-    shell::command(
-        bin.join("python"),
-        ["-c", post, &format!("{}/2015-03-31/functions/function/invocations", server.url())],
-    )
-    .arg(event)
-    .read()
+    let url = format!("{}/2015-03-31/functions/function/invocations", server.url());
+    shell::command(bin.join("python"), ["-c", post, &url]).arg(event).read()
 }
