@@ -30,8 +30,10 @@ fn instant_type() -> ResourceType {
 /// Each resource takes an attribute of the one before, so each costs a CREATE and a READ.
 fn chain(length: usize) -> String {
     let link = |index: usize| {
-        let previous =
-            index.checked_sub(1).map_or("none".into(), |previous| format!("!GetAtt Link{previous}.Arn"));
+        let previous = match index {
+            0 => "none".into(),
+            _ => format!("!GetAtt Link{}.Arn", index - 1),
+        };
         format!(
             "  Link{index}: {{Type: Bench::Chain::Link, Properties: {{Name: link{index}, Previous: {previous}}}}}\n"
         )
@@ -57,7 +59,8 @@ async fn median_time(length: usize) -> Duration {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let (small, large) = (median_time(50).await, median_time(500).await);
+    let small = median_time(50).await;
+    let large = median_time(500).await;
     println!(
         "50 resources: {small:.1?}\n500 resources: {large:.1?}\nratio: {:.1}",
         large.div_duration_f64(small)

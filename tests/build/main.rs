@@ -18,15 +18,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut cases = Vec::new();
     for path in files_in("cases")? {
         let name = path.file_stem().ok_or("a case has no name")?.to_string_lossy().into_owned();
-        cases.push((name, serde_json::from_slice::<Value>(&fs::read(&path)?)?["schema"].take()));
+        let mut case: Value = serde_json::from_slice(&fs::read(&path)?)?;
+        cases.push((name, case["schema"].take()));
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     write_modules(&out, "cases", cases)?;
-    write_modules(
-        &out,
-        "random",
-        (0..RANDOM_SCHEMAS).map(|seed| (format!("random-{seed}"), random_schema::generate(seed))),
-    )?;
+    let random = (0..RANDOM_SCHEMAS).map(|seed| (format!("random-{seed}"), random_schema::generate(seed)));
+    write_modules(&out, "random", random)?;
 
     println!("cargo:rerun-if-changed=fixtures");
     let backwards = out.join("backwards");

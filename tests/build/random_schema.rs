@@ -34,6 +34,7 @@ fn properties(rng: &mut Rng, depth: u8) -> Map<String, Value> {
     properties
 }
 
+/// Any schema. At depth 0 it holds no other, so the recursion ends.
 fn schema(rng: &mut Rng, depth: u8) -> Value {
     match rng.u8(..if depth == 0 { 6 } else { 12 }) {
         0 | 1 => json!({ "type": pick(rng, &["string", "integer", "number", "boolean", "object"]) }),
@@ -54,16 +55,30 @@ fn object(rng: &mut Rng, depth: u8) -> Value {
     json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": rng.u8(..4) == 0 })
 }
 
+/// An object whose only property is `key`, which is required.
+fn one_key(rng: &mut Rng, depth: u8, key: &str) -> Value {
+    json!({
+        "type": "object",
+        "properties": { key: schema(rng, depth) },
+        "required": [key],
+        "additionalProperties": false,
+    })
+}
+
+/// An object that requires nothing and admits no other keys.
+fn closed(rng: &mut Rng, depth: u8) -> Value {
+    json!({ "type": "object", "properties": properties(rng, depth), "additionalProperties": false })
+}
+
+/// A schema that holds others: an array, a map, a union or an object.
 fn structure(rng: &mut Rng, depth: u8) -> Value {
-    let one_key = |rng: &mut Rng, key: &str| json!({ "type": "object", "properties": { key: schema(rng, depth) }, "required": [key], "additionalProperties": false });
-    let closed = |rng: &mut Rng| json!({ "type": "object", "properties": properties(rng, depth), "additionalProperties": false });
     match rng.u8(..8) {
         0 | 1 => json!({ "type": "array", "items": schema(rng, depth), "insertionOrder": rng.bool() }),
         2 => {
             json!({ "type": "object", "patternProperties": { "^[a-z]+$": schema(rng, depth) }, "additionalProperties": false })
         }
-        3 => json!({ "oneOf": [one_key(rng, "Left"), one_key(rng, "Right")] }),
-        4 => json!({ "anyOf": [closed(rng), closed(rng), { "type": "boolean" }] }),
+        3 => json!({ "oneOf": [one_key(rng, depth, "Left"), one_key(rng, depth, "Right")] }),
+        4 => json!({ "anyOf": [closed(rng, depth), closed(rng, depth), { "type": "boolean" }] }),
         _ => object(rng, depth),
     }
 }

@@ -1,4 +1,4 @@
-//! The type that the tests share.
+//! The resource type that the tests share. The Rust code in the docs is compiled from here too.
 
 pub mod shelf {
     cfn_handler::include_resource!("example-storage-shelf");

@@ -68,9 +68,17 @@ fn the_order_of_keys_changes_nothing() {
 /// Reverses every list of strings, which in the random schemas are `required`, `enum` and `type`.
 fn reverse_names(value: &mut Value) {
     match value {
-        Value::Object(entries) => entries.values_mut().for_each(reverse_names),
+        Value::Object(entries) => {
+            for inner in entries.values_mut() {
+                reverse_names(inner);
+            }
+        }
         Value::Array(items) if items.iter().all(Value::is_string) => items.reverse(),
-        Value::Array(items) => items.iter_mut().for_each(reverse_names),
+        Value::Array(items) => {
+            for inner in items {
+                reverse_names(inner);
+            }
+        }
         _ => {}
     }
 }
@@ -97,7 +105,11 @@ fn neither_the_order_of_names_nor_an_unrelated_property_renames_anything() {
 fn a_damaged_schema_generates_or_is_refused_but_never_panics() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut refused = 0;
-    let odd = json!([null, true, -1, "", "#", "#/properties", "array", [], [[]], ["string", "null"], {}, { "$ref": "#" }, { "allOf": [{ "$ref": "#/definitions/A" }] }]);
+    let odd = json!([
+        null, true, -1, "", "#", "#/properties", "array", [], [[]], ["string", "null"], {},
+        { "$ref": "#" },
+        { "allOf": [{ "$ref": "#/definitions/A" }] },
+    ]);
     for schema in random_schemas() {
         for _ in 0..5 {
             let mut damaged = schema.clone();
@@ -107,11 +119,10 @@ fn a_damaged_schema_generates_or_is_refused_but_never_panics() {
                 place = place.as_object_mut().unwrap().values_mut().nth(index).unwrap();
             }
             *place = rng.choice(odd.as_array().unwrap()).unwrap().clone();
-            refused += generate(&damaged.to_string())
-                .err()
-                .inspect(|error| assert!(!error.to_string().contains("own bug"), "{damaged}"))
-                .iter()
-                .count();
+            if let Err(error) = generate(&damaged.to_string()) {
+                assert!(!error.to_string().contains("own bug"), "{damaged}");
+                refused += 1;
+            }
         }
     }
     assert!((50..280).contains(&refused), "the damage is too wild or too tame: {refused}");

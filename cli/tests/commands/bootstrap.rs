@@ -6,42 +6,63 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+fn failed(code: &str) -> Value {
+    // The message ends in the sequence that clears a terminal, which no command may pass on.
+    json!({ "status": "FAILED", "errorCode": code, "message": "no room\u{1b}[2J" })
+}
+
+fn succeeded(model: &Value) -> Value {
+    json!({ "status": "SUCCESS", "resourceModel": model })
+}
+
 /// Keeps each resource as a file. The label `fail` fails, `hang` stops answering once, `slow` asks
 /// for a callback in an hour, and `forgetful` asks for one that only the same process can answer.
+///
+/// `null` means that no answer is sent.
 fn handle(request: &Value) -> Value {
+    let action = request["action"].as_str().unwrap();
     let model = &request["requestData"]["resourceProperties"];
     let file = Path::new("crates").join(model["Name"].as_str().unwrap());
-    let failed = |code| json!({ "status": "FAILED", "errorCode": code, "message": "no room\u{1b}[2J" });
-    let process = request["callbackContext"]["process"].as_u64();
+    // On a callback, this is the process that has asked for it.
+    let asker = request["callbackContext"]["process"].as_u64();
+    let is_other_process = asker.is_some_and(|id| id != u64::from(std::process::id()));
     println!("handling {} {model}", request["action"]);
-    match (request["action"].as_str().unwrap(), std::fs::read(&file)) {
-        ("CREATE", _) if process.is_some_and(|id| id != u64::from(std::process::id())) => {
-            failed("InternalFailure")
-        }
-        ("CREATE", Ok(_)) if process.is_some() => json!({ "status": "SUCCESS", "resourceModel": model }),
+
+    match (action, std::fs::read(&file)) {
+        ("CREATE", _) if is_other_process => failed("InternalFailure"),
+        ("CREATE", Ok(_)) if asker.is_some() => succeeded(model),
         ("CREATE", Ok(_)) => failed("AlreadyExists"),
         ("READ" | "UPDATE" | "DELETE", Err(_)) => failed("NotFound"),
-        ("READ", Ok(stored)) => {
-            json!({ "status": "SUCCESS", "resourceModel": serde_json::from_slice::<Value>(&stored).unwrap() })
+        ("READ", Ok(stored)) => succeeded(&serde_json::from_slice(&stored).unwrap()),
+        ("DELETE", _) => {
+            std::fs::remove_file(file).unwrap();
+            json!({ "status": "SUCCESS" })
         }
-        ("DELETE", _) => std::fs::remove_file(file).map(|()| json!({ "status": "SUCCESS" })).unwrap(),
         _ if model["Label"] == "fail" => failed("ServiceLimitExceeded"),
         _ => {
             std::fs::write(file, model.to_string()).unwrap();
-            if model["Label"] == "hang" {
-                std::fs::write("hanging", "").unwrap();
-                return Value::Null;
-            }
-            if request["action"] == "CREATE" && (model["Label"] == "slow" || model["Label"] == "forgetful") {
-                let (context, delay) = (
-                    json!({ "process": std::process::id() }),
-                    if model["Label"] == "slow" { 3600 } else { 0 },
-                );
-                return json!({ "status": "IN_PROGRESS", "resourceModel": model, "callbackContext": context, "callbackDelaySeconds": delay });
-            }
-            json!({ "status": "SUCCESS", "resourceModel": model })
+            answer_to_write(action, model)
         }
     }
+}
+
+/// How a CREATE or an UPDATE goes on once it has stored its model.
+fn answer_to_write(action: &str, model: &Value) -> Value {
+    let delay = match (action, model["Label"].as_str()) {
+        (_, Some("hang")) => {
+            std::fs::write("hanging", "").unwrap();
+            return Value::Null;
+        }
+        ("CREATE", Some("slow")) => 3600,
+        ("CREATE", Some("forgetful")) => 0,
+        _ => return succeeded(model),
+    };
+    json!({
+        "status": "IN_PROGRESS",
+        "resourceModel": model,
+        "callbackContext": { "process": std::process::id() },
+        "callbackDelaySeconds": delay,
+    })
 }
 
 /// What a process can do besides answering. The crate `parent` starts a child that would outlive it.
@@ -67,12 +88,13 @@ fn misbehave(model: &Value) {
 fn serve() {
     let Ok(address) = std::env::var("AWS_LAMBDA_RUNTIME_API") else { return };
     let send = |method: &str, path: &str, body: &str| {
-        let (mut stream, mut response) = (TcpStream::connect(&address).ok()?, String::new());
+        let mut stream = TcpStream::connect(&address).ok()?;
         let head = format!(
             "{method} /2018-06-01/runtime/invocation/{path} HTTP/1.0\r\nContent-Length: {}",
             body.len()
         );
         stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).ok()?;
+        let mut response = String::new();
         stream.read_to_string(&mut response).ok()?;
         Some(response)
     };
@@ -84,6 +106,7 @@ fn serve() {
         let model = &request["requestData"]["resourceProperties"];
         let answer = handle(&request);
         misbehave(model);
+        // `stray` posts under a wrong id before the right one, and `misdirected` only under the wrong one.
         if model["Label"] == "stray" || model["Label"] == "misdirected" {
             send("POST", "another-id/response", r#"{ "status": "FAILED" }"#);
         }

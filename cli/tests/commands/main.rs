@@ -34,14 +34,12 @@ impl Folder {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
-    /// Commands that run a handler get the crate's.
+    /// `cargo cfn` with these arguments. A command that runs a handler gets the one in [`bootstrap`].
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-cfn"));
         command.current_dir(&self.0).arg("cfn").args(line.split(' '));
-        if ["invoke", "serve", "test", "stack deploy", "stack drift", "stack delete"]
-            .iter()
-            .any(|name| line.starts_with(name))
-        {
+        let with_handler = ["invoke", "serve", "test", "stack deploy", "stack drift", "stack delete"];
+        if with_handler.iter().any(|name| line.starts_with(name)) {
             let program = std::env::current_exe().unwrap();
             let program = shlex::try_quote(program.to_str().unwrap()).unwrap();
             command
@@ -51,7 +49,7 @@ impl Folder {
         command
     }
 
-    /// Standard output and standard error.
+    /// Asserts whether the command succeeds, and returns its standard output and standard error.
     #[track_caller]
     fn run(&self, line: &str, succeeds: bool) -> [String; 2] {
         let Output { status, stdout, stderr } = self.command(line).output().unwrap();
@@ -60,6 +58,7 @@ impl Folder {
         texts
     }
 
+    /// What a command that succeeds prints with `--json`.
     fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json"), true)[0]).unwrap()
     }
@@ -70,10 +69,11 @@ impl Folder {
         let mut server = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut greeting = String::new();
         BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut greeting).unwrap();
-        let port = greeting.trim().split_once("http://127.0.0.1:").unwrap().1.parse().unwrap();
-        (server, port)
+        let (_, port) = greeting.trim().split_once("http://127.0.0.1:").unwrap();
+        (server, port.parse().unwrap())
     }
 
+    /// How many resources exist.
     fn crates(&self) -> usize {
         fs::read_dir(self.0.path().join("crates")).unwrap().count()
     }

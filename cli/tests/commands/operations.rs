@@ -79,7 +79,7 @@ fn test_catches_a_handler_that_needs_the_same_process() {
     folder.write("inputs/inputs_1_create.json", r#"{ "Name": "a", "Label": "forgetful" }"#);
     let report: Value = serde_json::from_str(&folder.run("test --json", false)[0]).unwrap();
     let failed = report["checks"].as_array().unwrap().iter().filter(|check| check["status"] == "failed");
-    // The crate knows nothing of tokens either.
+    // The handler ignores request tokens, so `create_repeated` fails too.
     assert_eq!(
         failed.clone().map(|check| &check["name"]).collect::<Vec<_>>(),
         ["fresh_process", "create_repeated"]

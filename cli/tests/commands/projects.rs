@@ -83,7 +83,10 @@ fn package_checks_the_bootstrap_and_repeats_itself() {
     // The header of a static x86-64 executable, which any runtime can load.
     let mut header = [0; 64];
     header[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
-    (header[16], header[18], header[20], header[52]) = (2, 62, 1, 64);
+    header[16] = 2; // It is an executable,
+    header[18] = 62; // for x86-64,
+    header[20] = 1; // in version 1 of the format,
+    header[52] = 64; // and this is the header's size.
     std::fs::write(folder.0.path().join("program"), header).unwrap();
     assert_eq!(
         folder.json("package --bootstrap program --runtime provided.al2")["file"],

@@ -1,4 +1,4 @@
-//! `cargo cfn stack`.
+//! `cargo cfn stack`: the shape of its JSON, how it reports a failure, and what a kill leaves behind.
 
 use std::process::Stdio;
 use std::time::Duration;

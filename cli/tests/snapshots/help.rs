@@ -21,6 +21,7 @@ pub fn of_every_command() -> Vec<(Vec<String>, String)> {
     found
 }
 
+/// The names under "Commands:" in a help text, without clap's own `help`.
 pub fn subcommands(help: &str) -> Vec<&str> {
     let list =
         help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());

@@ -51,6 +51,7 @@ fn resource_type(kind: &str, service: Arc<Mutex<Service>>, killed: Arc<Notify>) 
     ResourceType::new(Provider::from_value(schema, "schema.json").unwrap(), handler)
 }
 
+/// One seeded run: a user who deploys and deletes at random, and the service that the stacks call.
 struct History {
     random: Rng,
     folder: tempfile::TempDir,
@@ -58,8 +59,9 @@ struct History {
     engine: Engine,
     service: Arc<Mutex<Service>>,
     killed: Arc<Notify>,
-    /// By stack: the template that was last tried, and the last that was deployed.
+    /// By stack, the template that the user last tried.
     tried: BTreeMap<&'static str, Wanted>,
+    /// By stack, the template that was last deployed, as long as it is certain to be in force.
     deployed: BTreeMap<&'static str, Wanted>,
 }
 
@@ -114,8 +116,8 @@ impl History {
                 properties["Zone"] = random.usize(..2).to_string().into();
             }
             if kind != "Node" && (properties.get("Name").is_none() || random.bool()) {
-                properties["Name"] =
-                    format!("{}{}", if kind == "Box" { "n" } else { "s" }, random.usize(..8)).into();
+                let prefix = if kind == "Box" { "n" } else { "s" };
+                properties["Name"] = format!("{prefix}{}", random.usize(..8)).into();
             }
             if wanted.len() > 1 && random.u8(..6) == 0 {
                 wanted.remove(id);
@@ -161,9 +163,13 @@ impl History {
             .on_failure(on_failure)
             .import_existing(imports);
         match self.run(self.engine.deploy(&deployment)).await {
-            Some(Ok(_)) => drop(self.deployed.insert(stack, wanted)),
+            Some(Ok(_)) => {
+                self.deployed.insert(stack, wanted);
+            }
             // The kill may have come in the clean-up, after the new template had become final.
-            None => drop(self.deployed.remove(stack)),
+            None => {
+                self.deployed.remove(stack);
+            }
             // Often the user gives up a template that fails, or the history would get no further.
             Some(Err(_)) if self.random.bool() => {
                 self.tried.insert(stack, self.deployed.get(stack).cloned().unwrap_or_default());
@@ -178,11 +184,8 @@ impl History {
         for resource in held.iter().filter(|resource| resource.logical_resource_id != "Inner") {
             if self.random.u8(..4) == 0 {
                 let id = resource.logical_resource_id.as_str();
-                self.mark_as_retained(
-                    stack,
-                    id,
-                    resource.physical_resource_id.as_deref().unwrap_or_default(),
-                );
+                let physical_id = resource.physical_resource_id.as_deref().unwrap_or_default();
+                self.mark_as_retained(stack, id, physical_id);
                 retain.push(id);
             }
         }
@@ -204,7 +207,11 @@ impl History {
             status,
             Ok(Status::CreateComplete | Status::UpdateComplete | Status::UpdateRollbackComplete)
         );
-        for (id, properties) in self.deployed.get(stack).filter(|_| is_complete).into_iter().flatten() {
+        let wanted = match self.deployed.get(stack) {
+            Some(wanted) if is_complete => wanted,
+            _ => return,
+        };
+        for (id, properties) in wanted {
             let physical_id =
                 |stack, id| self.store.resource(stack, id).unwrap().physical_resource_id.unwrap();
             let home = if *id == DEEP { physical_id(stack, "Inner") } else { stack.into() };
@@ -223,6 +230,7 @@ impl History {
         }
     }
 
+    /// Deletes both stacks with no call going wrong. The user must have been told of whatever is left.
     async fn check_nothing_is_forgotten(&self) {
         self.service().trouble = 0;
         for stack in STACKS.into_iter().filter(|stack| self.store.describe(stack).is_ok()) {
@@ -240,7 +248,8 @@ impl History {
 #[tokio::test(start_paused = true)]
 async fn no_history_loses_forgets_or_wrongly_deletes_a_resource() {
     let mut mishaps = 0;
-    for seed in 0..std::env::var("HISTORIES").map_or(SEEDS, |count| count.parse().unwrap()) {
+    let seeds = std::env::var("HISTORIES").map_or(SEEDS, |count| count.parse().unwrap());
+    for seed in 0..seeds {
         let mut history = History::new(seed);
         for _ in 0..COMMANDS {
             let stack = STACKS[history.random.usize(..STACKS.len())];
@@ -249,7 +258,9 @@ async fn no_history_loses_forgets_or_wrongly_deletes_a_resource() {
             } else {
                 history.deploy(stack).await;
             }
-            STACKS.into_iter().for_each(|stack| history.check_nothing_is_lost(stack));
+            for stack in STACKS {
+                history.check_nothing_is_lost(stack);
+            }
         }
         history.check_nothing_is_forgotten().await;
         let service = history.service();

@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 /// The owner of what was there before any stack.
 pub const STRANGER: &str = "stranger";
 
+/// The codes with which a call fails at random, though the same call may succeed later.
 const PASSING_FAULTS: [&str; 5] =
     ["AccessDenied", "InternalFailure", "InvalidCredentials", "ServiceInternalError", "Throttling"];
 
+/// A resource that exists, and the truth about it against which the stacks are judged.
 #[derive(Debug)]
 pub struct Thing {
     pub model: Value,
@@ -24,6 +26,7 @@ pub struct Thing {
     pub is_retained: bool,
     /// Whether the user has been told that it is left in being.
     pub is_named: bool,
+    /// That of the CREATE which made it.
     token: String,
 }
 
@@ -35,8 +38,10 @@ pub struct Service {
     pub story: Vec<String>,
     /// Of a hundred calls, how many go wrong.
     pub trouble: u8,
+    /// How many calls have gone wrong.
     pub mishaps: usize,
     random: Rng,
+    /// Whether each change takes a callback.
     is_slow: bool,
     /// Whether a repeated CREATE of a named resource is recognised.
     knows_tokens: bool,
@@ -80,6 +85,7 @@ impl Service {
         answer
     }
 
+    /// Does what a request asks, as a sound handler would, and notes it if the stack had no right to ask.
     fn answer(&mut self, request: &Value) -> Value {
         let text = |pointer| request.pointer(pointer).and_then(Value::as_str).unwrap();
         let action = text("/action");
@@ -97,6 +103,7 @@ impl Service {
         match (action, self.things.get_mut(&name)) {
             ("READ", Some(thing)) => return succeeded(action, thing.model.clone()),
             ("CREATE" | "UPDATE", _) if model["Size"] == "0" => return failed("InvalidRequest"),
+            // A repeated CREATE that the service recognises succeeds, and makes nothing new.
             ("CREATE", Some(thing)) if thing.token == token && (self.knows_tokens || is_named_by_service) => {
             }
             ("CREATE", Some(_)) => return failed("AlreadyExists"),

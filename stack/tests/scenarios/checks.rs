@@ -1,4 +1,7 @@
+//! A template that is wrong or too large is refused with its problems, before any handler is called.
+
 use cfn_stack::{Deployment, Error};
+use serde_json::Value;
 
 use crate::world::{World, assert_mentions, resources};
 
@@ -48,10 +51,8 @@ async fn all_problems_are_reported_at_once_with_their_line() {
 async fn limits_are_enforced() {
     let world = World::new();
     let nodes = |count| {
-        format!(
-            "Resources:\n{}",
-            (0..count).map(|n| format!("  R{n}: {{Type: Test::Shop::Node}}\n")).collect::<String>()
-        )
+        let lines: String = (0..count).map(|n| format!("  R{n}: {{Type: Test::Shop::Node}}\n")).collect();
+        format!("Resources:\n{lines}")
     };
     assert_eq!(world.engine.plan(&world.shop(&nodes(500))).await.unwrap().changes.len(), 500);
     assert_mentions(
@@ -60,6 +61,7 @@ async fn limits_are_enforced() {
     );
     assert_mentions(world.deploy(&(nodes(1) + &"#\n".repeat(600_000))).await.unwrap_err(), &["1 MB"]);
 
+    // Each level of Fn::Sub doubles the text.
     let doubling = (0..24).fold("x".to_owned(), |inner, _| format!("!Sub ['${{v}}${{v}}', {{v: {inner}}}]"));
     assert_mentions(
         world.deploy(&resources(&[&format!("A Node {{Note: {doubling}}}")])).await.unwrap_err(),
@@ -70,13 +72,16 @@ async fn limits_are_enforced() {
         &["includes itself"],
     );
 
+    // Each level of nesting doubles the stacks.
     let pair = |next: usize| {
         resources(&[
             &format!("A Stack {{TemplateURL: {next}.yml}}"),
             &format!("B Stack {{TemplateURL: {next}.yml}}"),
         ])
     };
-    (0..40).for_each(|level| drop(world.write(&format!("{level}.yml"), &pair(level + 1))));
+    for level in 0..40 {
+        world.write(&format!("{level}.yml"), &pair(level + 1));
+    }
     world.write("40.yml", &nodes(1));
     assert_mentions(world.deploy(&pair(0)).await.unwrap_err(), &["limit of 2500 resources"]);
     assert!(world.calls().is_empty());
@@ -104,34 +109,38 @@ async fn nested_templates_mocks_and_names_are_checked_too() {
     assert!(!world.folder.path().join(".cfn").exists());
 }
 
+/// Adds the pointer of `value`, which is `at`, and of everything inside it.
+fn collect_pointers(value: &Value, at: String, all: &mut Vec<String>) {
+    match value {
+        Value::Object(entries) => {
+            for (key, inner) in entries {
+                collect_pointers(inner, format!("{at}/{key}"), all);
+            }
+        }
+        Value::Array(items) => {
+            for (index, inner) in items.iter().enumerate() {
+                collect_pointers(inner, format!("{at}/{index}"), all);
+            }
+        }
+        _ => {}
+    }
+    all.push(at);
+}
+
 #[tokio::test]
 async fn any_value_in_any_place_gives_an_answer_and_no_panic() {
-    fn pointers(value: &serde_json::Value, at: String, all: &mut Vec<String>) {
-        value
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, inner)| pointers(inner, format!("{at}/{key}"), all));
-        (0..)
-            .zip(value.as_array().into_iter().flatten())
-            .for_each(|(index, inner)| pointers(inner, format!("{at}/{index}"), all));
-        all.push(at);
-    }
     let world = World::new();
-    let good = cfn_local::Document::from_reader(&include_bytes!("../fixtures/everything.yml")[..], "")
-        .unwrap()
-        .value()
-        .clone();
+    let text = include_str!("../fixtures/everything.yml");
+    let document = cfn_local::Document::from_reader(text.as_bytes(), "").unwrap();
+    let good = document.value();
     let mut places = Vec::new();
-    pointers(&good, String::new(), &mut places);
+    collect_pointers(good, String::new(), &mut places);
     for place in places {
         for junk in ["null", "[]", "{}", "7", r#""é${""#, r#"[[], {"Ref": "AWS::NoValue"}]"#] {
             let mut template = good.clone();
             *template.pointer_mut(&place).unwrap() = serde_json::from_str(junk).unwrap();
-            let outcome = world
-                .engine
-                .plan(&world.shop(&template.to_string()).mock("Bucket", "b").mock("Bucket.Arn", "a"))
-                .await;
+            let deployment = world.shop(&template.to_string()).mock("Bucket", "b").mock("Bucket.Arn", "a");
+            let outcome = world.engine.plan(&deployment).await;
             assert!(matches!(outcome, Ok(_) | Err(Error::Invalid(_))), "{junk} at {place}");
         }
     }
@@ -180,6 +189,7 @@ async fn parameters_share_one_budget_for_their_patterns() {
     };
     assert_mentions(refusal(costly.clone()).await, &["'Costly' must match pattern"]);
 
+    // These use up the budget. The costly pattern then goes unchecked, while the cheap one is still judged.
     let spenders = ["A", "B", "C"].map(|name| declare(name, &hopeless.join(",").replace('?', name))).concat();
     let refusal = refusal(spenders + &costly + &cheap).await;
     assert_mentions(&refusal, &["'Simple' must match pattern"]);

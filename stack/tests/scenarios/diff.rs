@@ -1,3 +1,5 @@
+//! A plan shows what would change, changes nothing, and shows no secret.
+
 use cfn_stack::{ChangeAction, Replacement};
 use serde_json::json;
 
@@ -83,7 +85,9 @@ async fn no_secret_is_ever_shown() {
     let failing = deployment(2, "C Node {Note: invalid, Password: SECRETrejected, Engine: !Ref Key}");
     let mut seen = json!(world.engine.plan(&failing).await.unwrap()).to_string();
     seen += &world.engine.deploy(&failing).await.unwrap_err().to_string();
-    world.service().things.values_mut().for_each(|thing| thing["Note"] = "changed".into());
+    for thing in world.service().things.values_mut() {
+        thing["Note"] = "changed".into();
+    }
     seen += &format!("{:?}{}", world.engine.drift("shop").await.unwrap(), world.shown());
     for stack in world.store.list().unwrap() {
         let id = &stack.stack_id;
@@ -93,7 +97,7 @@ async fn no_secret_is_ever_shown() {
         );
     }
     assert_mentions(&seen, &["/Properties/Password", "https://example.com/f?****", "is ****"]);
-    // The second is how Base64 starts the first.
+    // "U0VDUkVU" is "SECRET" in Base64.
     assert!(!seen.contains("SECRET") && !seen.contains("U0VDUkVU"), "{seen}");
     assert_eq!(world.thing("a")["Password"], "SECRETliteral1");
 }

@@ -1,3 +1,5 @@
+//! Drift compares what a template set with what READ returns, by the rules of the schema.
+
 use cfn_stack::DriftStatus;
 use serde_json::json;
 

@@ -1,3 +1,5 @@
+//! A stack adopts a resource that exists only if no other stack holds it, and a rollback never deletes it.
+
 use cfn_stack::{ChangeAction, Deployment, Status};
 use serde_json::json;
 
@@ -59,11 +61,8 @@ async fn a_failed_look_up_creates_nothing() {
 async fn a_generated_identifier_can_leave_the_template_after_the_import() {
     let world = World::new();
     world.service().things.insert("old".into(), json!({ "Name": "old" }));
-    world
-        .engine
-        .deploy(&world.shop(&resources(&["A Node {Name: old}"])).import_existing(true))
-        .await
-        .unwrap();
+    let import = world.shop(&resources(&["A Node {Name: old}"])).import_existing(true);
+    world.engine.deploy(&import).await.unwrap();
     let deployment = world.shop(&resources(&["A Node {}"]));
     // Spawning also shows that the future is Send.
     let names = tokio::spawn(async move { world.engine.deploy(&deployment).await.map(|_| world.names()) });

@@ -1,3 +1,5 @@
+//! Which calls a creation, an update, a replacement and a rollback make, and in what order.
+
 use cfn_stack::Status;
 use serde_json::json;
 

@@ -8,6 +8,7 @@ use crate::world::{World, assert_mentions, resources};
 /// The moment after the first call has taken effect.
 const AFTER_FIRST_CALL: usize = 1;
 
+/// A deployment of a second stack, beside `shop`.
 fn other(world: &World, lines: &[&str]) -> Deployment {
     Deployment::new("other", world.write("other.yml", &resources(lines)))
 }
@@ -67,7 +68,7 @@ fn failure(code: &str, model: Value) -> Value {
 
 #[tokio::test]
 async fn a_kill_does_not_make_a_name_ours_that_create_has_only_echoed() {
-    // Before the first answer, and before the callback.
+    // The kill comes before the first call takes effect, or before the callback does.
     for moment in [0, 2] {
         let world = World::new();
         world.service().things.insert("db".into(), json!({ "Name": "db", "Note": "theirs" }));
@@ -235,7 +236,7 @@ async fn of_two_holders_from_an_earlier_release_only_the_last_deletes() {
     let world = World::new();
     world.deploy(&resources(&["A Box {Name: a}"])).await.unwrap();
     let twin = std::fs::read_to_string(world.journal("shop")).unwrap().replace("/shop/", "/twin/");
-    // Each instance has a key of its own.
+    // The copy needs keys of its own, or its resource would be taken for the very same record.
     world.write(".cfn/stacks/twin.copy.jsonl", &twin.replace(r#""key":""#, r#""key":"twin-"#));
     world.engine.delete("shop", &[]).await.unwrap();
     assert_eq!(world.names(), ["a"]);

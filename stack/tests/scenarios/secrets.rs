@@ -51,7 +51,7 @@ fn failure(message: &str) -> Value {
 async fn a_secret_inside_another_leaves_nothing_of_the_outer_one() {
     let outer = "HEAD:inner-password:TAIL";
     let properties = json!({ "Url": { "Ref": "Hidden" }, "Password": "inner-password" });
-    // The second is from a handler that masks what its request calls secret.
+    // A handler may have masked the inner secret itself, since its request says that it is write-only.
     for said in [outer, "HEAD:****:TAIL"] {
         let shown = deploy(outer, properties.clone(), failure(&format!("bad <{said}>"))).await;
         assert_mentions(shown, &["bad <****>"]);

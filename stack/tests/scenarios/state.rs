@@ -1,9 +1,12 @@
+//! The stored state survives a kill at any step, is locked while in use, and opens in later releases.
+
 use cfn_stack::{Deployment, Error, Status};
 use serde_json::{Value, json};
 
 use crate::world::{World, assert_mentions, outputs, resources};
 
-/// Between versions, every kind of step happens: create, update, both replacements and removal.
+/// A numbered version of the stack. From one to another, every kind of step happens: create, update, both
+/// replacements and removal. With `fails`, the last resource is refused.
 fn version(world: &World, number: u8, fails: bool) -> Deployment {
     world.write("inner.yml", &resources(&[&format!("I Node {{Zone: z{number}}}")]));
     let lines = [
@@ -17,6 +20,7 @@ fn version(world: &World, number: u8, fails: bool) -> Deployment {
     world.shop(&resources(&lines.each_ref().map(String::as_str)))
 }
 
+/// Asserts that exactly the resources of this version exist, and that no status is failed or in progress.
 #[track_caller]
 fn assert_is_version(world: &World, number: u8, context: &str) {
     let (nodes, named): (Vec<_>, Vec<_>) =
@@ -27,9 +31,9 @@ fn assert_is_version(world: &World, number: u8, context: &str) {
     assert_eq!(zones, vec![json!(format!("z{number}")); 3], "{context}");
     let a = world.store.resource("shop", "A").unwrap().physical_resource_id.unwrap();
     assert_eq!(world.thing("b")["Note"], world.thing(&a)["Arn"], "{context}");
-    for stack in
-        world.store.list().unwrap().iter().filter(|stack| stack.stack_status != Status::DeleteComplete)
-    {
+
+    let stacks = world.store.list().unwrap();
+    for stack in stacks.iter().filter(|stack| stack.stack_status != Status::DeleteComplete) {
         let resources = world.store.resources(&stack.stack_id).unwrap();
         let mut statuses =
             resources.iter().map(|resource| resource.resource_status).chain([stack.stack_status]);
@@ -40,11 +44,13 @@ fn assert_is_version(world: &World, number: u8, context: &str) {
     }
 }
 
-/// Kills a deployment of version 2 before and after each handler call's effect, and goes on in each way.
+/// Kills a deployment of version 2 before and after each handler call's effect. After each kill it goes on in
+/// three ways: with version 2 again, with version 1, and by deleting the stack at once.
 async fn kill_at_each_step(is_update: bool, fails: bool) {
     for next in [Some(2), Some(1), None] {
         for fuse in 0.. {
-            let (world, context) = (World::new(), format!("killed at {fuse}, then {next:?}"));
+            let world = World::new();
+            let context = format!("killed at {fuse}, then {next:?}");
             if is_update {
                 world.engine.deploy(&version(&world, 1, false)).await.unwrap();
             }
@@ -108,8 +114,11 @@ async fn a_journal_cut_anywhere_opens_and_takes_the_next_deployment() {
     };
     world.engine.deploy(&deployment("1")).await.unwrap();
     world.engine.deploy(&deployment("2")).await.unwrap();
-    let (path, whole) = (world.journal("shop"), std::fs::read(world.journal("shop")).unwrap());
-    for end in (0..whole.len()).filter(|end| whole[*end] == b'\n').flat_map(|end| [end - 5, end + 1]) {
+    let path = world.journal("shop");
+    let whole = std::fs::read(&path).unwrap();
+    let line_ends = (0..whole.len()).filter(|end| whole[*end] == b'\n');
+    // Each line is cut shortly before its end, and right after it.
+    for end in line_ends.flat_map(|end| [end - 5, end + 1]) {
         std::fs::remove_dir_all(path.parent().unwrap()).unwrap();
         std::fs::create_dir(path.parent().unwrap()).unwrap();
         std::fs::write(&path, &whole[..end]).unwrap();
@@ -131,7 +140,13 @@ async fn a_second_command_is_refused_for_the_same_stack_only() {
     let shop = world.shop(&resources(&["A Node {}"]));
     let other = Deployment::new("other", world.folder.path().join("shop.yml"));
     let engine = &world.engine;
-    let (first, second, deletion, third) = tokio::join!(biased; engine.deploy(&shop), engine.deploy(&shop), engine.delete("shop", &[]), engine.deploy(&other));
+    let (first, second, deletion, third) = tokio::join!(
+        biased;
+        engine.deploy(&shop),
+        engine.deploy(&shop),
+        engine.delete("shop", &[]),
+        engine.deploy(&other),
+    );
     assert!(first.is_ok() && third.is_ok() && matches!(deletion, Err(Error::Conflict(_))));
     assert_mentions(second.unwrap_err(), &["is in CREATE_IN_PROGRESS state and can not be updated"]);
     assert_eq!(world.names().len(), 2);

@@ -1,3 +1,5 @@
+//! What a template may hold, how deep stacks nest, and that resources keep the template's order.
+
 use cfn_stack::{Deployment, Status};
 use serde_json::json;
 

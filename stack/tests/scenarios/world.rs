@@ -15,8 +15,8 @@ use tokio::sync::Notify;
 const KINDS: [&str; 3] = ["Box", "Solo", "Node"];
 
 fn schema(kind: &str) -> Value {
-    let (text, texts) =
-        (json!({ "type": "string" }), json!({ "type": "array", "items": { "type": "string" } }));
+    let text = json!({ "type": "string" });
+    let texts = json!({ "type": "array", "items": text });
     let mut schema = json!({
         "typeName": format!("Test::Shop::{kind}"),
         "properties": {
@@ -48,8 +48,13 @@ fn schema(kind: &str) -> Value {
     schema
 }
 
+/// What the handlers work on. A test reads its fields to see what happened, and sets them to cause trouble.
+///
+/// A `Note` of `invalid` is refused at once, and one of `unstable` fails at its callback. A `Tier` cannot go
+/// from `high` to `low` in place.
 #[derive(Default)]
 pub struct Service {
+    /// The model of each resource that exists, by its name.
     pub things: BTreeMap<String, Value>,
     pub requests: Vec<Value>,
     /// Each `ACTION LogicalId` that fails, with the code and how often.
@@ -60,11 +65,22 @@ pub struct Service {
     pub is_slow: bool,
     /// The number of moments, two for each call, that pass before the process is killed.
     pub fuse: Option<usize>,
-    /// The name that each CREATE of a `Node` got.
+    /// The name that each CREATE of a `Node` got, by the request's token.
     pub tokens: BTreeMap<String, String>,
 }
 
 impl Service {
+    /// Answers a request, or gives `None` if the process is killed before or after the call takes effect.
+    fn call(&mut self, request: &Value) -> Option<Value> {
+        self.requests.push(request.clone());
+        if self.burns_out() {
+            return None;
+        }
+        let answer = self.answer(request);
+        if self.burns_out() { None } else { Some(answer) }
+    }
+
+    /// Lets one moment pass, and says whether the process is killed in it.
     fn burns_out(&mut self) -> bool {
         let is_out = self.fuse == Some(0);
         self.fuse = self.fuse.and_then(|left| left.checked_sub(1));
@@ -73,7 +89,7 @@ impl Service {
 
     fn answer(&mut self, request: &Value) -> Value {
         let mut model = request["requestData"]["resourceProperties"].clone();
-        let failed = |code: &str, model: &Value| json!({ "status": "FAILED", "errorCode": code, "message": format!("{code} for {model}") });
+
         if let Some((code, left @ 1..)) = self.faults.get_mut(&label(request)) {
             *left -= 1;
             return failed(code, &model);
@@ -90,9 +106,10 @@ impl Service {
             };
         }
         if action == "CREATE" && request["resourceType"] == "Test::Shop::Node" {
-            let (token, next) =
-                (request["bearerToken"].to_string(), format!("node-{}", self.tokens.len() + 1));
+            let token = request["bearerToken"].to_string();
+            let next = format!("node-{}", self.tokens.len() + 1);
             model["Name"] = self.tokens.entry(token).or_insert(next).as_str().into();
+            // A repeated CREATE gets the same name, and must not fail with AlreadyExists below.
             self.things.remove(model["Name"].as_str().unwrap());
         }
         let name = model["Name"].as_str().unwrap().to_owned();
@@ -116,7 +133,12 @@ impl Service {
         };
         match action {
             _ if self.is_slow => {
-                json!({ "status": "IN_PROGRESS", "resourceModel": model, "callbackContext": { "step": 1 }, "callbackDelaySeconds": 5 })
+                json!({
+                    "status": "IN_PROGRESS",
+                    "resourceModel": model,
+                    "callbackContext": { "step": 1 },
+                    "callbackDelaySeconds": 5,
+                })
             }
             "DELETE" => json!({ "status": "SUCCESS" }),
             _ => json!({ "status": "SUCCESS", "resourceModel": model }),
@@ -124,14 +146,19 @@ impl Service {
     }
 }
 
-fn label(request: &Value) -> String {
-    format!(
-        "{} {}",
-        request["action"].as_str().unwrap(),
-        request["requestData"]["logicalResourceId"].as_str().unwrap()
-    )
+/// A failure whose message quotes the whole model, as a careless handler's might.
+fn failed(code: &str, model: &Value) -> Value {
+    json!({ "status": "FAILED", "errorCode": code, "message": format!("{code} for {model}") })
 }
 
+/// A request as `ACTION LogicalId`.
+fn label(request: &Value) -> String {
+    let action = request["action"].as_str().unwrap();
+    let logical_id = request["requestData"]["logicalResourceId"].as_str().unwrap();
+    format!("{action} {logical_id}")
+}
+
+/// An engine and its store in a temporary folder, wired to a [`Service`].
 pub struct World {
     pub folder: tempfile::TempDir,
     pub store: Store,
@@ -144,17 +171,18 @@ pub struct World {
 impl World {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (service, shown, killed) = <(Arc<Mutex<Service>>, Arc<Mutex<String>>, Arc<Notify>)>::default();
+        let service = Arc::new(Mutex::new(Service::default()));
+        let killed = Arc::new(Notify::new());
         let types = KINDS.map(|kind| {
             let service = service.clone();
-            let handler = crate::killable::handler(killed.clone(), move |request| {
-                let mut service = service.lock().unwrap();
-                service.requests.push(request.clone());
-                (!service.burns_out()).then(|| service.answer(request)).filter(|_| !service.burns_out())
-            });
+            let answer = move |request: &Value| service.lock().unwrap().call(request);
+            let handler = crate::killable::handler(killed.clone(), answer);
             ResourceType::new(Provider::from_value(schema(kind), "schema.json").unwrap(), handler)
         });
-        let (store, screen) = (Store::new(folder.path().join(".cfn")), shown.clone());
+
+        let store = Store::new(folder.path().join(".cfn"));
+        let shown = Arc::new(Mutex::new(String::new()));
+        let screen = shown.clone();
         let observer = move |progress: Progress| *screen.lock().unwrap() += &format!("{progress:?}\n");
         let engine = Engine::new(store.clone(), types, Settings::default()).on_progress(observer);
         Self { folder, store, engine, service, shown, killed }
@@ -164,6 +192,7 @@ impl World {
         self.service.lock().unwrap()
     }
 
+    /// Makes the next `times` calls of `ACTION LogicalId` fail with this code.
     pub fn fail(&self, call: &str, code: &'static str, times: usize) {
         self.service().faults.insert(call.into(), (code, times));
     }
@@ -207,10 +236,12 @@ impl World {
         self.service().requests.drain(..).map(|request| label(&request)).collect()
     }
 
+    /// The latest request of `ACTION LogicalId`.
     pub fn request(&self, call: &str) -> Value {
         self.service().requests.iter().rfind(|request| label(request) == call).expect(call).clone()
     }
 
+    /// The names of the resources that exist, in order.
     pub fn names(&self) -> Vec<String> {
         self.service().things.keys().cloned().collect()
     }
@@ -219,6 +250,7 @@ impl World {
         self.service().things[name].clone()
     }
 
+    /// The status of the stack `shop`.
     pub fn status(&self) -> Status {
         self.store.describe("shop").unwrap().stack_status
     }
@@ -229,6 +261,7 @@ impl World {
     }
 }
 
+/// A stack's outputs as one object.
 pub fn outputs(stack: &Stack) -> Value {
     stack.outputs.iter().map(|output| (&output.output_key, &*output.output_value)).collect()
 }

@@ -9,13 +9,16 @@ use cfn_tests::shelf::ResourceModel;
 use tracing::{Instrument, debug, info};
 use tracing_subscriber::layer::SubscriberExt;
 
+/// A secret that no request holds, as if the handler had fetched it from a vault.
 const FETCHED: &str = "a-fetched-token";
 
+/// Lets the work of an earlier invocation go on during the one that is named `wake`.
 static WAKE: tokio::sync::Notify = tokio::sync::Notify::const_new();
 
 async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
     let mut model = request.desired().clone();
-    let (name, count) = (model.name()?.clone(), *model.capacity()? as usize);
+    let name = model.name()?.clone();
+    let count = *model.capacity()? as usize;
     let credentials = request
         .credentials()
         .map(|keys| [keys.access_key_id(), keys.secret_access_key(), keys.session_token().unwrap_or("")]);
@@ -25,10 +28,16 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
     info!("working on {name}");
     match name.as_str() {
         "verbose" => debug!("a detail"),
-        "many-lines" => (0..count).for_each(|number| info!("line {number}")),
+        "many-lines" => {
+            for number in 0..count {
+                info!("line {number}");
+            }
+        }
         "long-line" => info!("{}", "é\"".repeat(count)),
         "flood" => {
-            (0..count).for_each(|_| info!("{}", "x".repeat(10_000)));
+            for _ in 0..count {
+                info!("{}", "x".repeat(10_000));
+            }
             return Err(Error::internal("after the flood"));
         }
         "leak" => {
@@ -57,6 +66,7 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
         "late-line" | "late-panic" | "late-thread" => {
             outlive(&name, model.passphrase.clone().unwrap_or_default())
         }
+        // A slice past the end panics, with a message that quotes the beginning of the text.
         "slice" => info!("{}", &model.passphrase.clone().unwrap_or_default()[..count]),
         "fetch" => {
             request.add_secret(FETCHED);
@@ -86,27 +96,32 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
     Ok(ProgressEvent::success(model))
 }
 
-/// Repeats a secret in the invocation after this one, once that has asked for it.
+/// Starts a task that waits for [`WAKE`], and then repeats a secret in a line, a panic or another thread.
 fn outlive(how: &str, secret: String) {
     match how {
-        "late-line" => drop(tokio::spawn(async move {
-            WAKE.notified().await;
-            info!("late line with {secret}");
-        })),
-        "late-panic" => drop(tokio::spawn(
-            async move {
+        "late-line" => {
+            tokio::spawn(async move {
+                WAKE.notified().await;
+                info!("late line with {secret}");
+            });
+        }
+        "late-panic" => {
+            let task = async move {
                 WAKE.notified().await;
                 panic!("late panic with {secret}");
-            }
-            .in_current_span(),
-        )),
-        _ => drop(tokio::spawn(async move {
-            WAKE.notified().await;
-            std::thread::spawn(move || info!("late thread with {secret}")).join()
-        })),
+            };
+            tokio::spawn(task.in_current_span());
+        }
+        _ => {
+            tokio::spawn(async move {
+                WAKE.notified().await;
+                std::thread::spawn(move || info!("late thread with {secret}")).join()
+            });
+        }
     }
 }
 
+/// Logs for ever, and so during later invocations too.
 async fn straggle() {
     loop {
         tokio::time::sleep(Duration::from_millis(10)).await;

@@ -29,9 +29,11 @@ fn restored<M: Resource>(typed: Value) -> M {
     model
 }
 
+/// What the validator says of these properties. It is empty if they are valid.
 fn violations(fixture: &str, mut sent: Value) -> String {
     let provider = Provider::load(format!("fixtures/{fixture}.json")).unwrap();
-    Violation::list(&Validator::new(provider.constraints()).unwrap().check(provider.schema(), &mut sent))
+    let validator = Validator::new(provider.constraints()).unwrap();
+    Violation::list(&validator.check(provider.schema(), &mut sent))
 }
 
 #[test]
@@ -109,9 +111,8 @@ fn the_branch_that_applies_decides_a_scalars_type() {
     for (kind, limit) in
         [("count", unions::TriggerLimit::Integer(5)), ("text", unions::TriggerLimit::String("5".into()))]
     {
-        let model =
-            unions::ResourceModel::from_properties(json!({ "Trigger": { "Kind": kind, "Limit": "5" } }))
-                .unwrap();
+        let sent = json!({ "Trigger": { "Kind": kind, "Limit": "5" } });
+        let model = unions::ResourceModel::from_properties(sent).unwrap();
         assert_eq!(model.trigger.unwrap().limit, Some(limit));
     }
 }
@@ -226,7 +227,13 @@ async fn list_gets_its_filter_recast_and_returns_no_secrets() {
     };
     let request = json!({ "action": "LIST", "requestData": { "resourceProperties": { "Newest": "3" } } });
     let response = Router::new().list(list).handle(request).await;
-    let expected = json!({ "Id": with_secrets()["Id"], "Device": { "Serial": 7 }, "Users": [{ "Name": "ann" }], "Keys": [{}], "Source": {} });
+    let expected = json!({
+        "Id": with_secrets()["Id"],
+        "Device": { "Serial": 7 },
+        "Users": [{ "Name": "ann" }],
+        "Keys": [{}],
+        "Source": {},
+    });
     assert_eq!(response["resourceModels"], json!([expected]), "{response}");
 }
 

@@ -9,6 +9,7 @@ use cfn_local::{Instances, Style};
 use cfn_schema::{Provider, Validator, stringify};
 use serde_json::{Value, json};
 
+/// Decodes properties into the model `M`, and encodes that again.
 fn echo<M: Resource>(sent: Value) -> Value {
     json!(M::from_properties(sent.clone()).unwrap_or_else(|error| panic!("{error}\n{sent}")))
 }
@@ -21,8 +22,8 @@ fn stringified(mut value: Value) -> Value {
 /// Sends generated instances through `M`, typed and stringified. Returns how many there were.
 fn round_trip_instances<M: Resource>(schema_file: &str) -> usize {
     let provider = Provider::load(schema_file).unwrap();
-    let (instances, validator) =
-        (Instances::new(&provider).unwrap(), Validator::new(provider.constraints()).unwrap());
+    let instances = Instances::new(&provider).unwrap();
+    let validator = Validator::new(provider.constraints()).unwrap();
     let styles = [Style::Minimal, Style::Full, Style::Random, Style::Edge, Style::Edge, Style::Random];
     let made: Vec<_> =
         (0..).zip(styles).filter_map(|(seed, style)| instances.generate(style, seed)).collect();

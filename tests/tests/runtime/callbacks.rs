@@ -76,7 +76,10 @@ async fn each_wait_backs_off_afresh_and_ends_in_not_stabilized() {
 #[tokio::test]
 async fn delete_in_progress_echoes_its_model_and_a_unit_state_still_makes_a_context() {
     let router = Router::new().delete(|request: DeleteRequest<ResourceModel, ()>| async move {
-        Ok(request.state().map_or(ProgressEvent::in_progress((), ()), |()| ProgressEvent::success(())))
+        Ok(match request.state() {
+            None => ProgressEvent::in_progress((), ()),
+            Some(()) => ProgressEvent::success(()),
+        })
     });
     let responses = follow(&router, sample("delete")).await;
     assert_eq!(
@@ -85,6 +88,7 @@ async fn delete_in_progress_echoes_its_model_and_a_unit_state_still_makes_a_cont
     );
 }
 
+/// Its CREATE fails with a message that says what it has read from the callback context.
 fn reporting_router() -> Router<ResourceModel> {
     Router::new().create(|request: CreateRequest<ResourceModel, Step>| async move {
         Err(Error::internal(format!(
@@ -96,6 +100,7 @@ fn reporting_router() -> Router<ResourceModel> {
     })
 }
 
+/// The answer of [`reporting_router`] to a CREATE with this callback context.
 async fn resumed(context: Value) -> Value {
     let mut request = sample("create");
     request["callbackContext"] = context;

@@ -16,7 +16,9 @@ use tokio::net::TcpListener;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
+    /// Answers with this HTTP status and error code.
     Refuse(u16, &'static str),
+    /// Does nothing, and never answers.
     Hang,
     /// Does what was asked, and answers this much later.
     Lag(Duration),
@@ -32,6 +34,7 @@ pub struct Spell {
     pub times: usize,
 }
 
+/// A log event that was accepted.
 #[derive(Debug)]
 pub struct Line {
     pub access_key: String,
@@ -40,6 +43,7 @@ pub struct Line {
     pub text: String,
 }
 
+/// How the server is to behave, and what it has received.
 #[derive(Default)]
 pub struct State {
     /// Strikes every call.
@@ -51,7 +55,9 @@ pub struct State {
     /// Each operation, with the access key that signed it.
     pub calls: Vec<(String, String)>,
     pub lines: Vec<Line>,
+    /// The form fields of each PutMetricData.
     pub metrics: Vec<BTreeMap<String, String>>,
+    /// The streams of each log group.
     streams: BTreeMap<String, BTreeSet<String>>,
 }
 
@@ -92,7 +98,9 @@ async fn answer(
     state: Arc<Mutex<State>>,
 ) -> Result<Response<String>, Infallible> {
     let header = |name| request.headers().get(name).map_or("", |value| value.to_str().unwrap()).to_owned();
+    // The header begins `AWS4-HMAC-SHA256 Credential=KEY/`.
     let access_key = header("authorization").split(['=', '/']).nth(1).unwrap().to_owned();
+    // CloudWatch Logs names its operation in this header. Metrics come as a form, without it.
     let operation = header("x-amz-target").split('.').nth(1).unwrap_or("PutMetricData").to_owned();
     let body = request.collect().await.unwrap().to_bytes();
     if body.len() > 100_000 {
@@ -136,38 +144,58 @@ impl State {
         Some(spell.fault)
     }
 
+    /// Does what a call asks, or returns the service's error code.
     fn apply(&mut self, operation: &str, access_key: &str, body: &[u8]) -> Result<(), &'static str> {
         if operation == "PutMetricData" {
             self.metrics.push(form_urlencoded::parse(body).into_owned().collect());
             return Ok(());
         }
         let request: Value = serde_json::from_slice(body).unwrap();
-        let [group, stream] =
-            ["logGroupName", "logStreamName"].map(|key| request[key].as_str().unwrap_or_default().to_owned());
-        let is_new = match (operation, self.streams.get_mut(&group)) {
-            ("CreateLogGroup", existing) => {
-                existing.is_none() && self.streams.insert(group, BTreeSet::new()).is_none()
+        let group = request["logGroupName"].as_str().unwrap_or_default();
+        let stream = request["logStreamName"].as_str().unwrap_or_default();
+
+        match (operation, self.streams.get_mut(group)) {
+            ("CreateLogGroup", Some(_)) => return Err("ResourceAlreadyExistsException"),
+            ("CreateLogGroup", None) => {
+                self.streams.insert(group.into(), BTreeSet::new());
             }
-            ("CreateLogStream", Some(streams)) if !stream.contains([':', '*']) => streams.insert(stream),
-            ("PutLogEvents", Some(streams)) if streams.contains(&stream) => {
+            ("CreateLogStream", Some(streams)) if !stream.contains([':', '*']) => {
+                let is_new = streams.insert(stream.into());
+                if !is_new {
+                    return Err("ResourceAlreadyExistsException");
+                }
+            }
+            ("PutLogEvents", Some(streams)) if streams.contains(stream) => {
                 let events = request["logEvents"].as_array().unwrap();
-                let texts = || events.iter().map(|event| event["message"].as_str().unwrap());
-                let is_within_limits = events.len() <= 10_000
-                    && texts().map(|text| text.len() + 26).sum::<usize>() <= 1 << 20
-                    && events.iter().all(|event| (3..256_000).contains(&event["message"].to_string().len()))
-                    && events.is_sorted_by_key(|event| event["timestamp"].as_u64());
-                let line = |text: &str| Line {
-                    access_key: access_key.into(),
-                    group: group.clone(),
-                    stream: stream.clone(),
-                    text: text.into(),
-                };
-                return is_within_limits
-                    .then(|| self.lines.extend(texts().map(line)))
-                    .ok_or("InvalidParameterException");
+                if !is_within_limits(events) {
+                    return Err("InvalidParameterException");
+                }
+                for event in events {
+                    self.lines.push(Line {
+                        access_key: access_key.into(),
+                        group: group.into(),
+                        stream: stream.into(),
+                        text: event["message"].as_str().unwrap().into(),
+                    });
+                }
             }
             _ => return Err("ResourceNotFoundException"),
-        };
-        if is_new { Ok(()) } else { Err("ResourceAlreadyExistsException") }
+        }
+        Ok(())
     }
+}
+
+/// Whether PutLogEvents takes this batch: by its count, its size, the size of each event, and their order.
+fn is_within_limits(events: &[Value]) -> bool {
+    /// What the service adds to each message when it measures a batch.
+    const EVENT_OVERHEAD: usize = 26;
+    let batch_bytes: usize =
+        events.iter().map(|event| event["message"].as_str().unwrap().len() + EVENT_OVERHEAD).sum();
+    // As JSON, an empty message is its two quotes, so this refuses that too.
+    let fits = |event: &Value| (3..256_000).contains(&event["message"].to_string().len());
+
+    events.len() <= 10_000
+        && batch_bytes <= 1 << 20
+        && events.iter().all(fits)
+        && events.is_sorted_by_key(|event| event["timestamp"].as_u64())
 }

@@ -47,7 +47,10 @@ fn a_tag_property_may_be_a_map() {
 fn changed_honours_insertion_order_and_refuses_a_typo() {
     let model = |labels: [&str; 2]| {
         let slots = labels.map(|label| json!({ "Label": label }));
-        ResourceModel::from_properties(json!({ "Tags": labels.map(|key| Tag::new(key, "v")), "Slots": slots, "MaxLoadKg": if labels[0] == "a" { "8" } else { "8.0" } })).unwrap()
+        let tags = labels.map(|key| Tag::new(key, "v"));
+        // The two models spell the same number differently.
+        let load = if labels[0] == "a" { "8" } else { "8.0" };
+        ResourceModel::from_properties(json!({ "Tags": tags, "Slots": slots, "MaxLoadKg": load })).unwrap()
     };
     let request = RequestBuilder::new().update::<NoState>(model(["a", "b"]), model(["b", "a"]));
     assert_eq!(

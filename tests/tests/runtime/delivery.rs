@@ -138,10 +138,12 @@ const THROTTLE: Fault = Fault::Refuse(400, "ThrottlingException");
 const ALWAYS: usize = usize::MAX;
 /// More than the tail of a log, and less than a full batch.
 const LARGE: usize = 100_000;
-/// The lines of a flood that needs two batches before its tail, and of one that fits in a single call.
+/// The lines of a flood that needs two batches before its tail.
 const LONG_FLOOD: usize = 130;
+/// The lines of a flood that fits in a single call.
 const SHORT_FLOOD: usize = 20;
 
+/// A fault for the next `times` calls of PutLogEvents that have at least `min_bytes`.
 fn on_puts(fault: Fault, min_bytes: usize, times: usize) -> Spell {
     Spell { fault, operation: "PutLogEvents", min_bytes, times }
 }
@@ -149,13 +151,14 @@ fn on_puts(fault: Fault, min_bytes: usize, times: usize) -> Spell {
 /// What CloudWatch has after a CREATE that logs lines of 10 KB and then fails.
 struct Flood {
     lines: Vec<String>,
+    /// The number of calls of PutLogEvents.
     puts: usize,
     /// The calls of PutMetricData that reported `LogDeliveryFailure`.
     failure_metrics: Vec<BTreeMap<String, String>>,
 }
 
 impl Flood {
-    /// With the stream already there.
+    /// Runs a flood after an earlier invocation has made the stream.
     async fn warm(lines: usize, spells: Vec<Spell>) -> Self {
         let mut shelf = Shelf::start().await;
         shelf.send(sample("create")).await;
@@ -261,18 +264,17 @@ async fn creating_the_stream_outlasts_the_time_for_the_earlier_lines() {
     ];
     let flood = Flood::run(shelf, SHORT_FLOOD, spells).await;
     flood.assert_accounts_for(SHORT_FLOOD);
-    // The one that found the stream missing, and the tail, which did not have to find that out again.
+    // One put found the stream missing. The other is the tail, which did not have to find that out again.
     assert_eq!(flood.puts, 2);
 }
 
 #[tokio::test]
 async fn a_slow_first_write_does_not_hold_up_the_making_of_the_stream() {
-    let flood =
-        Flood::run(Shelf::start().await, 1, vec![on_puts(Fault::Lag(Duration::from_millis(800)), 0, 1)])
-            .await;
+    let lag = Fault::Lag(Duration::from_millis(800));
+    let flood = Flood::run(Shelf::start().await, 1, vec![on_puts(lag, 0, 1)]).await;
     flood.assert_accounts_for(1);
 
-    // Nothing else would make the stream here.
+    // No put ever answers here, so delivery must make the stream without hearing that it is missing.
     let mut shelf = Shelf::start().await;
     shelf.cloudwatch.state().spells = vec![on_puts(Fault::Hang, 0, ALWAYS)];
     shelf.send(sample("create")).await;
@@ -392,7 +394,8 @@ async fn no_secret_is_shown_even_at_trace() {
         request["requestData"]["typeConfiguration"] = json!({ "ApiKey": "fake-api-key" });
         let response = shelf.send(request).await;
         assert_failed(&response, code, "");
-        let (delivered, printed) = (shelf.cloudwatch.take_text(), &shelf.printed);
+        let delivered = shelf.cloudwatch.take_text();
+        let printed = &shelf.printed;
         assert!(delivered.contains("working on"));
         for secret in ["fake-", "FAKE", "quoted", "signed-secret"] {
             assert!(

@@ -97,7 +97,10 @@ async fn twenty_thousand_mixed_invocations_are_answered_in_flat_memory() {
         let mut request = requests[number % requests.len()].clone();
         if request.is_object() {
             request["requestData"]["callerCredentials"]["sessionToken"] = format!("token-{number}").into();
-            request = if number % 10 == 0 { request } else { without_provider(request) };
+            // Only every tenth request delivers its log, which keeps the test short.
+            if number % 10 != 0 {
+                request = without_provider(request);
+            }
         }
         shelf.cloudwatch.state().fault =
             (number % 110 == 0).then_some(cloudwatch::Fault::Refuse(400, "AccessDeniedException"));

@@ -20,6 +20,7 @@ use cfn_handler::{
 use cfn_tests::shelf::{Identifier, ResourceModel};
 use serde_json::{Value, json};
 
+/// A request from the folder `requests`.
 fn sample(name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(format!("requests/{name}.json")).unwrap()).unwrap()
 }
@@ -27,21 +28,19 @@ fn sample(name: &str) -> Value {
 /// The sample CREATE, with some of its properties replaced.
 fn create_with(properties: Value) -> Value {
     let mut request = sample("create");
-    request["requestData"]["resourceProperties"]
-        .as_object_mut()
-        .unwrap()
-        .extend(properties.as_object().unwrap().clone());
+    for (key, value) in properties.as_object().unwrap() {
+        request["requestData"]["resourceProperties"][key] = value.clone();
+    }
     request
 }
 
 fn published_schema(name: &str) -> jsonschema::Validator {
-    jsonschema::draft7::new(
-        &serde_json::from_slice(&std::fs::read(format!("../docs/schemas/{name}.json")).unwrap()).unwrap(),
-    )
-    .unwrap()
+    let text = std::fs::read(format!("../docs/schemas/{name}.json")).unwrap();
+    let schema = serde_json::from_slice(&text).unwrap();
+    jsonschema::draft7::new(&schema).unwrap()
 }
 
-/// Every response of every test passes through here.
+/// Asserts that a response fits the published schema. Every response of every test passes through here.
 #[track_caller]
 fn valid(response: Value) -> Value {
     static SCHEMA: LazyLock<jsonschema::Validator> = LazyLock::new(|| published_schema("progress-event"));
@@ -59,6 +58,8 @@ fn assert_failed(response: &Value, code: &str, reason: &str) {
     assert!(response["message"].as_str().unwrap().contains(reason), "{response}");
 }
 
+/// Handlers that return what they are sent. LIST returns its token as a name, and its page size in the next
+/// token.
 fn echo_router() -> Router<ResourceModel> {
     Router::new()
         .create(|request: CreateRequest<_>| async { Ok(ProgressEvent::success(request.into_desired())) })
@@ -69,8 +70,7 @@ fn echo_router() -> Router<ResourceModel> {
         .delete(|_: DeleteRequest<_>| async { Ok(ProgressEvent::success(())) })
         .list(|request: ListRequest<_>| async move {
             let page = Page::new([Identifier { name: request.next_token().unwrap_or("first").into() }]);
-            Ok(ProgressEvent::success(
-                page.with_next_token(request.max_results().map(|size| format!("after-{size}"))),
-            ))
+            let next_token = request.max_results().map(|size| format!("after-{size}"));
+            Ok(ProgressEvent::success(page.with_next_token(next_token)))
         })
 }

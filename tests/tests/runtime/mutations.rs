@@ -5,8 +5,12 @@ use serde_json::{Value, json};
 
 use crate::{answer, echo_router, sample};
 
+/// Walks down to a random place, and removes it or puts an odd value there.
 fn mutate(value: &mut Value, rng: &mut Rng) {
-    let odd = json!([null, true, -1, 1e300, u64::MAX, "", "NaN", "1e999", "\u{0}é", "UPDATE", [], [null], [[{}]], {}, { "": {} }, { "Key": 1 }]);
+    let odd = json!([
+        null, true, -1, 1e300, u64::MAX, "", "NaN", "1e999", "\u{0}é", "UPDATE",
+        [], [null], [[{}]], {}, { "": {} }, { "Key": 1 },
+    ]);
     match value {
         Value::Object(entries) if !entries.is_empty() && rng.u8(..8) > 0 => {
             let key = entries.keys().nth(rng.usize(..entries.len())).unwrap().clone();
@@ -15,7 +19,11 @@ fn mutate(value: &mut Value, rng: &mut Rng) {
                 .into_iter()
                 .find(|key| entries.contains_key(*key) && rng.bool())
                 .map_or(key, String::from);
-            if rng.u8(..10) == 0 { drop(entries.remove(&key)) } else { mutate(&mut entries[&key], rng) }
+            if rng.u8(..10) == 0 {
+                entries.remove(&key);
+            } else {
+                mutate(&mut entries[&key], rng);
+            }
         }
         Value::Array(items) if !items.is_empty() && rng.u8(..4) > 0 => {
             let index = rng.usize(..items.len());
@@ -37,10 +45,14 @@ async fn mutated_requests_always_get_a_progress_event() {
         "legacy-test-entrypoint",
     ]
     .map(sample);
-    let (router, mut rng, mut successes) = (echo_router(), Rng::with_seed(1), 0);
+    let router = echo_router();
+    let mut rng = Rng::with_seed(1);
+    let mut successes = 0;
     for _ in 0..5_000 {
         let mut request = rng.choice(&samples).unwrap().clone();
-        (0..rng.u8(1..4)).for_each(|_| mutate(&mut request, &mut rng));
+        for _ in 0..rng.u8(1..4) {
+            mutate(&mut request, &mut rng);
+        }
         let response = answer(&router, request.clone()).await;
         let message = response["message"].as_str().unwrap_or_default();
         assert!(

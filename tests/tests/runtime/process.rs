@@ -20,6 +20,7 @@ pub fn misbehave(name: &str, count: usize) -> Value {
     create_with(json!({ "Name": name, "Capacity": count }))
 }
 
+/// Without the provider's credentials, nothing is delivered to CloudWatch.
 pub fn without_provider(mut request: Value) -> Value {
     request["requestData"]["providerCredentials"].take();
     request
@@ -32,17 +33,16 @@ impl Shelf {
 
     pub async fn start_with(env: &[(&str, &str)], timeout: Duration) -> Self {
         let cloudwatch = CloudWatch::start().await;
-        let endpoints =
-            ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_CLOUDWATCH", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS"]
-                .map(|name| (name, &*cloudwatch.url));
-        let bootstrap =
+        let mut bootstrap =
             Bootstrap::new(env!("CARGO_BIN_EXE_misbehaving-shelf")).log_sink(false).timeout(timeout);
-        let quiet = [("RUST_LOG", ""), ("RUST_BACKTRACE", "0")];
-        let bootstrap = endpoints
-            .iter()
-            .chain(&quiet)
-            .chain(env)
-            .fold(bootstrap, |bootstrap, (name, value)| bootstrap.env(name, value));
+        for name in ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_CLOUDWATCH", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS"] {
+            bootstrap = bootstrap.env(name, &cloudwatch.url);
+        }
+        // The developer's own settings must not change what the process prints.
+        bootstrap = bootstrap.env("RUST_LOG", "").env("RUST_BACKTRACE", "0");
+        for (name, value) in env {
+            bootstrap = bootstrap.env(name, value);
+        }
         Self { handler: Handler::process(bootstrap), cloudwatch, printed: String::new() }
     }
 

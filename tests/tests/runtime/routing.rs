@@ -8,7 +8,8 @@ use crate::{answer, assert_failed, create_with, echo_router, published_schema, s
 
 #[tokio::test]
 async fn every_envelope_works_and_unknown_keys_are_ignored() {
-    let (router, schema) = (echo_router(), published_schema("request"));
+    let router = echo_router();
+    let schema = published_schema("request");
     let files: Vec<_> = std::fs::read_dir("requests").unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!files.is_empty());
     for file in files {
@@ -62,8 +63,15 @@ async fn the_legacy_envelope_fills_the_same_request() {
     }
 }
 
+/// Properties with five violations.
 fn rejected() -> Value {
-    json!({ "Name": "pantry", "Capacity": "plenty", "Passphrase": "shh-x", "Slots": [{ "Width": "0" }, { "Label": "kept" }], "Colour": "red" })
+    json!({
+        "Name": "pantry",
+        "Capacity": "plenty",
+        "Passphrase": "shh-x",
+        "Slots": [{ "Width": "0" }, { "Label": "kept" }],
+        "Colour": "red",
+    })
 }
 
 #[tokio::test]

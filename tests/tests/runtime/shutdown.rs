@@ -16,6 +16,8 @@ fn read_request(connection: &mut BufReader<TcpStream>) {
 }
 
 /// Gives so many replies, and then hangs up on the request that is open, as an emulator does when it ends.
+///
+/// The bootstrap asks for work and posts its answer in turns, so after an odd number an answer is lost.
 fn hang_up_after(replies: usize) -> Output {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let process = Command::new(env!("CARGO_BIN_EXE_misbehaving-shelf"))

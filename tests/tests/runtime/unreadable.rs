@@ -97,10 +97,8 @@ async fn the_log_names_a_dropped_property_but_never_its_value() {
 async fn in_progress_cannot_move_an_update_to_another_resource() {
     let naming = |name: Option<&'static str>| {
         Router::new().update(move |request: UpdateRequest<ResourceModel, u8>| async move {
-            Ok(ProgressEvent::in_progress(
-                ResourceModel { name: name.map(Into::into), ..request.into_desired() },
-                1,
-            ))
+            let model = ResourceModel { name: name.map(Into::into), ..request.into_desired() };
+            Ok(ProgressEvent::in_progress(model, 1))
         })
     };
     let moved = answer(&naming(Some("cellar")), sample("update")).await;
