@@ -1,15 +1,14 @@
-//! What to deploy.
+//! What a caller asks to have deployed. Nothing is read or checked until an engine is given it.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::Problem;
+use crate::error::Problem;
 use crate::mocks::Mocks;
-use crate::state::Tags;
+use crate::tags::Tags;
 
 const MAX_NAME: usize = 128;
-const MAX_TAGS: usize = 50;
 
 /// What happens after a deployment has failed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,11 +24,22 @@ pub enum OnFailure {
 }
 
 /// A template to deploy under a name. The stack is created, or updated if it exists.
+///
+/// ```
+/// use cfn_stack::{Deployment, OnFailure};
+///
+/// let deployment = Deployment::new("demo", "template.yml")
+///     .parameter("Size", "3")
+///     .tags([("team", "library")])
+///     .mock("Queue.Arn", "arn:aws:sqs:us-east-1:123456789012:orders")
+///     .on_failure(OnFailure::Keep);
+/// ```
 #[derive(Clone)]
 pub struct Deployment {
     pub(crate) name: String,
     pub(crate) template: PathBuf,
     pub(crate) parameters: BTreeMap<String, String>,
+    /// `None` keeps the tags that the stack has.
     pub(crate) tags: Option<Tags>,
     pub(crate) mocks: Mocks,
     pub(crate) import_existing: bool,
@@ -87,6 +97,7 @@ impl Deployment {
         self
     }
 
+    /// What the service would refuse in the name. A name that passes is also safe as that of a file.
     pub(crate) fn name_problem(&self) -> Option<Problem> {
         let name = &self.name;
         let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -101,23 +112,9 @@ impl Deployment {
     }
 }
 
-/// What the service would refuse in a stack's tags.
-pub(crate) fn tag_faults(tags: &Tags) -> Vec<String> {
-    let fault = |(key, value): (&String, &String)| {
-        if !(1..=128).contains(&key.chars().count()) || value.chars().count() > 256 {
-            Some(format!("the tag '{key}' needs a key of 1 to 128 characters and a value of at most 256"))
-        } else {
-            let is_reserved = key.to_lowercase().starts_with("aws:");
-            is_reserved.then(|| format!("the tag '{key}' has the reserved prefix aws:"))
-        }
-    };
-    let too_many = (tags.len() > MAX_TAGS).then(|| format!("a stack can have at most {MAX_TAGS} tags"));
-    tags.iter().filter_map(fault).chain(too_many).collect()
-}
-
 impl fmt::Debug for Deployment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Any parameter may be NoEcho.
+        // The parameters are left out, since any of them may be NoEcho.
         f.debug_struct("Deployment")
             .field("name", &self.name)
             .field("template", &self.template)

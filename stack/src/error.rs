@@ -1,16 +1,28 @@
-//! Why a command did not do what was asked.
+//! The errors that commands return. Their messages have secrets masked.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::Status;
+use crate::status::Status;
 
 /// Why a command did not do what was asked. Messages follow the service's wording.
+///
+/// ```
+/// use cfn_stack::Error;
+///
+/// fn explain(error: &Error) {
+///     match error {
+///         Error::Invalid(problems) => eprintln!("nothing was changed; {} things to mend", problems.len()),
+///         Error::Failed { status, cause, .. } => eprintln!("the stack is {status}, because {cause}"),
+///         other => eprintln!("{other}"),
+///     }
+/// }
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The checks found these problems, and nothing was changed.
-    #[error("{}", list(.0))]
+    #[error("{}", list_problems(.0))]
     Invalid(Vec<Problem>),
     /// There is no such stack or resource.
     #[error("{0}")]
@@ -19,7 +31,7 @@ pub enum Error {
     #[error("{0}")]
     Conflict(String),
     /// A create, update, delete or rollback failed.
-    #[error("{}stack {stack_id} is {status}\nfirst cause: {cause}", lines(.later))]
+    #[error("{}stack {stack_id} is {status}\nfirst cause: {cause}", list_later_failures(.later))]
     #[non_exhaustive]
     Failed {
         /// The id by which the stack's events stay readable.
@@ -48,16 +60,15 @@ impl Error {
     }
 }
 
-fn list(problems: &[Problem]) -> String {
-    match problems {
-        [only] => only.to_string(),
-        _ => problems
-            .iter()
-            .fold(format!("{} problems:", problems.len()), |all, one| format!("{all}\n  {one}")),
+fn list_problems(problems: &[Problem]) -> String {
+    if let [only] = problems {
+        return only.to_string();
     }
+    let lines: String = problems.iter().map(|problem| format!("\n  {problem}")).collect();
+    format!("{} problems:{lines}", problems.len())
 }
 
-fn lines(later: &[String]) -> String {
+fn list_later_failures(later: &[String]) -> String {
     later.iter().map(|failure| format!("a later step failed too: {failure}\n")).collect()
 }
 
@@ -76,6 +87,7 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// A problem that is in no template.
     pub(crate) fn general(message: impl Into<String>) -> Self {
         Self { file: None, line: None, pointer: String::new(), message: message.into() }
     }

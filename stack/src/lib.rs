@@ -18,25 +18,36 @@
 //! # }
 //! ```
 
+mod caller;
+mod conflicts;
 mod deployment;
 mod drift;
 mod engine;
 mod error;
 mod mocks;
 mod plan;
+mod progress;
 mod report;
 mod run;
 mod secrets;
+mod site;
+mod stack_id;
 mod state;
 mod status;
+mod tags;
 mod template;
 mod types;
 
 pub use deployment::{Deployment, OnFailure};
 pub use drift::{DifferenceType, Drift, DriftStatus, PropertyDifference};
-pub use engine::{Engine, Progress};
+pub use engine::Engine;
 pub use error::{Error, Problem};
 pub use plan::{Change, ChangeAction, ChangeDetail, Plan, Replacement, TemplateDiff};
+pub use progress::Progress;
 pub use report::{Output, Parameter, Stack, StackEvent, StackResource, StackSummary, Tag};
 pub use state::Store;
 pub use status::Status;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,10 +1,17 @@
-//! The statuses of stacks and resources.
+//! The statuses of stacks and resources. Their spelling is part of the JSON output and of the stored state.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 /// The status of a stack or a resource. It prints and serialises as the service spells it.
+///
+/// ```
+/// use cfn_stack::Status;
+///
+/// assert_eq!(Status::UpdateRollbackFailed.to_string(), "UPDATE_ROLLBACK_FAILED");
+/// assert!(Status::UpdateRollbackFailed.is_failed());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]

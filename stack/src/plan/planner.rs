@@ -1,478 +1,384 @@
 //! One pass over a template and its nested ones, which both checks them and predicts the changes.
+//!
+//! It goes through the resources in the order of the deployment, and evaluates the same expressions. Where
+//! the deployment will have a handler's answer, it has a hole.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use cfn_local::ResourceType;
 use cfn_schema::child_pointer;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::draft::{Draft, Predicted};
+use super::draft::Draft;
+use super::inputs::Inputs;
+use super::prediction::{Asked, Prediction};
+use super::secret_places::PassedSecret;
 use super::template_diff::Versions;
 use super::tree_size::TreeSize;
-use super::{Change, ChangeAction, Replacement};
-use crate::deployment::tag_faults;
-use crate::mocks::REFERENCE;
-use crate::state::{Backing, Definition, Instance, Phase, Placement, Policy, StackState, Tags, Tree};
+use super::{problems, references};
+use crate::deployment::Deployment;
+use crate::error::{Error, Problem};
+use crate::state::{Backing, Instance, Phase, Resource, StackState, Tree};
+use crate::tags::tag_faults;
 use crate::template::{
-    Evaluator, Exposed, Flaw, Reference, Scope, Step, Template, UNKNOWN, is_unknown, no_echo_parameters,
-    output_attributes, with_room_to_recurse,
+    Arguments, Declaration, Evaluations, Evaluator, Exposed, Flaw, Loader, Nesting, Partial, PartialTags,
+    Schedule, Scope, Template, Turn, known_arguments, no_echo_parameters, with_room_to_recurse,
 };
-use crate::types::{self, Need, STACK_TYPE};
-use crate::{Deployment, Engine, Error, Problem, Status};
+use crate::types::{Backer, Types};
 
-const MAX_PROBLEMS: usize = 200;
+/// Checks a deployment, and drafts its plan. `tree` has its root's id, but no stacks if the root is new.
+pub(crate) fn check_deployment(types: &Types, deployment: &Deployment, tree: &Tree) -> Result<Draft, Error> {
+    let mut loader = Loader::default();
+    let template =
+        loader.load(&deployment.template).map_err(|reason| Error::Invalid(vec![Problem::general(reason)]))?;
+    let inputs = Inputs::new(template.clone(), deployment, tree.root_stack());
+    let arguments = known_arguments(inputs.parameters.clone());
+    let tags = PartialTags::from(&inputs.tags);
 
-/// A problem for each type that these resources need a handler for in order to be deleted.
-pub(crate) fn missing_handlers<'i>(
-    engine: &Engine,
-    instances: impl Iterator<Item = (&'i String, &'i Instance)>,
-) -> Vec<Problem> {
-    let mut missing = BTreeMap::new();
-    for (id, instance) in instances {
-        if instance.backing == Backing::Handler && !engine.types.contains_key(&instance.type_name) {
-            missing.entry(&instance.type_name).or_insert(id);
-        }
-    }
-    let problem = |(name, id)| {
-        Problem::general(format!(
-            "the stack's resource {id} has the type {name}, for which \
-             there is no handler; add one with --type"
-        ))
+    let mut planner = Planner {
+        types,
+        deployment,
+        tree,
+        problems: tag_faults(&inputs.tags).into_iter().map(Problem::general).collect(),
+        draft: Draft {
+            inputs,
+            loader,
+            secrets: tree.secrets.clone(),
+            is_up_to_date: true,
+            warnings: Vec::new(),
+            changes: Vec::new(),
+            versions: Vec::new(),
+        },
+        evaluations: Evaluations::default(),
+        ancestors: Vec::new(),
+        mock_targets: HashSet::new(),
+        size: TreeSize::default(),
     };
-    missing.into_iter().map(problem).collect()
+    planner.stack(String::new(), template, &arguments, tags, tree.root_stack());
+    planner.finish()
 }
 
-/// One stack of the tree, as the planner meets it.
-struct Level<'p> {
-    /// The logical ids from the root down, each followed by `/`.
-    path: String,
-    scope: Scope,
-    tags: Tags,
-    existing: Option<&'p StackState>,
-    nested: HashMap<String, Arc<Template>>,
-    /// The index of its entry in the draft's versions.
-    versions: usize,
-}
-
-pub(crate) struct Planner<'p> {
-    engine: &'p Engine,
+struct Planner<'p> {
+    types: &'p Types,
     deployment: &'p Deployment,
     tree: &'p Tree,
     draft: Draft,
     problems: Vec<Problem>,
+    /// Its flaws are those of the template that is being gone through.
+    evaluations: Evaluations,
+    /// The templates from the root down to that one.
     ancestors: Vec<Arc<Template>>,
     /// The logical ids and paths that a mock can name.
-    known_targets: HashSet<String>,
+    mock_targets: HashSet<String>,
     size: TreeSize,
 }
 
-impl<'p> Planner<'p> {
-    /// `tree` has its root's id, but no stacks if the root is new.
-    pub fn check(engine: &'p Engine, deployment: &'p Deployment, tree: &'p Tree) -> Result<Draft, Error> {
-        let existing = tree.stacks.get(&tree.root);
-        let earlier = existing.map(|stack| match (stack.status, &stack.deployed) {
-            (Status::UpdateRollbackInProgress | Status::UpdateRollbackFailed, Some(deployed)) => deployed,
-            _ => &stack.definition,
-        });
-        let mut draft = Draft {
-            evaluator: Evaluator::new(tree.secrets.clone()),
-            is_up_to_date: true,
-            ..Draft::default()
-        };
-        draft.template = draft
-            .loader
-            .load(&deployment.template)
-            .map_err(|reason| Error::Invalid(vec![Problem::general(reason)]))?;
-        draft.tags =
-            deployment.tags.clone().or(earlier.map(|earlier| earlier.tags.clone())).unwrap_or_default();
-        if let Some(Definition { parameters, given, .. }) = earlier {
-            draft.parameters.clone_from(parameters);
-            let declared = &draft.template.value["Parameters"];
-            draft.parameters.retain(|name, _| given.contains(name) && declared.get(name).is_some());
-        }
-        draft.parameters.extend(deployment.parameters.clone());
+/// One stack of the tree, while the planner is in it.
+struct Level<'p> {
+    /// The logical ids from the root down, each followed by `/`.
+    path: String,
+    scope: Scope,
+    tags: PartialTags,
+    existing: Option<&'p StackState>,
+    /// The templates of its nested stacks, by logical id.
+    nested: HashMap<String, Arc<Template>>,
+}
 
-        let (template, parameters, tags) =
-            (draft.template.clone(), draft.parameters.clone(), draft.tags.clone());
-        let problems = tag_faults(&tags).into_iter().map(Problem::general).collect();
-        let mut planner = Self {
-            engine,
-            deployment,
-            tree,
-            draft,
-            problems,
-            ancestors: Vec::new(),
-            known_targets: HashSet::new(),
-            size: TreeSize::default(),
-        };
-        planner.stack(String::new(), template, &parameters, tags, existing);
-        planner.finish()
+impl<'p> Planner<'p> {
+    /// Makes the checks that need the whole tree to have been seen.
+    fn finish(mut self) -> Result<Draft, Error> {
+        for target in self.deployment.mocks.by_target.keys() {
+            if !self.mock_targets.contains(target) {
+                let message = format!("the mock {target} names no resource in the template");
+                self.problems.push(Problem::general(message));
+            }
+        }
+        let deletable = self.tree.instances().filter(|(_, _, instance)| !instance.is_retained());
+        self.problems.extend(self.types.missing_handlers(deletable.map(|(_, id, instance)| (id, instance))));
+
+        if !self.problems.is_empty() {
+            return Err(Error::Invalid(problems::tidy(self.problems, &self.draft.secrets)));
+        }
+        self.draft.is_up_to_date &= self.draft.changes.is_empty();
+        Ok(self.draft)
     }
 
-    fn finish(mut self) -> Result<Draft, Error> {
-        for target in self.deployment.mocks.targets().filter(|target| !self.known_targets.contains(*target)) {
-            let message = format!("the mock {target} names no resource in the template");
-            self.problems.push(Problem::general(message));
-        }
-        let held = self.tree.instances().filter(|(_, _, instance)| !instance.is_retained());
-        self.problems.extend(missing_handlers(self.engine, held.map(|(_, id, instance)| (id, instance))));
-        if self.problems.is_empty() {
-            self.draft.is_up_to_date &= self.draft.changes.is_empty();
-            return Ok(self.draft);
-        }
-        let mut seen = HashSet::new();
-        self.problems.retain(|problem| seen.insert(problem.to_string()));
-        self.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        if self.problems.len() > MAX_PROBLEMS {
-            self.problems.truncate(MAX_PROBLEMS);
-            self.problems.push(Problem::general("further problems are not listed"));
-        }
-        for problem in &mut self.problems {
-            problem.message = self.draft.evaluator.secrets.mask(&problem.message);
-        }
-        Err(Error::Invalid(self.problems))
+    fn evaluator(&mut self) -> Evaluator<'_> {
+        self.evaluations.with(&mut self.draft.secrets)
     }
 
     fn flaw(&mut self, pointer: &str, message: impl Into<String>) {
-        self.draft.evaluator.flaws.push(Flaw::new(pointer, message));
+        self.evaluations.flaws.push(Flaw::new(pointer, message));
     }
 
+    /// The root's name and then `path`, as users see it.
     fn stack_path(&self, path: &str) -> String {
         format!("{}/{path}", self.deployment.name).trim_end_matches('/').into()
     }
 
-    /// Returns the stack's outputs as attributes.
+    /// Gives up on predicting a stack or a resource, because `what` it depends on is not known yet.
+    fn cannot_predict(&mut self, path: &str, what: &str) {
+        self.draft.is_up_to_date = false;
+        self.draft
+            .warnings
+            .push(format!("no diff for {path}: its {what} is only known during the deployment"));
+    }
+
+    /// What stands behind a resource of the stack at `level`.
+    fn backer(&self, level: &Level, id: &str) -> Option<Backer<'p>> {
+        let type_name = &level.scope.template().resources[id].type_name;
+        self.types.backer(type_name, self.deployment.mocks.find(&level.path, id))
+    }
+
+    /// Plans one stack, and returns its outputs as attributes.
     fn stack(
         &mut self,
         path: String,
         template: Arc<Template>,
-        parameters: &BTreeMap<String, String>,
-        tags: Tags,
+        arguments: &Arguments,
+        tags: PartialTags,
         existing: Option<&'p StackState>,
     ) -> Value {
-        let outer_flaws = std::mem::take(&mut self.draft.evaluator.flaws);
-        if !self.problems.iter().any(|problem| problem.file.as_ref() == Some(&template.file)) {
-            self.draft.evaluator.flaws.clone_from(&template.flaws);
+        // The parent's flaws are put aside, since each flaw must be located in its own template.
+        let parent_flaws = std::mem::take(&mut self.evaluations.flaws);
+        let is_reported = self.problems.iter().any(|problem| problem.file.as_ref() == Some(&template.file));
+        if !is_reported {
+            self.evaluations.flaws.clone_from(&template.flaws);
         }
         self.ancestors.push(template.clone());
-        let new_id = if path.is_empty() { &self.tree.root } else { UNKNOWN };
-        let stack_id = existing.map_or(new_id, |stack| &stack.id);
-        let scope =
-            Scope::new(template.clone(), &self.tree.root, stack_id, parameters, &mut self.draft.evaluator);
-        let definition = scope.definition(&tags, &self.deployment.mocks);
-        self.draft.is_up_to_date &= existing.is_some_and(|stack| {
-            let is_tidy = stack.resources.values().all(|resource| resource.retired.is_empty());
-            is_tidy && stack.status.is_settled() && stack.definition == definition
-        });
-        let before =
-            existing.map(|stack| stack.deployed.as_ref().unwrap_or(&stack.definition).template.clone());
-        let (stack_path, versions) = (self.stack_path(&path), self.draft.versions.len());
-        self.draft.versions.push(Versions::new(stack_path, before.unwrap_or_default(), definition.template));
-        self.known_targets
-            .extend(template.resources.keys().flat_map(|id| [id.clone(), format!("{path}{id}")]));
 
-        let mut level = Level { path, scope, tags, existing, nested: HashMap::new(), versions };
-        let (steps, used) = level.scope.steps(&mut self.draft.evaluator.flaws);
-        self.size.add_stack(&template, steps.len());
-        for step in &steps {
-            if let Some(exposed) = self.resource(&mut level, step) {
-                level.scope.exposed.insert(step.id.clone(), exposed);
-            }
-        }
-        template.references.iter().for_each(|reference| self.check_attribute(&level, reference));
-        used.iter().for_each(|reference| self.check_mock(&level, reference));
-        let outputs = level.scope.outputs(&mut self.draft.evaluator);
-        if let Some(stack) = existing {
-            self.removals(&level.path, stack, &steps.iter().map(|step| &step.id).collect());
-        }
-
-        let earlier = existing.into_iter().flat_map(StackState::instances);
-        let earlier = earlier.filter_map(|(id, old)| Some((id, &self.tree.nested(old)?.definition.template)));
-        for (id, inner) in earlier.chain(level.nested.iter().map(|(id, inner)| (id, &inner.value))) {
-            let passed = no_echo_parameters(inner).map(|name| (id.clone(), name.clone()));
-            self.draft.versions[level.versions].passed_secrets.extend(passed);
-        }
+        let root_id = self.tree.root.as_str();
+        let stack_id = if path.is_empty() { Some(root_id) } else { existing.map(|stack| stack.id.as_str()) };
+        let scope = Scope::new(template.clone(), root_id, stack_id, arguments, &mut self.evaluator());
+        let attributes = self.contents(Level { path, scope, tags, existing, nested: HashMap::new() });
 
         self.ancestors.pop();
-        let flaws = std::mem::replace(&mut self.draft.evaluator.flaws, outer_flaws);
+        let flaws = std::mem::replace(&mut self.evaluations.flaws, parent_flaws);
         self.problems.extend(flaws.into_iter().map(|flaw| template.locate(flaw)));
-        output_attributes(&outputs)
+        attributes
     }
 
-    fn predict(
-        &self,
-        path: &str,
-        id: &str,
-        type_name: &str,
-        action: ChangeAction,
-        old: Option<&Instance>,
-    ) -> Predicted {
-        let change = Change {
-            stack_path: self.stack_path(path),
-            action,
-            logical_resource_id: id.into(),
-            physical_resource_id: old.and_then(|old| old.physical_id.clone()),
-            resource_type: type_name.into(),
-            replacement: (action == ChangeAction::Modify).then_some(Replacement::False),
-            retained: false,
-            details: Vec::new(),
-        };
-        Predicted { change, details: Vec::new(), added: None }
+    fn contents(&mut self, mut level: Level<'p>) -> Value {
+        let template = level.scope.template().clone();
+        self.draft.is_up_to_date &= self.is_deployed_as_asked(&level);
+        for id in template.resources.keys() {
+            self.mock_targets.insert(id.clone());
+            self.mock_targets.insert(format!("{}{id}", level.path));
+        }
+
+        let deployed = level.existing.map(|stack| stack.deployed.as_ref().unwrap_or(&stack.definition));
+        let before = deployed.map(|definition| &definition.template);
+        let own_versions = self.draft.versions.len();
+        self.draft.versions.push(Versions::new(self.stack_path(&level.path), before, Some(template.clone())));
+
+        let schedule = level.scope.schedule(&mut self.evaluations.flaws);
+        self.size.add_stack(&template, schedule.turns.len());
+        for turn in &schedule.turns {
+            if let Some(exposed) = self.resource(&mut level, turn) {
+                level.scope.expose(&turn.id, exposed);
+            }
+        }
+        self.check_references(&level, &schedule);
+        let outputs = level.scope.outputs(&mut self.evaluator());
+        if let Some(stack) = level.existing {
+            let kept = schedule.turns.iter().map(|turn| &turn.id).collect();
+            self.removals(&level.path, stack, &kept);
+        }
+        self.draft.versions[own_versions].passed_secrets = self.passed_secrets(&level);
+        Exposed::attributes_of_outputs(&outputs)
     }
 
+    /// Whether the stack exists with this very definition, and has nothing left to finish.
+    fn is_deployed_as_asked(&self, level: &Level) -> bool {
+        let Some(stack) = level.existing else { return false };
+        let Some(tags) = level.tags.known() else { return false };
+        let has_retired = stack.resources.values().any(|resource| !resource.retired.is_empty());
+        stack.status.is_settled()
+            && !has_retired
+            && stack.definition == level.scope.definition(&tags, &self.deployment.mocks)
+    }
+
+    fn check_references(&mut self, level: &Level, schedule: &Schedule) {
+        // An attribute that does not exist is a mistake even in a branch that is not taken.
+        for reference in &level.scope.template().references {
+            if let Some(backer) = self.backer(level, &reference.target) {
+                let nested = level.nested.get(&reference.target).map(Arc::as_ref);
+                self.evaluations.flaws.extend(references::missing_attribute(reference, backer, nested));
+            }
+        }
+        for reference in &schedule.references {
+            if let Some(Backer::Mock(values)) = self.backer(level, &reference.target) {
+                self.evaluations.flaws.extend(references::missing_mock_value(reference, values));
+            }
+        }
+    }
+
+    /// The NoEcho parameters of a stack's nested stacks, in their deployed and their new templates.
+    fn passed_secrets(&self, level: &Level) -> Vec<PassedSecret> {
+        let mut templates: Vec<(&String, &Value)> = Vec::new();
+        for (id, instance) in level.existing.into_iter().flat_map(StackState::instances) {
+            if let Some(nested) = self.tree.nested(instance) {
+                templates.push((id, &nested.definition.template));
+            }
+        }
+        templates.extend(level.nested.iter().map(|(id, template)| (id, &template.value)));
+
+        let mut passed = Vec::new();
+        for (id, template) in templates {
+            for name in no_echo_parameters(template) {
+                passed.push(PassedSecret { nested_id: id.clone(), parameter: name.clone() });
+            }
+        }
+        passed
+    }
+
+    /// Predicts the removal of all that is retired, and of each resource whose logical id is not `kept`.
     fn removals(&mut self, path: &str, stack: &StackState, kept: &BTreeSet<&String>) {
         for (id, resource) in &stack.resources {
-            for instance in resource.current.iter().filter(|_| !kept.contains(id)).chain(&resource.retired) {
-                let mut predicted =
-                    self.predict(path, id, &instance.type_name, ChangeAction::Remove, Some(instance));
-                predicted.change.retained = instance.is_retained();
-                self.draft.changes.push(predicted);
-                if let Some(nested) = self.tree.nested(instance).filter(|_| !instance.is_retained()) {
-                    let (path, before) = (format!("{path}{id}/"), nested.definition.template.clone());
-                    self.draft.versions.push(Versions::new(self.stack_path(&path), before, Value::Null));
-                    self.removals(&path, nested, &BTreeSet::new());
+            let dropped = if kept.contains(id) { None } else { resource.current.as_ref() };
+            for instance in dropped.into_iter().chain(&resource.retired) {
+                self.draft.changes.push(Prediction::removal(self.stack_path(path), id, instance));
+                if let Some(nested) = self.tree.nested(instance)
+                    && !instance.is_retained()
+                {
+                    let inner_path = format!("{path}{id}/");
+                    let before = Some(&nested.definition.template);
+                    self.draft.versions.push(Versions::new(self.stack_path(&inner_path), before, None));
+                    self.removals(&inner_path, nested, &BTreeSet::new());
                 }
             }
         }
     }
 
-    /// Returns what is known of the resource after the deployment.
-    fn resource(&mut self, level: &mut Level<'p>, step: &Step) -> Option<Exposed> {
-        let (template, id) = (level.scope.template.clone(), &step.id);
+    /// Plans one resource, and returns what is known of it after the deployment.
+    fn resource(&mut self, level: &mut Level<'p>, turn: &Turn) -> Option<Exposed> {
+        let id = &turn.id;
+        let template = level.scope.template().clone();
         let declared = &template.resources[id];
-        let (type_name, type_pointer) = (&declared.type_name, child_pointer(&declared.pointer, "Type"));
-        if !step.is_certain {
-            let stack_path = self.stack_path(&level.path);
-            self.draft.is_up_to_date = false;
-            self.draft.warnings.push(format!(
-                "no diff for {stack_path}/{id}: its condition is only known during the deployment"
-            ));
-        }
-        let mock = self.deployment.mocks.find(&level.path, id);
-        let kind = self.engine.types.get(type_name);
-        let backing = match (mock, kind) {
-            (Some(_), _) => Backing::Mock,
-            _ if type_name == STACK_TYPE => Backing::Stack,
-            (_, Some(_)) => Backing::Handler,
-            _ if type_name.is_empty() => return None,
-            _ => {
-                let advice =
-                    format!("add its handler with --type, or stand in for it with --mock {id}=VALUE");
-                self.flaw(
-                    &type_pointer,
-                    format!("Template format error: Unrecognized resource types: [{type_name}]; {advice}"),
-                );
-                return None;
-            }
-        };
+        let stack_path = self.stack_path(&level.path);
         let held = level.existing.and_then(|stack| stack.resources.get(id));
-        if let Some(old) = held.and_then(|held| held.current.as_ref().or(held.replaced.as_ref())) {
-            if old.type_name != *type_name {
-                self.flaw(
-                    &type_pointer,
-                    format!(
-                        "Update of resource type is not permitted. The new template modifies \
-                         resource type of the following resources: [{id}]"
-                    ),
-                );
-                return None;
-            } else if old.backing != backing {
-                self.flaw(
-                    &type_pointer,
-                    format!(
-                        "{id} cannot change between a mock and a real resource; give it another logical id"
-                    ),
-                );
-                return None;
-            }
-        }
-        if !step.is_certain {
+
+        let backer = self.checked_backer(level, id, declared, held)?;
+        if !turn.is_certain {
+            self.cannot_predict(&format!("{stack_path}/{id}"), "condition");
             return None;
         }
-        let old = held.and_then(|held| {
-            held.current.iter().chain(&held.replaced).find(|old| old.is_usable() || backing == Backing::Stack)
-        });
-        let placement = level.scope.placement(step, 0, &mut self.draft.evaluator);
-        let properties = level.scope.properties(declared, &mut self.draft.evaluator);
-        let action = if old.is_some() { ChangeAction::Modify } else { ChangeAction::Add };
-        let mut predicted = self.predict(&level.path, id, type_name, action, old);
+        let old = held.and_then(instance_to_go_on_from);
+        // Only the deployment numbers its passes.
+        let placement = level.scope.placement(turn, 0, &mut self.evaluator());
+        let properties = level.scope.properties(declared, &mut self.evaluator());
+
+        let mut prediction = Prediction::new(stack_path, id, &declared.type_name, old);
         if let Some(old) = old {
-            predicted.compare("/DeletionPolicy", old.placement.deletion_policy, placement.deletion_policy);
-            predicted.compare("/UpdateReplacePolicy", old.placement.replace_policy, placement.replace_policy);
+            prediction.compare_policies(&old.placement, &placement);
         }
-        let (index, versions) = (self.draft.changes.len(), self.draft.versions.len());
-        let exposed = match (mock, kind) {
-            (Some(values), _) => {
-                old.inspect(|old| predicted.compare("/Mock", &old.properties, values));
-                Some(Exposed::mock(values))
+        // A nested stack adds its own changes and versions from here on.
+        let first_inner_change = self.draft.changes.len();
+        let first_inner_versions = self.draft.versions.len();
+        let exposed = match backer {
+            Backer::Mock(values) => {
+                if let Some(old) = old {
+                    prediction.compare("/Mock", old.properties.clone(), values.clone());
+                }
+                Some(Exposed::predicted_mock(values))
             }
-            (None, Some(kind)) if backing == Backing::Handler => {
-                Some(self.provisioned(kind, old, &properties, &level.tags, &placement, &mut predicted))
+            Backer::Handler(kind) => {
+                self.draft.secrets.add_write_only(kind.schema(), &properties.with_holes_as(&Value::Null));
+                Some(prediction.compare_handled(
+                    kind,
+                    old,
+                    &Asked { properties, tags: &level.tags, placement },
+                ))
             }
-            _ => self.nested(level, id, old, &properties, &mut predicted),
+            Backer::Stack => self.nested_stack(level, id, old, &properties, &mut prediction),
         };
-        let differs_inside = self.draft.changes.len() > index
-            || self.draft.versions[versions..].iter().any(|both| both.before != both.after);
-        let is_unsettled = old.is_some_and(|old| old.phase != Phase::Ready);
-        if old.is_none() || differs_inside || is_unsettled || !predicted.details.is_empty() {
-            self.draft.changes.insert(index, predicted);
+
+        let differs_inside = self.draft.changes.len() > first_inner_change
+            || self.draft.versions[first_inner_versions..].iter().any(Versions::differ);
+        let is_ready = old.is_some_and(|old| old.phase == Phase::Ready);
+        if !is_ready || differs_inside || prediction.has_details() {
+            self.draft.changes.insert(first_inner_change, prediction);
         }
         exposed
     }
 
-    fn provisioned(
+    /// What stands behind a resource. It is a flaw if nothing does, or something other than before.
+    fn checked_backer(
         &mut self,
-        kind: &ResourceType,
-        old: Option<&Instance>,
-        properties: &Value,
-        tags: &Tags,
-        placement: &Placement,
-        predicted: &mut Predicted,
-    ) -> Exposed {
-        let schema = kind.schema();
-        self.draft.evaluator.secrets.add_write_only(schema, properties);
-        let named = schema.identifier_model(properties).filter(|identifier| !is_unknown(identifier));
-        let new = Exposed {
-            reference: named.and_then(|named| types::requested_name(schema, &named)),
-            attributes: Value::Null,
-            is_partial: true,
-        };
-        let Some(old) = old else {
-            predicted.added = Some(properties.clone());
-            return new;
-        };
-        predicted.add_differences(
-            schema.differences(&types::typed(schema, &old.properties), &types::typed(schema, properties)),
-        );
-        if types::is_retagged(kind, old, tags) {
-            predicted.compare("/StackTags", &old.tags, tags);
-        }
-        let attributes = match types::need(kind, old, properties, tags) {
-            Need::Nothing => old.attributes.clone(),
-            Need::Update => None,
-            need => {
-                let at_least = types::need(kind, old, &assume_unchanged(properties, &old.properties), tags);
-                let is_certain = need == Need::Replacement && at_least == Need::Replacement;
-                predicted.change.replacement =
-                    Some(if is_certain { Replacement::True } else { Replacement::Conditional });
-                predicted.change.retained = placement.replace_policy == Policy::Retain;
-                return new;
+        level: &Level,
+        id: &str,
+        declared: &Declaration,
+        held: Option<&Resource>,
+    ) -> Option<Backer<'p>> {
+        let type_name = &declared.type_name;
+        let old = held.and_then(|held| held.current.as_ref().or(held.replaced.as_ref()));
+        let message = match (self.backer(level, id), old) {
+            // The parser has reported that the type is missing.
+            (None, _) if type_name.is_empty() => return None,
+            (None, _) => format!(
+                "Template format error: Unrecognized resource types: [{type_name}]; \
+                 add its handler with --type, or stand in for it with --mock {id}=VALUE"
+            ),
+            (Some(_), Some(old)) if old.type_name != *type_name => format!(
+                "Update of resource type is not permitted. The new template modifies \
+                 resource type of the following resources: [{id}]"
+            ),
+            (Some(backer), Some(old)) if old.backing != backer.backing() => {
+                format!("{id} cannot change between a mock and a real resource; give it another logical id")
             }
+            (Some(backer), _) => return Some(backer),
         };
-        Exposed {
-            reference: old.physical_id.clone(),
-            attributes: attributes.unwrap_or_else(|| old.identifier.clone()),
-            is_partial: true,
-        }
+        self.flaw(&child_pointer(&declared.pointer, "Type"), message);
+        None
     }
 
-    fn nested(
+    fn nested_stack(
         &mut self,
         level: &mut Level<'p>,
         id: &str,
         old: Option<&Instance>,
-        properties: &Value,
-        predicted: &mut Predicted,
+        properties: &Partial,
+        prediction: &mut Prediction,
     ) -> Option<Exposed> {
-        let parent = level.scope.template.clone();
-        let declared = &parent.resources[id];
-        let pointer = format!("{}/Properties/TemplateURL", declared.pointer);
-        let nesting = Scope::nesting(declared, properties, &level.tags, &mut self.draft.evaluator.flaws);
+        let declared = &level.scope.template().resources[id];
+        let url_pointer = format!("{}/Properties/TemplateURL", declared.pointer);
+        let nesting = Nesting::read(declared, properties, level.tags.clone(), &mut self.evaluations.flaws);
         let path = format!("{}{id}/", level.path);
         if self.size.excess().is_some() {
             return None;
         }
         let Some(url) = nesting.url else {
-            self.draft.is_up_to_date = false;
-            self.draft.warnings.push(format!(
-                "no diff for {}: its TemplateURL is only known during the deployment",
-                self.stack_path(&path)
-            ));
+            self.cannot_predict(&self.stack_path(&path), "TemplateURL");
             return None;
         };
-        let template = self
-            .draft
-            .loader
-            .load_nested(&self.ancestors, &url)
-            .map_err(|reason| self.flaw(&pointer, reason))
-            .ok()?;
-        level.nested.insert(id.into(), template.clone());
-        let existing = old.and_then(|old| self.tree.nested(old));
-        if let Some(Definition { parameters, given, .. }) = existing.map(|stack| &stack.definition) {
-            for name in given.iter().chain(nesting.parameters.keys()).collect::<BTreeSet<_>>() {
-                let before = parameters.get(name).filter(|_| given.contains(name));
-                if before != nesting.parameters.get(name) {
-                    let [before, after] =
-                        [before, nesting.parameters.get(name)].map(|side| side.map(|text| json!(text)));
-                    predicted.details.push((child_pointer("/Properties/Parameters", name), before, after));
-                }
+        let template = match self.draft.loader.load_nested(&self.ancestors, &url) {
+            Ok(template) => template,
+            Err(reason) => {
+                self.flaw(&url_pointer, reason);
+                return None;
             }
+        };
+        level.nested.insert(id.into(), template.clone());
+
+        let existing = old.and_then(|old| self.tree.nested(old));
+        if let Some(stack) = existing {
+            prediction.compare_arguments(&stack.definition, &nesting.arguments);
         }
         let attributes =
-            with_room_to_recurse(|| self.stack(path, template, &nesting.parameters, nesting.tags, existing));
-        if let Some(excess) = self.size.excess().filter(|_| self.ancestors.len() == 1) {
-            self.flaw(&pointer, excess);
-        }
-        Some(Exposed { reference: existing.map(|stack| stack.id.clone()), attributes, is_partial: true })
-    }
+            with_room_to_recurse(|| self.stack(path, template, &nesting.arguments, nesting.tags, existing));
 
-    fn check_attribute(&mut self, level: &Level, Reference { target, attribute, pointer }: &Reference) {
-        let Some(name) =
-            attribute.as_ref().filter(|_| self.deployment.mocks.find(&level.path, target).is_none())
-        else {
-            return;
-        };
-        let type_name = &level.scope.template.resources[target].type_name;
-        if let Some(nested) = level.nested.get(target) {
-            if !name.strip_prefix("Outputs.").is_some_and(|output| nested.outputs.contains_key(output)) {
-                self.flaw(
-                    pointer,
-                    format!(
-                        "Template error: the nested stack {target} has no \
-                         attribute {name}; {} has no such output",
-                        nested.file.display()
-                    ),
-                );
-            }
-        } else if self
-            .engine
-            .types
-            .get(type_name)
-            .is_some_and(|kind| !types::has_attribute(kind.schema(), name))
-        {
-            self.flaw(
-                pointer,
-                format!(
-                    "Template error: Requested attribute {name} of {target} does not exist in \
-                     schema for {type_name}; it must be a readonly property"
-                ),
-            );
+        // A tree that is too large is reported once, in the root's template.
+        let is_in_root = self.ancestors.len() == 1;
+        if is_in_root && let Some(excess) = self.size.excess() {
+            self.flaw(&url_pointer, excess);
         }
-    }
-
-    fn check_mock(&mut self, level: &Level, Reference { target, attribute, pointer }: &Reference) {
-        let values = self.deployment.mocks.find(&level.path, target);
-        if values.is_some_and(|values| values.get(attribute.as_deref().unwrap_or(REFERENCE)).is_none()) {
-            let wanted = attribute.as_ref().map_or(target.clone(), |name| format!("{target}.{name}"));
-            self.flaw(
-                pointer,
-                format!("the mock of {target} has no value for this; add --mock {wanted}=VALUE"),
-            );
-        }
+        Some(Exposed::predicted(existing.map(|stack| stack.id.clone()), attributes))
     }
 }
 
-/// `new`, with each unknown value taken from the same place in `old`.
-fn assume_unchanged(new: &Value, old: &Value) -> Value {
-    match new {
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(index, item)| assume_unchanged(item, &old[index])).collect()
-        }
-        Value::Object(entries) => {
-            entries.iter().map(|(key, item)| (key.clone(), assume_unchanged(item, &old[key]))).collect()
-        }
-        _ if new == UNKNOWN => old.clone(),
-        _ => new.clone(),
-    }
+/// The instance that a deployment will change. A half-made resource is made anew, but a half-made nested
+/// stack is carried on with.
+fn instance_to_go_on_from(held: &Resource) -> Option<&Instance> {
+    let mut candidates = held.current.iter().chain(&held.replaced);
+    candidates.find(|instance| instance.is_usable() || instance.backing == Backing::Stack)
 }

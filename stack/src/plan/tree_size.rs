@@ -10,6 +10,7 @@ const MAX_RESOURCES: usize = 2500;
 /// Each nested stack keeps its own copy of its template.
 const MAX_TEMPLATE_BYTES: usize = 32 * 1024 * 1024;
 
+/// What the stacks that were met so far add up to.
 #[derive(Default)]
 pub(super) struct TreeSize {
     resources: usize,
@@ -24,17 +25,20 @@ impl TreeSize {
     pub fn add_stack(&mut self, template: &Template, resources: usize) {
         self.resources += resources;
         self.text_bytes += template.value.to_string().len();
-        if !self.files.insert(template.file.clone()) {
+        let is_first_use = self.files.insert(template.file.clone());
+        if !is_first_use {
             self.repeated_bytes += weight(&template.value);
         }
     }
 
     /// The message for a tree that is too large.
     pub fn excess(&self) -> Option<String> {
-        let is_too_large =
-            self.resources > MAX_RESOURCES || self.text_bytes.max(self.repeated_bytes) > MAX_TEMPLATE_BYTES;
-        is_too_large.then(|| {
-            format!("the nested stacks have more than the limit of {MAX_RESOURCES} resources or 32 MB of templates")
-        })
+        let template_bytes = self.text_bytes.max(self.repeated_bytes);
+        if self.resources <= MAX_RESOURCES && template_bytes <= MAX_TEMPLATE_BYTES {
+            return None;
+        }
+        Some(format!(
+            "the nested stacks have more than the limit of {MAX_RESOURCES} resources or 32 MB of templates"
+        ))
     }
 }

@@ -1,278 +1,280 @@
-//! One pass over a stack's template, in dependency order.
+//! One pass over a template: each resource in dependency order, and then the outputs.
+//!
+//! A pass stops at its first failure. It deletes nothing that the template has merely dropped, since a
+//! rollback may still need that. The commit and the clean-up see to it afterwards.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use serde_json::Value;
+use super::commit::Converged;
+use super::failure::{Failure, RecursiveStep, StepError, StepResult, catch, fail, recursive};
+use super::parts::Run;
+use super::provision::provision;
+use super::stand_in::stand_in;
+use super::wanted::{Provisioned, Wanted};
+use crate::error::Error;
+use crate::mocks::Mocks;
+use crate::site::{Place, Site};
+use crate::state::{Backing, Entry, Instance, Policy};
+use crate::status::Status;
+use crate::tags::Tags;
+use crate::template::{Arguments, Evaluations, Evaluator, Exposed, Loader, Nesting, Scope, Template, Turn};
+use crate::types::Backer;
 
-use super::provision::{Provisioned, Wanted};
-use super::{Failure, Nested, Run, Site, Step, Stop, attempt, fail, nested_work, new_token};
-use crate::Status;
-use crate::mocks::REFERENCE;
-use crate::state::{Backing, Entry, Instance, Phase, Policy, SHARED_PREFIX, Tags, name_of, now};
-use crate::template::{self, Exposed, Scope, Template, output_attributes};
-use crate::types::STACK_TYPE;
+pub(super) const UNRESOLVED: &str = "a value in the properties could not be resolved";
 
 /// What a stack is to become.
 pub(super) struct Target {
-    pub stack: String,
-    pub path: String,
+    pub place: Place,
     pub template: Arc<Template>,
-    pub parameters: BTreeMap<String, String>,
+    pub arguments: Arguments,
     pub tags: Tags,
 }
 
-impl Run<'_> {
-    /// Stops at the first failure. What is no longer wanted stays until the commit.
-    pub(super) fn converge<'r>(
+/// One pass over a root's template and its nested ones. A rollback is a pass of its own.
+pub(super) struct Pass<'p, 'e> {
+    pub run: &'p mut Run<'e>,
+    pub loader: &'p mut Loader,
+    mocks: &'p Mocks,
+    may_import: bool,
+    evaluations: Evaluations,
+    /// The templates from the root down to the one that is being gone through.
+    pub ancestors: Vec<Arc<Template>>,
+    converged: Converged,
+}
+
+/// One stack, while a pass is in it.
+struct Level<'l> {
+    target: &'l Target,
+    scope: Scope,
+    /// As in [`Placement::pass`](crate::state::Placement::pass).
+    pass_number: usize,
+    /// The logical ids that `Fn::GetAtt` asks about.
+    ids_with_attributes: HashSet<&'l String>,
+}
+
+impl<'p, 'e> Pass<'p, 'e> {
+    pub fn new(run: &'p mut Run<'e>, loader: &'p mut Loader, mocks: &'p Mocks, may_import: bool) -> Self {
+        Self {
+            run,
+            loader,
+            mocks,
+            may_import,
+            evaluations: Evaluations::default(),
+            ancestors: Vec::new(),
+            converged: HashMap::new(),
+        }
+    }
+
+    /// Makes the pass. The root gets the status `begun`, and keeps it whatever comes of the pass.
+    pub async fn converge_root(
+        mut self,
+        target: Target,
+        begun: Status,
+        reason: &str,
+    ) -> StepResult<Converged> {
+        self.converge_stack(target, begun, Some(reason)).await?;
+        Ok(self.converged)
+    }
+
+    /// Brings the root or a nested stack in line with its template.
+    pub fn converge_stack<'r>(
         &'r mut self,
         target: Target,
-        begun: Option<(Status, Option<&'r str>)>,
-    ) -> Nested<'r, ()> {
-        nested_work(async move {
-            let root = self.journal.tree.root.clone();
-            let scope = Scope::new(
-                target.template.clone(),
-                &root,
-                &target.stack,
-                &target.parameters,
-                &mut self.evaluator,
-            );
-            let definition = scope.definition(&target.tags, &self.mocks);
-            self.journal.stage(Entry::Defined { stack: target.stack.clone(), definition });
-            if let Some((status, reason)) = begun {
-                self.set_status(&target.stack, status, reason)?;
-            }
+        begun: Status,
+        reason: Option<&'r str>,
+    ) -> RecursiveStep<'r> {
+        recursive(async move {
+            let stack = &target.place.stack;
+            let root_id = self.run.recorder.tree().root.clone();
+            let template = target.template.clone();
+            let scope = Scope::new(template, &root_id, Some(stack), &target.arguments, &mut self.evaluator());
+            let definition = scope.definition(&target.tags, self.mocks);
+            self.run.recorder.stage(Entry::Defined { stack: stack.clone(), definition });
+            self.run.recorder.set_status(stack, begun, reason)?;
+
             self.ancestors.push(target.template.clone());
-            let outcome = self.converge_resources(&target, scope).await;
+            let result = self.converge_contents(&target, scope).await;
             self.ancestors.pop();
-            outcome
+            result
         })
     }
 
-    /// Fails with whatever the evaluations since the last check found.
-    fn check_evaluations(&mut self) -> Step<()> {
-        let flaws: Vec<_> = self.evaluator.flaws.drain(..).map(|flaw| flaw.to_string()).collect();
-        if flaws.is_empty() { Ok(()) } else { fail(self.evaluator.secrets.mask(&flaws.join("; "))) }
+    fn evaluator(&mut self) -> Evaluator<'_> {
+        self.evaluations.with(&mut self.run.recorder.secrets)
     }
 
-    async fn converge_resources(&mut self, target: &Target, mut scope: Scope) -> Step<()> {
-        let (steps, used) = scope.steps(&mut self.evaluator.flaws);
-        self.evaluator.flaws.extend(target.template.flaws.iter().filter(|_| !self.rolling_back).cloned());
-        self.check_evaluations()?;
-        let read: HashSet<_> = used
-            .iter()
-            .filter(|reference| reference.attribute.is_some())
-            .map(|reference| &reference.target)
-            .collect();
-        let pass = self.stack(&target.stack).events.len();
-        self.protect(&target.stack, &scope, &steps)?;
-        for step in &steps {
-            let type_name = target.template.resources[&step.id].type_name.clone();
-            let site = Site {
-                stack: target.stack.clone(),
-                path: target.path.clone(),
-                id: step.id.clone(),
-                type_name,
-            };
-            let existed = self.rolling_back
-                || self.held(&site).instances().any(|held| held.committed || held.is_usable());
-            let outcome = self
-                .converge_resource(&site, &scope, step, &target.tags, pass, read.contains(&step.id))
-                .await;
-            match attempt(outcome)? {
-                Ok(exposed) => scope.exposed.insert(step.id.clone(), exposed),
-                Err(failure) => {
-                    let latest = self.held(&site).latest.map(|latest| latest.status);
-                    let (status, verb) = match existed {
-                        true => (Status::UpdateFailed, "update"),
-                        false if latest == Some(Status::ImportInProgress) => (Status::ImportFailed, "import"),
-                        false => (Status::CreateFailed, "create"),
-                    };
-                    let cause = Some(self.report_failure(&site, None, status, failure)?);
-                    let reason = format!("The following resource(s) failed to {verb}: [{}].", step.id);
-                    return Err(Stop::Failed(Failure { reason, cause }));
-                }
-            };
+    /// Fails with the flaws that the evaluations have found since the last check, if there are any.
+    fn check_evaluations(&mut self) -> StepResult<()> {
+        let flaws: Vec<String> = self.evaluations.flaws.drain(..).map(|flaw| flaw.to_string()).collect();
+        if flaws.is_empty() { Ok(()) } else { fail(self.run.recorder.secrets.mask(&flaws.join("; "))) }
+    }
+
+    async fn converge_contents(&mut self, target: &Target, scope: Scope) -> StepResult<()> {
+        let stack = &target.place.stack;
+        let schedule = scope.schedule(&mut self.evaluations.flaws);
+        // A rollback's template has been deployed. A stricter check of a later release must not block it.
+        if !target.place.is_rollback() {
+            self.evaluations.flaws.extend(target.template.flaws.iter().cloned());
         }
-        let outputs = scope.outputs(&mut self.evaluator);
         self.check_evaluations()?;
-        self.journal.stage(Entry::Outputs { stack: target.stack.clone(), outputs });
-        self.converged.insert(target.stack.clone(), steps.into_iter().map(|step| step.id).collect());
+
+        let get_atts = schedule.references.iter().filter(|reference| reference.attribute.is_some());
+        let mut level = Level {
+            target,
+            scope,
+            // Every pass adds an event, so their count only grows.
+            pass_number: self.run.recorder.stack(stack).events.len(),
+            ids_with_attributes: get_atts.map(|reference| &reference.target).collect(),
+        };
+        self.save_retaining_policies(&level, &schedule.turns)?;
+        for turn in &schedule.turns {
+            let exposed = self.take_turn(&level, turn).await?;
+            level.scope.expose(&turn.id, exposed);
+        }
+
+        let outputs = level.scope.outputs(&mut self.evaluator());
+        self.check_evaluations()?;
+        self.run.recorder.stage(Entry::Outputs { stack: stack.clone(), outputs });
+        let ids: BTreeSet<String> = schedule.turns.iter().map(|turn| turn.id.clone()).collect();
+        self.converged.insert(stack.clone(), ids);
         Ok(())
     }
 
     /// Saves each new `DeletionPolicy` that retains, before any call. If the deployment is then killed and
     /// the stack deleted, those resources stay. A rollback puts the earlier policies back.
-    fn protect(&mut self, stack: &str, scope: &Scope, steps: &[template::Step]) -> Step<()> {
-        for step in steps {
-            let held = self.stack(stack).current(&step.id);
-            if !held.is_some_and(|held| held.placement.deletion_policy == Policy::Delete) {
+    fn save_retaining_policies(&mut self, level: &Level, turns: &[Turn]) -> Result<(), Error> {
+        let stack = &level.target.place.stack;
+        for turn in turns {
+            let current = self.run.recorder.stack(stack).current(&turn.id);
+            if !current.is_some_and(|current| current.placement.deletion_policy == Policy::Delete) {
                 continue;
             }
-            let flaws_before = self.evaluator.flaws.len();
-            let policy = scope.placement(step, 0, &mut self.evaluator).deletion_policy;
-            // They are reported when it is this resource's turn.
-            self.evaluator.flaws.truncate(flaws_before);
+            let policy =
+                level.scope.placement(turn, level.pass_number, &mut self.evaluator()).deletion_policy;
+            // A flaw in a policy is found again, and reported, in this resource's turn.
+            self.evaluations.flaws.clear();
             if policy != Policy::Delete {
-                self.journal.edit(stack, &step.id, |resource| {
+                self.run.recorder.edit(stack, &turn.id, |resource| {
                     if let Some(current) = &mut resource.current {
                         current.placement.deletion_policy = policy;
                     }
                 });
             }
         }
-        Ok(self.save()?)
+        self.run.recorder.save()
     }
 
+    /// Converges one resource, and gives it a failed status if that does not succeed.
+    async fn take_turn(&mut self, level: &Level<'_>, turn: &Turn) -> StepResult<Exposed> {
+        let site = level.target.place.site(&turn.id, &level.target.template.resources[&turn.id].type_name);
+        let has_existed = |instance: &Instance| instance.committed || instance.is_usable();
+        let is_update = site.is_rollback() || self.run.recorder.held(&site).instances().any(has_existed);
+
+        let failure = match catch(self.converge_resource(level, turn, &site).await)? {
+            Ok(exposed) => return Ok(exposed),
+            Err(failure) => failure,
+        };
+        let (status, verb) = match self.run.recorder.held(&site).status() {
+            _ if is_update => (Status::UpdateFailed, "update"),
+            Some(Status::ImportInProgress) => (Status::ImportFailed, "import"),
+            _ => (Status::CreateFailed, "create"),
+        };
+        let cause = self.run.recorder.report_failure(&site, None, status, failure)?;
+        let reason = format!("The following resource(s) failed to {verb}: [{}].", turn.id);
+        Err(StepError::Failed(Failure { reason, cause: Some(cause) }))
+    }
+
+    /// Evaluates a resource, and hands it to whatever stands behind it.
     async fn converge_resource(
         &mut self,
+        level: &Level<'_>,
+        turn: &Turn,
         site: &Site,
-        scope: &Scope,
-        step: &template::Step,
-        tags: &Tags,
-        pass: usize,
-        is_read: bool,
-    ) -> Step<Exposed> {
-        let declared = &scope.template.resources[&site.id];
-        let mut wanted = Wanted {
-            properties: scope.properties(declared, &mut self.evaluator),
-            tags: tags.clone(),
-            placement: scope.placement(step, pass, &mut self.evaluator),
-        };
-        let mock = self.mocks.find(&site.path, &site.id).cloned();
-        let is_nested = mock.is_none() && site.type_name == STACK_TYPE;
-        let nesting =
-            is_nested.then(|| Scope::nesting(declared, &wanted.properties, tags, &mut self.evaluator.flaws));
+    ) -> StepResult<Exposed> {
+        let declared = &level.target.template.resources[&turn.id];
+        let tags = &level.target.tags;
+        let properties = level.scope.properties(declared, &mut self.evaluator());
+        let placement = level.scope.placement(turn, level.pass_number, &mut self.evaluator());
+        let backer =
+            self.run.caller.types.backer(&site.type_name, self.mocks.find(&site.place.path, &site.id));
+        // A nested stack's properties are read now, so that their flaws are reported with the others.
+        let nesting = matches!(backer, Some(Backer::Stack))
+            .then(|| Nesting::read(declared, &properties, tags.into(), &mut self.evaluations.flaws));
         self.check_evaluations()?;
-        if template::is_unknown(&wanted.properties) {
-            return fail("a value in the properties could not be resolved");
-        }
-        let (mut instance, done) = match (mock, nesting) {
-            (Some(values), _) => {
-                wanted.properties = values;
-                self.stand_in(site, &wanted)?
-            }
-            (_, Some(nesting)) => self.nest(site, &wanted, nesting).await?,
-            _ => self.provision(site, &wanted).await?,
+        let Some(properties) = properties.known() else { return fail(UNRESOLVED) };
+
+        let mut wanted = Wanted { properties, tags: tags.clone(), placement };
+        let mut provisioned = if let Some(nesting) = nesting {
+            self.converge_nested(site, &wanted, nesting).await?
+        } else if let Some(Backer::Mock(values)) = backer {
+            wanted.properties = values.clone();
+            stand_in(&mut self.run.recorder, site, &wanted)?
+        } else {
+            let kind = self.run.kind(site)?;
+            provision(self.run, site, kind, &wanted, self.may_import).await?
         };
-        if is_read && instance.backing == Backing::Handler {
-            self.read_attributes(site, &mut instance).await?;
+        if provisioned.instance.backing == Backing::Handler && level.ids_with_attributes.contains(&turn.id) {
+            self.read_attributes(site, &mut provisioned.instance).await?;
         }
+        Ok(self.finish_resource(site, provisioned, wanted)?)
+    }
+
+    /// Fetches what `Fn::GetAtt` needs, unless it is known.
+    async fn read_attributes(&self, site: &Site, instance: &mut Instance) -> StepResult<()> {
+        if instance.attributes.is_some() {
+            return Ok(());
+        }
+        let kind = self.run.kind(site)?;
+        let secrets = &self.run.recorder.secrets;
+        let reason =
+            match self.run.caller.read(site, kind, &instance.identifier, &instance.tags, secrets).await {
+                Ok(Some(model)) => {
+                    instance.attributes = Some(model);
+                    return Ok(());
+                }
+                Ok(None) => "READ did not find it (HandlerErrorCode: NotFound)".into(),
+                Err(reason) => reason,
+            };
+        fail(format!("Unable to retrieve the attributes of {}: {reason}", site.id))
+    }
+
+    /// Records a resource that is as wanted, and returns what the rest of the template sees of it.
+    fn finish_resource(
+        &mut self,
+        site: &Site,
+        provisioned: Provisioned,
+        wanted: Wanted,
+    ) -> Result<Exposed, Error> {
+        let recorder = &mut self.run.recorder;
+        let Provisioned { mut instance, status, reason } = provisioned;
         if let Some(attributes) = &instance.attributes {
-            self.evaluator.secrets.store_those_in(attributes);
+            recorder.secrets.store_those_in(attributes);
         }
-        (instance.properties, instance.placement) = (wanted.properties, wanted.placement);
-        self.put(site, &instance);
-        // An earlier attempt may have ended between the work and its event.
-        let left_open = self
-            .held(site)
-            .latest
-            .map(|latest| latest.status)
-            .filter(|status| status.is_failed() || status.is_in_progress());
-        let closing = left_open.map(|status| match status {
-            Status::CreateInProgress | Status::CreateFailed => (Status::CreateComplete, None),
-            Status::ImportInProgress => (Status::ImportComplete, None),
-            _ => (Status::UpdateComplete, None),
-        });
-        if let Some((status, reason)) = done.or(closing) {
-            self.report(site, None, status, reason.as_deref())?;
+        instance.properties = wanted.properties;
+        instance.placement = wanted.placement;
+        recorder.put(site, &instance);
+        if let Some(status) = status.or_else(|| overdue_status(recorder.held(site).status()?)) {
+            recorder.report(site, status, reason.as_deref())?;
         }
-        let attributes = match self.journal.tree.nested(&instance) {
-            Some(nested) => output_attributes(&nested.outputs),
+
+        let attributes = match recorder.tree().nested(&instance) {
+            Some(nested) => Exposed::attributes_of_outputs(&nested.outputs),
             None if instance.backing == Backing::Mock => instance.properties,
-            None => instance.attributes.unwrap_or(Value::Null),
+            None => instance.attributes.unwrap_or_default(),
         };
-        Ok(Exposed { reference: instance.physical_id, attributes, is_partial: false })
+        Ok(Exposed { reference: instance.physical_id, attributes, may_gain_attributes: false })
     }
+}
 
-    fn stand_in(&mut self, site: &Site, wanted: &Wanted) -> Step<Provisioned> {
-        let (old, (begun, done)) = match self.held(site).current {
-            Some(old) if old.properties == wanted.properties => return Ok((old, None)),
-            Some(old) => (old, (Status::UpdateInProgress, Status::UpdateComplete)),
-            None => (
-                self.new_instance(site, Backing::Mock, wanted),
-                (Status::CreateInProgress, Status::CreateComplete),
-            ),
-        };
-        self.report(site, None, begun, None)?;
-        let physical_id = Some(wanted.properties[REFERENCE].as_str().unwrap_or(&site.id).into());
-        Ok((Instance { physical_id, phase: Phase::Ready, ..old }, Some((done, Some("Mocked".into())))))
-    }
-
-    async fn nest(&mut self, site: &Site, wanted: &Wanted, nesting: template::Nesting) -> Step<Provisioned> {
-        let current = self.held(site).current;
-        let existing = current.as_ref().and_then(|instance| self.journal.tree.nested(instance));
-        let deployed = existing.and_then(|nested| nested.deployed.as_ref());
-        let is_untouched = existing.is_some_and(|nested| nested.status.is_settled());
-        let template = match deployed.filter(|_| self.rolling_back) {
-            Some(deployed) => Arc::new(Template::stored(deployed)),
-            None => {
-                self.loader.load_nested(&self.ancestors, &nesting.url.unwrap_or_default()).or_else(fail)?
-            }
-        };
-        let (begun, stack_begun, failed, stack_done, done) = match (deployed, self.rolling_back) {
-            (None, _) => (
-                Status::CreateInProgress,
-                Status::CreateInProgress,
-                Status::CreateFailed,
-                Status::CreateComplete,
-                Status::CreateComplete,
-            ),
-            (_, false) => (
-                Status::UpdateInProgress,
-                Status::UpdateInProgress,
-                Status::UpdateFailed,
-                Status::UpdateCompleteCleanupInProgress,
-                Status::UpdateComplete,
-            ),
-            (_, true) => (
-                Status::UpdateInProgress,
-                Status::UpdateRollbackInProgress,
-                Status::UpdateRollbackFailed,
-                Status::UpdateRollbackCompleteCleanupInProgress,
-                Status::UpdateComplete,
-            ),
-        };
-        let mut instance = match current {
-            Some(old) if self.rolling_back && is_untouched && old.properties == wanted.properties => {
-                return Ok((old, None));
-            }
-            Some(old) => old,
-            None => self.open_nested(site, wanted),
-        };
-        let stack = instance.physical_id.clone().unwrap_or_default();
-        self.put(site, &instance);
-        self.report(site, None, begun, None)?;
-        let target = Target {
-            stack: stack.clone(),
-            path: site.inner_path(),
-            template,
-            parameters: nesting.parameters,
-            tags: nesting.tags,
-        };
-        if let Err(failure) = attempt(self.converge(target, Some((stack_begun, None))).await)? {
-            self.set_status(&stack, failed, Some(&failure.explanation()))?;
-            let verb = if begun == Status::CreateInProgress { "created" } else { "updated" };
-            let reason =
-                format!("Embedded stack {stack} was not successfully {verb}: {}", failure.explanation());
-            return Err(Stop::Failed(Failure { reason, cause: failure.cause }));
-        }
-        self.set_status(&stack, stack_done, None)?;
-        instance.phase = Phase::Ready;
-        Ok((instance, Some((done, None))))
-    }
-
-    fn open_nested(&mut self, site: &Site, wanted: &Wanted) -> Instance {
-        let stem: String =
-            format!("{}-{}", name_of(&site.stack), site.id).chars().take(SHARED_PREFIX + 14).collect();
-        let suffix: String = new_token().to_uppercase().chars().rev().take(12).collect();
-        let stack = self.settings.new_stack_id(&format!("{stem}-{suffix}"));
-        self.journal.stage(Entry::Opened {
-            stack: stack.clone(),
-            parent: Some(site.stack.clone()),
-            time: now(),
-        });
-        Instance { physical_id: Some(stack), ..self.new_instance(site, Backing::Stack, wanted) }
+/// The status that a resource which needed no work is still owed, if its `latest` one is not a good end.
+///
+/// That happens when an earlier attempt was killed, or failed, between the work and its event.
+fn overdue_status(latest: Status) -> Option<Status> {
+    match latest {
+        Status::CreateInProgress | Status::CreateFailed => Some(Status::CreateComplete),
+        Status::ImportInProgress => Some(Status::ImportComplete),
+        _ if latest.is_failed() || latest.is_in_progress() => Some(Status::UpdateComplete),
+        _ => None,
     }
 }

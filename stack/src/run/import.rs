@@ -1,127 +1,117 @@
-//! Adopts resources that exist already.
+//! Adopts resources that exist already, and predicts for a plan which those will be.
+//!
+//! An import calls only READ. It never takes a resource that a stack holds or is creating.
 
-use cfn_local::ResourceType;
+use cfn_local::{Comparison, ResourceType};
 use cfn_schema::Difference;
 use serde_json::Value;
 
-use super::provision::{Provisioned, Wanted};
-use super::{Run, Site, Step, fail};
+use super::failure::{StepResult, fail};
+use super::parts::Run;
+use super::wanted::{Provisioned, Wanted};
+use crate::caller::Existing;
+use crate::error::{Error, Problem};
 use crate::plan::Draft;
-use crate::state::{Backing, Instance, Phase, Tags};
-use crate::template::is_unknown;
-use crate::{ChangeAction, Error, Problem, Status, types};
+use crate::secrets::Secrets;
+use crate::site::{Direction, Place, Site};
+use crate::state::{Backing, Instance, Phase, Tree};
+use crate::status::Status;
+use crate::types::models;
 
-/// The differences with the resource's value first and the template's second.
+/// Turns additions into imports where READ finds the resource, and refuses those with a holder.
+pub(crate) async fn predict_imports(run: &mut Run<'_>, draft: &mut Draft) -> Result<(), Error> {
+    let Run { caller, recorder, claims } = run;
+    let mut problems = Vec::new();
+    for prediction in &mut draft.changes {
+        let change = &prediction.change;
+        let Some(properties) = &prediction.added else { continue };
+        let Some(kind) = caller.types.get(&change.resource_type) else { continue };
+        let key = models::lookup_key(kind.schema(), &properties.value);
+        let is_key_known = key.is_some_and(|key| properties.reopen(key).is_known());
+        if !is_key_known || is_being_created(recorder.tree(), &change.logical_resource_id) {
+            continue;
+        }
+
+        // A nested stack may have no id yet, so READ is told the root's.
+        let mut place = Place::top(&recorder.tree().root, Direction::Forward);
+        place.path = format!("{}/", change.stack_path);
+        let site = place.site(&change.logical_resource_id, &change.resource_type);
+        match caller.look_up(&site, kind, &properties.value, &draft.inputs.tags, &recorder.secrets).await {
+            Ok(None) => {}
+            Ok(Some(Existing { physical_id, model })) => {
+                if let Some(holder) = claims.holder(recorder, kind.schema(), &physical_id, |_| true)? {
+                    let message =
+                        format!("{site} cannot be imported: {holder}; retain it and remove it there first");
+                    problems.push(Problem::general(recorder.secrets.mask(&message)));
+                }
+                let differences = towards_template(kind, &properties.value, &model);
+                prediction.turn_into_import(physical_id, differences);
+            }
+            Err(reason) => {
+                draft.warnings.push(format!("cannot tell whether {site} would be imported: {reason}"))
+            }
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(Error::Invalid(problems)) }
+}
+
+/// Whether a CREATE was begun for this logical id. What READ finds may then be its work, and no import.
+fn is_being_created(tree: &Tree, logical_id: &str) -> bool {
+    tree.instances().any(|(_, id, instance)| id == logical_id && instance.phase == Phase::Creating)
+}
+
+/// Adopts the resource that the wanted properties name, if it exists. It is not changed.
+pub(super) async fn import(
+    run: &mut Run<'_>,
+    site: &Site,
+    kind: &ResourceType,
+    wanted: &Wanted,
+) -> StepResult<Option<Provisioned>> {
+    let Run { caller, recorder, claims } = run;
+    let found = caller.look_up(site, kind, &wanted.properties, &wanted.tags, &recorder.secrets).await;
+    let Existing { physical_id, model } = match found {
+        Ok(Some(existing)) => existing,
+        Ok(None) => return Ok(None),
+        Err(reason) => return fail(format!("Unable to tell whether the resource exists: {reason}")),
+    };
+    recorder.report(site, Status::ImportInProgress, None)?;
+    let _lock = claims.lock().await?;
+    if let Some(holder) = claims.holder(recorder, kind.schema(), &physical_id, |_| true)? {
+        return fail(holder);
+    }
+
+    let reason = describe(&towards_template(kind, &wanted.properties, &model), &recorder.secrets);
+    let instance = Instance {
+        physical_id: Some(physical_id),
+        identifier: kind.schema().identifier_model(&model).unwrap_or_default(),
+        attributes: Some(model),
+        phase: Phase::Ready,
+        imported: true,
+        ..wanted.new_instance(site, Backing::Handler)
+    };
+    recorder.put(site, &instance);
+    recorder.save()?;
+    Ok(Some(Provisioned { instance, status: Some(Status::ImportComplete), reason }))
+}
+
+/// Where a resource is not as the template says, with the resource's value first and the template's second.
 fn towards_template(kind: &ResourceType, properties: &Value, actual: &Value) -> Vec<Difference> {
-    let mut differences = types::unmet(kind.schema(), properties, actual);
-    differences.iter_mut().for_each(|found| std::mem::swap(&mut found.before, &mut found.after));
+    let mut differences = Comparison::new(kind).unmet(properties, actual);
+    for difference in &mut differences {
+        std::mem::swap(&mut difference.before, &mut difference.after);
+    }
     differences
 }
 
-impl Run<'_> {
-    /// The resource that `properties` name, with its identifier filled in. The error is a reason.
-    pub(super) async fn look_up(
-        &self,
-        site: &Site,
-        kind: &ResourceType,
-        properties: &Value,
-        tags: &Tags,
-    ) -> Result<Option<(String, Value)>, String> {
-        let schema = kind.schema();
-        let Some(key) = types::lookup_key(schema, properties).filter(|key| !is_unknown(key)) else {
-            return Ok(None);
-        };
-        let Some(model) = self.read(site, kind, &key, tags).await? else { return Ok(None) };
-        let model = if schema.physical_id(&model).is_some() {
-            model
-        } else {
-            types::with_identifier(schema, &model, &types::typed(schema, &key))
-        };
-        let physical_id = schema
-            .physical_id(&model)
-            .ok_or("READ succeeded without the primary identifier; this is a handler bug")?;
-        Ok(Some((physical_id, model)))
+/// The reason for an import's event, if the resource differs from the template.
+fn describe(differences: &[Difference], secrets: &Secrets) -> Option<String> {
+    if differences.is_empty() {
+        return None;
     }
-
-    /// Turns additions into imports where READ finds the resource, and refuses those with an owner.
-    pub(crate) async fn predict_imports(&mut self, draft: &mut Draft) -> Result<(), Error> {
-        let mut problems = Vec::new();
-        for predicted in &mut draft.changes {
-            let change = &mut predicted.change;
-            let (Some(properties), Some(kind)) =
-                (&predicted.added, self.engine.types.get(&change.resource_type))
-            else {
-                continue;
-            };
-            let site = Site {
-                stack: self.journal.tree.root.clone(),
-                path: format!("{}/", change.stack_path),
-                id: change.logical_resource_id.clone(),
-                type_name: change.resource_type.clone(),
-            };
-            let started = self
-                .journal
-                .tree
-                .instances()
-                .find(|(_, id, instance)| **id == site.id && instance.phase == Phase::Creating);
-            if started.is_some() {
-                continue;
-            }
-            match self.look_up(&site, kind, properties, &draft.tags).await {
-                Ok(None) => {}
-                Ok(Some((physical_id, model))) => {
-                    if let Some(owner) = self.holder(kind, &physical_id, |_| true)? {
-                        let message = format!(
-                            "{site} cannot be imported: {owner}; retain it and remove it there first"
-                        );
-                        problems.push(Problem::general(self.evaluator.secrets.mask(&message)));
-                    }
-                    (change.action, change.physical_resource_id) = (ChangeAction::Import, Some(physical_id));
-                    predicted.add_differences(towards_template(kind, properties, &model));
-                }
-                Err(reason) => {
-                    draft.warnings.push(format!("cannot tell whether {site} would be imported: {reason}"))
-                }
-            }
-        }
-        if problems.is_empty() { Ok(()) } else { Err(Error::Invalid(problems)) }
-    }
-
-    /// Adopts the resource if this deployment imports and it exists. It is not changed.
-    pub(super) async fn import(&mut self, site: &Site, wanted: &Wanted) -> Step<Option<Provisioned>> {
-        if !self.import_existing || self.rolling_back {
-            return Ok(None);
-        }
-        let kind = self.kind(site)?;
-        let (physical_id, model) = match self.look_up(site, kind, &wanted.properties, &wanted.tags).await {
-            Ok(Some(found)) => found,
-            Ok(None) => return Ok(None),
-            Err(reason) => return fail(format!("Unable to tell whether the resource exists: {reason}")),
-        };
-        self.report(site, None, Status::ImportInProgress, None)?;
-        let _lock = self.lock_claims().await?;
-        if let Some(owner) = self.holder(kind, &physical_id, |_| true)? {
-            return fail(owner);
-        }
-        let secrets = &self.evaluator.secrets;
-        let show = |side: &Option<Value>| side.as_ref().map_or("absent".into(), |value| secrets.show(value));
-        let describe = |found: &Difference| {
-            format!("{} is {} and not {}", found.pointer, show(&found.before), show(&found.after))
-        };
-        let differences: Vec<_> =
-            towards_template(kind, &wanted.properties, &model).iter().map(describe).collect();
-        let reason = (!differences.is_empty())
-            .then(|| format!("The resource differs from the template: {}", differences.join("; ")));
-        let instance = Instance {
-            physical_id: Some(physical_id),
-            identifier: kind.schema().identifier_model(&model).unwrap_or_default(),
-            attributes: Some(model),
-            phase: Phase::Ready,
-            imported: true,
-            ..self.new_instance(site, Backing::Handler, wanted)
-        };
-        self.put(site, &instance);
-        self.save()?;
-        Ok(Some((instance, Some((Status::ImportComplete, reason)))))
-    }
+    let show = |side: &Option<Value>| side.as_ref().map_or("absent".into(), |value| secrets.show(value));
+    let sentences: Vec<String> = differences
+        .iter()
+        .map(|found| format!("{} is {} and not {}", found.pointer, show(&found.before), show(&found.after)))
+        .collect();
+    Some(format!("The resource differs from the template: {}", sentences.join("; ")))
 }

@@ -1,191 +1,205 @@
-//! Brings one resource of a handler's type in line with its properties.
+//! Brings one resource that has a handler in line with its template, as a state machine.
+//!
+//! ```text
+//! Inspect ─┬─> ResumeCreation ───────────────────────────────────────> Done
+//!          ├─> DiscardBroken ─┐
+//!          └──────────────────┴─> Choose ─┬─> Import ─┬─> Create ────> Done
+//!                                         │           └──────────────> Done
+//!                                         └─> Compare ─┬─────────────> Done
+//!                                                      ├─> Update ─┬─> Done
+//!                                                      └───────────┴─> Replace ─> Done
+//! ```
+//!
+//! No state is entered twice, and a failure in any of them ends the machine. The states themselves are not
+//! stored: it always starts at `Inspect`, and finds in the journal what an earlier command has left. So the
+//! same machine serves a deployment, its rollback, and the command after a kill.
 
-use serde_json::Value;
+use cfn_local::ResourceType;
 
-use super::calls::{Until, has_code, has_succeeded};
-use super::{Run, Site, Step, Stop, attempt, fail, new_token};
-use crate::Status;
-use crate::state::{Backing, Instance, Mutation, Phase, Placement, Policy, Tags};
+use super::create::{create, resume_creation};
+use super::failure::StepResult;
+use super::import::import;
+use super::parts::Run;
+use super::remove::dispose;
+use super::replace::replace;
+use super::update::{Updated, update};
+use super::wanted::{Provisioned, Statuses, Wanted};
+use crate::site::Site;
+use crate::state::{Backing, Instance, Mutation, Policy};
+use crate::status::Status;
 use crate::types::{self, Need};
 
-const REPLACING: &str =
-    "Requested update requires the creation of a new physical resource; hence creating one.";
-
-/// What a template asks of a resource.
-pub(super) struct Wanted {
-    pub properties: Value,
-    pub tags: Tags,
-    pub placement: Placement,
+/// What is to be done next.
+enum State {
+    /// See whether an earlier attempt has left the current instance half made or half deleted.
+    Inspect,
+    /// Finish its CREATE, which was for just what is wanted now.
+    ResumeCreation(Instance),
+    /// Get rid of it.
+    DiscardBroken(Instance),
+    /// Pick the instance to go on from: the current one, the one that it replaced, or none.
+    Choose,
+    /// There is none. Adopt a resource that exists, if the deployment imports.
+    Import,
+    Create,
+    /// Find what it takes to make this instance as wanted.
+    Compare {
+        instance: Instance,
+        is_reinstated: bool,
+    },
+    /// Call UPDATE. With [`Need::UpdateOrReplacement`] the handler may decline.
+    Update(Instance, Need),
+    Replace(Instance),
+    Done(Provisioned),
 }
 
-/// An instance as it is now, and the status and reason to report if anything was done.
-pub(super) type Provisioned = (Instance, Option<(Status, Option<String>)>);
+/// What stays the same while the machine runs.
+struct Machine<'m, 'e> {
+    run: &'m mut Run<'e>,
+    site: &'m Site,
+    kind: &'m ResourceType,
+    wanted: &'m Wanted,
+    may_import: bool,
+    /// How a creation is reported. To a stack that has had the resource before, it is an update.
+    creation: Statuses,
+}
 
-impl Run<'_> {
-    pub(super) fn new_instance(&self, site: &Site, backing: Backing, wanted: &Wanted) -> Instance {
-        Instance {
-            key: new_token(),
-            type_name: site.type_name.clone(),
-            backing,
-            physical_id: None,
-            identifier: Value::Null,
-            properties: wanted.properties.clone(),
-            tags: wanted.tags.clone(),
-            attributes: None,
-            phase: Phase::Creating,
-            unfinished: None,
-            placement: wanted.placement.clone(),
-            imported: false,
-            // Nothing undoes a rollback.
-            committed: self.rolling_back,
-        }
-    }
+pub(super) async fn provision(
+    run: &mut Run<'_>,
+    site: &Site,
+    kind: &ResourceType,
+    wanted: &Wanted,
+    may_import: bool,
+) -> StepResult<Provisioned> {
+    run.recorder.secrets.add_write_only(kind.schema(), &wanted.properties);
+    let held = run.recorder.held(site);
+    let was_deployed = held.replaced.is_some() || held.current.is_some_and(|current| current.committed);
+    let creation = if was_deployed || site.is_rollback() { Statuses::UPDATE } else { Statuses::CREATE };
 
-    pub(super) async fn provision(&mut self, site: &Site, wanted: &Wanted) -> Step<Provisioned> {
-        let kind = self.kind(site)?;
-        self.evaluator.secrets.add_write_only(kind.schema(), &wanted.properties);
-        let held = self.held(site);
-        let is_new =
-            held.replaced.is_none() && held.current.as_ref().is_none_or(|current| !current.committed);
-        let (begun, done) = match is_new && !self.rolling_back {
-            true => (Status::CreateInProgress, Status::CreateComplete),
-            false => (Status::UpdateInProgress, Status::UpdateComplete),
+    let mut machine = Machine { run, site, kind, wanted, may_import, creation };
+    let mut state = State::Inspect;
+    loop {
+        state = match state {
+            State::Inspect => machine.inspect(),
+            State::ResumeCreation(instance) => machine.resume_creation(instance).await?,
+            State::DiscardBroken(instance) => machine.discard_broken(instance).await?,
+            State::Choose => machine.choose()?,
+            State::Import => machine.import().await?,
+            State::Create => machine.create().await?,
+            State::Compare { instance, is_reinstated } => machine.compare(instance, is_reinstated),
+            State::Update(instance, need) => machine.update(instance, need).await?,
+            State::Replace(instance) => machine.replace(instance).await?,
+            State::Done(provisioned) => return Ok(provisioned),
         };
-        if let Some(broken) = held.current.filter(|current| !current.is_usable()) {
-            let is_same = broken.properties == wanted.properties && broken.tags == wanted.tags;
-            if is_same && broken.is_in_the_middle_of(Mutation::Create) && !self.rolling_back {
-                self.report(site, None, begun, Some("Resuming an interrupted creation"))?;
-                return Ok((self.resume_creation(site, broken).await?, Some((done, None))));
-            }
-            if self.rolling_back && held.replaced.is_some() {
-                self.edit(site, |resource| {
-                    let failed = resource.current.take();
-                    resource.retire(failed, Policy::Delete);
-                });
-            } else {
-                self.dispose(site, broken, false).await?;
-            }
-        }
-
-        let held = self.held(site);
-        let need = |instance: &Instance| types::need(kind, instance, &wanted.properties, &wanted.tags);
-        let will_not_do = held
-            .current
-            .as_ref()
-            .is_none_or(|current| self.rolling_back || need(current) == Need::Replacement);
-        let is_reinstated = held.replaced.is_some() && will_not_do;
-        if is_reinstated {
-            self.edit(site, |resource| {
-                let successor = std::mem::replace(&mut resource.current, resource.replaced.take());
-                resource.retire(successor, Policy::Delete);
-            });
-            self.report(
-                site,
-                None,
-                Status::UpdateInProgress,
-                Some("Returning to the resource that was replaced"),
-            )?;
-        }
-
-        let Some(mut current) = self.held(site).current else {
-            if let Some(imported) = self.import(site, wanted).await? {
-                return Ok(imported);
-            }
-            self.report(site, None, begun, None)?;
-            let instance = self.new_instance(site, Backing::Handler, wanted);
-            return Ok((self.create(site, instance).await?, Some((done, None))));
-        };
-        let updated = Some((Status::UpdateComplete, None));
-        match need(&current) {
-            Need::Nothing => return Ok((current, updated.filter(|_| is_reinstated))),
-            Need::Replacement => {}
-            need => {
-                if self.update(site, &mut current, wanted, need).await? {
-                    return Ok((current, updated));
-                }
-            }
-        }
-        Ok((self.replace(site, current, wanted).await?, updated))
     }
+}
 
-    /// Returns false if the handler asks for a replacement instead.
-    async fn update(
-        &mut self,
-        site: &Site,
-        instance: &mut Instance,
-        wanted: &Wanted,
-        need: Need,
-    ) -> Step<bool> {
-        self.report(site, None, Status::UpdateInProgress, None)?;
-        let target = Phase::Updating { properties: wanted.properties.clone(), tags: wanted.tags.clone() };
-        let untouched = instance.clone();
-        let before = match std::mem::replace(&mut instance.phase, target.clone()) {
-            // As in the service, undoing a failed update names the rejected properties as previous.
-            Phase::Updating { properties, tags } if untouched.phase != target => {
-                instance.unfinished = None;
-                (properties, tags)
-            }
-            _ => (instance.properties.clone(), instance.tags.clone()),
+impl Machine<'_, '_> {
+    fn inspect(&self) -> State {
+        let current = self.run.recorder.held(self.site).current;
+        let Some(broken) = current.filter(|current| !current.is_usable()) else {
+            return State::Choose;
         };
-        instance.attributes = None;
-        let outcome =
-            self.mutate(site, instance, Mutation::Update, Some(before), Until::Finished).await?.outcome;
-        if need == Need::UpdateOrReplacement && has_code(&outcome, "NotUpdatable") {
-            *instance = Instance { unfinished: None, ..untouched };
-            self.put(site, instance);
-            return Ok(false);
-        }
-        if has_succeeded(&outcome) {
-            (instance.properties, instance.tags, instance.phase) =
-                (wanted.properties.clone(), wanted.tags.clone(), Phase::Ready);
-        }
-        self.put(site, instance);
-        if !has_succeeded(&outcome) {
-            return fail(self.reason_of(&outcome));
-        }
-        self.save()?;
-        Ok(true)
-    }
-
-    /// Deletes a resource before its replacement is created.
-    async fn make_way(&mut self, site: &Site, old: Instance) -> Step<()> {
-        let is_borrowed = old.imported && !old.committed;
-        let Err(failure) = attempt(self.dispose(site, old.clone(), is_borrowed).await)? else {
-            return Ok(());
-        };
-        // A DELETE may fail after it has taken effect. The rollback must then create the resource again.
-        if self.read(site, self.kind(site)?, &old.identifier, &old.tags).await == Ok(None) {
-            self.edit(site, |resource| resource.forget(&old.key));
-        }
-        Err(Stop::Failed(failure))
-    }
-
-    async fn replace(&mut self, site: &Site, old: Instance, wanted: &Wanted) -> Step<Instance> {
-        let kind = self.kind(site)?;
-        let schema = kind.schema();
-        let policy = if old.committed { wanted.placement.replace_policy } else { Policy::Delete };
-        self.report(site, None, Status::UpdateInProgress, Some(REPLACING))?;
-        let new = self.new_instance(site, Backing::Handler, wanted);
-        // This is known before anything is deleted to make way.
-        if let Some(obstacle) = self.obstacle_to_name(site, &new)? {
-            return fail(obstacle);
-        }
-        if types::deletes_first(kind) && policy == Policy::Delete {
-            self.make_way(site, old).await?;
-        } else if let Some(name) =
-            types::requested_name(schema, &wanted.properties).filter(|name| old.is(&site.type_name, name))
-        {
-            return fail(format!(
-                "CloudFormation cannot update a stack when a custom-named resource requires \
-                 replacing. Rename {name} and update the stack again."
-            ));
+        let is_as_wanted = broken.properties == self.wanted.properties && broken.tags == self.wanted.tags;
+        if is_as_wanted && broken.is_in_the_middle_of(Mutation::Create) && !self.site.is_rollback() {
+            State::ResumeCreation(broken)
         } else {
-            let can_return = old.committed && !self.rolling_back;
-            self.edit(site, |resource| match resource.current.take() {
-                old if can_return => resource.replaced = old,
-                old => resource.retire(old, policy),
-            });
+            State::DiscardBroken(broken)
         }
-        self.create(site, new).await
+    }
+
+    async fn resume_creation(&mut self, instance: Instance) -> StepResult<State> {
+        self.run.recorder.report(self.site, self.creation.begun, Some("Resuming an interrupted creation"))?;
+        let instance = resume_creation(self.run, self.site, instance).await?;
+        Ok(State::Done(Provisioned::changed(instance, self.creation.done)))
+    }
+
+    async fn discard_broken(&mut self, broken: Instance) -> StepResult<State> {
+        let site = self.site;
+        let returns_to_predecessor = site.is_rollback() && self.run.recorder.held(site).replaced.is_some();
+        if returns_to_predecessor {
+            // It is in nobody's way, so it is left to the clean-up, where a failure does not fail the rollback.
+            self.run.recorder.edit(site.stack(), &site.id, |resource| {
+                let failed_replacement = resource.current.take();
+                resource.retire(failed_replacement, Policy::Delete);
+            });
+        } else {
+            let is_retained = false;
+            dispose(self.run, site, broken, is_retained).await?;
+        }
+        Ok(State::Choose)
+    }
+
+    fn choose(&mut self) -> StepResult<State> {
+        let site = self.site;
+        let held = self.run.recorder.held(site);
+        // A replacement that was never committed is not worth replacing again, nor keeping in a rollback.
+        let is_worth_keeping =
+            |current: &Instance| !site.is_rollback() && self.need(current) != Need::Replacement;
+        match (held.current, held.replaced) {
+            (None, None) => Ok(State::Import),
+            (Some(instance), None) => Ok(State::Compare { instance, is_reinstated: false }),
+            (Some(instance), Some(_)) if is_worth_keeping(&instance) => {
+                Ok(State::Compare { instance, is_reinstated: false })
+            }
+            (_, Some(predecessor)) => self.reinstate(predecessor),
+        }
+    }
+
+    /// Makes the replaced instance the current one again, and retires its replacement.
+    fn reinstate(&mut self, predecessor: Instance) -> StepResult<State> {
+        let site = self.site;
+        self.run.recorder.edit(site.stack(), &site.id, |resource| {
+            let replacement = resource.current.take();
+            resource.retire(replacement, Policy::Delete);
+            resource.current = resource.replaced.take();
+        });
+        let reason = "Returning to the resource that was replaced";
+        self.run.recorder.report(site, Status::UpdateInProgress, Some(reason))?;
+        Ok(State::Compare { instance: predecessor, is_reinstated: true })
+    }
+
+    async fn import(&mut self) -> StepResult<State> {
+        if self.may_import
+            && let Some(imported) = import(self.run, self.site, self.kind, self.wanted).await?
+        {
+            return Ok(State::Done(imported));
+        }
+        Ok(State::Create)
+    }
+
+    async fn create(&mut self) -> StepResult<State> {
+        self.run.recorder.report(self.site, self.creation.begun, None)?;
+        let instance = self.wanted.new_instance(self.site, Backing::Handler);
+        let instance = create(self.run, self.site, instance).await?;
+        Ok(State::Done(Provisioned::changed(instance, self.creation.done)))
+    }
+
+    fn compare(&self, instance: Instance, is_reinstated: bool) -> State {
+        match self.need(&instance) {
+            Need::Nothing if is_reinstated => {
+                State::Done(Provisioned::changed(instance, Status::UpdateComplete))
+            }
+            Need::Nothing => State::Done(Provisioned::unchanged(instance)),
+            need @ (Need::Update | Need::UpdateOrReplacement) => State::Update(instance, need),
+            Need::Replacement => State::Replace(instance),
+        }
+    }
+
+    async fn update(&mut self, instance: Instance, need: Need) -> StepResult<State> {
+        Ok(match update(self.run, self.site, instance, self.wanted, need).await? {
+            Updated::InPlace(instance) => State::Done(Provisioned::changed(instance, Status::UpdateComplete)),
+            Updated::Declined(instance) => State::Replace(instance),
+        })
+    }
+
+    async fn replace(&mut self, old: Instance) -> StepResult<State> {
+        let instance = replace(self.run, self.site, old, self.wanted).await?;
+        Ok(State::Done(Provisioned::changed(instance, Status::UpdateComplete)))
+    }
+
+    fn need(&self, instance: &Instance) -> Need {
+        let has_new_tags = instance.tags != self.wanted.tags;
+        types::need(self.kind, instance, &self.wanted.properties, has_new_tags)
     }
 }

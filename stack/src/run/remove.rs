@@ -1,165 +1,180 @@
-//! Deletes resources, dependants first.
+//! Takes resources out of a stack, dependants first.
+//!
+//! An instance leaves the books only when it is deleted, is found absent, or is named in an event as left in
+//! being. DELETE is never sent for a resource that another logical resource holds.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::calls::{Until, has_code, has_succeeded};
-use super::{Failure, Nested, Run, Site, Step, Stop, attempt, fail, nested_work};
-use crate::Status;
-use crate::state::{Backing, Instance, Mutation, Policy};
+use cfn_local::ErrorCode;
+
+use super::create::identify;
+use super::failure::{Failure, RecursiveStep, StepResult, catch, fail, recursive};
+use super::mutation::{Task, mutate};
+use super::parts::Run;
+use crate::site::{Place, Site};
+use crate::state::{Backing, Instance};
+use crate::status::Status;
 
 const UNFINISHED: &str = "Its CREATE did not finish, so a resource may be left behind";
 
-impl Run<'_> {
-    /// Takes an instance out of the stack: deletes it, unless it is retained or not ours.
-    pub(super) async fn dispose(
-        &mut self,
-        site: &Site,
-        mut instance: Instance,
-        is_retained: bool,
-    ) -> Step<()> {
+/// An instance that is to leave its stack.
+pub(super) struct Doomed {
+    pub logical_id: String,
+    pub instance: Instance,
+}
+
+/// What becomes of such an instance.
+enum Fate {
+    Delete,
+    /// Its CREATE made nothing, so there is nothing to delete.
+    NeverExisted,
+    /// It leaves the books, and the resource stays, or may.
+    LetGo {
+        reason: Option<String>,
+    },
+}
+
+/// Deletes a stack, with all that it holds.
+pub(super) fn delete_stack<'r>(
+    run: &'r mut Run,
+    place: &'r Place,
+    reason: Option<&'r str>,
+) -> RecursiveStep<'r> {
+    recursive(async move {
+        run.recorder.set_status(&place.stack, Status::DeleteInProgress, reason)?;
+        if let Err(failure) = catch(empty(run, place).await)? {
+            run.recorder.set_status(&place.stack, Status::DeleteFailed, Some(&failure.explanation()))?;
+            return Err(failure.into());
+        }
+        Ok(run.recorder.set_status(&place.stack, Status::DeleteComplete, None)?)
+    })
+}
+
+/// Disposes of all that a stack holds.
+pub(super) async fn empty(run: &mut Run<'_>, place: &Place) -> StepResult<()> {
+    let mut doomed = Vec::new();
+    for (id, resource) in run.recorder.stack(&place.stack).resources.clone() {
+        // A resource whose CREATE failed has a status and no instance. It gets a last status too.
+        if let Some(latest) = &resource.latest
+            && resource.is_empty()
+            && !matches!(latest.status, Status::DeleteComplete | Status::DeleteSkipped)
+        {
+            run.recorder.report(&place.site(&id, &latest.type_name), Status::DeleteComplete, None)?;
+        }
+        for instance in resource.instances() {
+            doomed.push(Doomed { logical_id: id.clone(), instance: instance.clone() });
+        }
+    }
+    sweep(run, place, doomed).await
+}
+
+/// Disposes of instances. A failure spares what that resource depends on, and no more.
+pub(super) async fn sweep(run: &mut Run<'_>, place: &Place, mut doomed: Vec<Doomed>) -> StepResult<()> {
+    // Within a pass, a dependant has the higher position. Across passes, what an earlier one placed can
+    // depend on what a later one placed, but not the reverse.
+    doomed.sort_by_key(|Doomed { instance, .. }| {
+        (instance.placement.pass, Reverse(instance.placement.position))
+    });
+
+    let mut spared_ids = BTreeSet::new();
+    let mut failed_ids = Vec::new();
+    let mut first_cause = None;
+    for Doomed { logical_id, instance } in doomed {
+        if spared_ids.contains(&logical_id) {
+            spared_ids.extend(instance.placement.depends_on);
+            continue;
+        }
+        let site = place.site(&logical_id, &instance.type_name);
+        if let Err(failure) = catch(dispose(run, &site, instance.clone(), instance.is_retained()).await)? {
+            let cause = run.recorder.report_failure(&site, Some(&instance), Status::DeleteFailed, failure)?;
+            first_cause.get_or_insert(cause);
+            failed_ids.push(logical_id);
+            spared_ids.extend(instance.placement.depends_on);
+        }
+    }
+    if failed_ids.is_empty() {
+        return Ok(());
+    }
+    let reason = format!("The following resource(s) failed to delete: [{}].", failed_ids.join(", "));
+    Err(Failure { reason, cause: first_cause }.into())
+}
+
+/// Takes one instance out of its stack. Its resource is deleted, unless it is retained or not ours.
+pub(super) async fn dispose(
+    run: &mut Run<'_>,
+    site: &Site,
+    mut instance: Instance,
+    is_retained: bool,
+) -> StepResult<()> {
+    let (status, reason) = match decide_fate(run, site, &mut instance, is_retained).await? {
+        Fate::Delete => {
+            run.recorder.report_about(site, Some(&instance), Status::DeleteInProgress, None)?;
+            delete(run, site, &mut instance).await?;
+            (Status::DeleteComplete, None)
+        }
+        Fate::NeverExisted => (Status::DeleteComplete, None),
+        Fate::LetGo { reason } => (Status::DeleteSkipped, reason),
+    };
+    run.recorder.forget(site, &instance);
+    Ok(run.recorder.report_about(site, Some(&instance), status, reason.as_deref())?)
+}
+
+async fn decide_fate(
+    run: &mut Run<'_>,
+    site: &Site,
+    instance: &mut Instance,
+    is_retained: bool,
+) -> StepResult<Fate> {
+    let unfinished = || Fate::LetGo { reason: Some(UNFINISHED.into()) };
+    // Only a retained resource gets this far without its handler.
+    let has_handler = run.caller.types.get(&site.type_name).is_some();
+    if instance.backing == Backing::Handler && has_handler {
         // Even a retained resource is identified, so that its event says what was left.
-        let mut leftover = None;
-        let has_handler = self.engine.types.contains_key(&site.type_name);
-        if instance.backing == Backing::Handler && has_handler {
-            leftover = match attempt(self.identify(site, &mut instance).await)? {
-                Ok(leftover) => leftover,
-                Err(_) if is_retained => Some(UNFINISHED.into()),
-                Err(failure) => return Err(Stop::Failed(failure)),
-            };
-        }
-        // Only an unfinished CREATE has no physical id. If it was given up, nobody has looked for it.
-        let was_not_sought = instance.unfinished.is_none() || !has_handler;
-        let is_given_up = is_retained && instance.physical_id.is_none() && was_not_sought;
-        let (status, reason) = if leftover.is_some() {
-            (Status::DeleteSkipped, leftover)
-        } else if is_given_up {
-            (Status::DeleteSkipped, Some(UNFINISHED.into()))
-        } else if instance.physical_id.is_none() {
-            (Status::DeleteComplete, None)
-        } else if is_retained {
-            (Status::DeleteSkipped, None)
-        } else if let Some(obstacle) = self.obstacle_to_deleting(site, &instance)? {
-            (Status::DeleteSkipped, Some(obstacle))
-        } else {
-            self.report(site, Some(&instance), Status::DeleteInProgress, None)?;
-            self.delete_instance(site, &mut instance).await?;
-            (Status::DeleteComplete, None)
-        };
-        self.edit(site, |resource| resource.forget(&instance.key));
-        Ok(self.report(site, Some(&instance), status, reason.as_deref())?)
-    }
-
-    async fn delete_instance(&mut self, site: &Site, instance: &mut Instance) -> Step<()> {
-        match instance.backing {
-            Backing::Mock => Ok(()),
-            Backing::Stack => {
-                let stack = instance.physical_id.clone().unwrap_or_default();
-                attempt(self.delete_stack(&stack, &site.inner_path(), None).await)?.map_err(|failure| {
-                    let reason = format!(
-                        "Embedded stack {stack} was not successfully deleted: {}",
-                        failure.explanation()
-                    );
-                    Stop::Failed(Failure { reason, ..failure })
-                })
-            }
-            Backing::Handler => {
-                let outcome =
-                    self.mutate(site, instance, Mutation::Delete, None, Until::Finished).await?.outcome;
-                if has_succeeded(&outcome) || has_code(&outcome, "NotFound") {
-                    return Ok(());
-                }
-                self.put(site, instance);
-                fail(self.reason_of(&outcome))
-            }
+        match catch(identify(run, site, instance).await)? {
+            Ok(None) => {}
+            Ok(leftover @ Some(_)) => return Ok(Fate::LetGo { reason: leftover }),
+            Err(_) if is_retained => return Ok(unfinished()),
+            Err(failure) => return Err(failure.into()),
         }
     }
 
-    /// Disposes of instances. A failure spares what that resource depends on, and no more.
-    pub(super) async fn sweep(
-        &mut self,
-        stack: &str,
-        path: &str,
-        mut doomed: Vec<(String, Instance)>,
-    ) -> Step<()> {
-        // What an earlier pass placed can depend on what a later one placed, but not the reverse.
-        doomed.sort_by_key(|(_, instance)| (instance.placement.pass, Reverse(instance.placement.position)));
-        let (mut spared, mut failed, mut cause) = (BTreeSet::new(), Vec::new(), None);
-        for (id, instance) in doomed {
-            let depends_on = instance.placement.depends_on.clone();
-            if !spared.contains(&id) {
-                let site = Site {
-                    stack: stack.into(),
-                    path: path.into(),
-                    id,
-                    type_name: instance.type_name.clone(),
-                };
-                let Err(failure) =
-                    attempt(self.dispose(&site, instance.clone(), instance.is_retained()).await)?
-                else {
-                    continue;
-                };
-                let reported = self.report_failure(&site, Some(&instance), Status::DeleteFailed, failure)?;
-                cause.get_or_insert(reported);
-                failed.push(site.id);
-            }
-            spared.extend(depends_on);
-        }
-        if failed.is_empty() {
-            return Ok(());
-        }
-        let reason = format!("The following resource(s) failed to delete: [{}].", failed.join(", "));
-        Err(Stop::Failed(Failure { reason, cause }))
+    // Only an instance whose CREATE did not finish has no physical id.
+    if instance.physical_id.is_none() {
+        // `--retain` gives the CREATE up, and then nobody has looked for its resource.
+        let was_sought = has_handler && instance.unfinished.is_some();
+        return Ok(if is_retained && !was_sought { unfinished() } else { Fate::NeverExisted });
     }
-
-    /// Marks all that these stacks hold for these logical ids as to be let go, with no further call.
-    /// This is only staged, so that it is saved in one step with the start of the deletion.
-    pub(super) fn retain(&mut self, resources: &[(String, String)]) {
-        for (stack, id) in resources {
-            self.journal.edit(stack, id, |resource| {
-                for instance in resource.instances_mut() {
-                    instance.placement.deletion_policy = Policy::Retain;
-                    instance.unfinished = None;
-                }
-            });
+    if is_retained {
+        return Ok(Fate::LetGo { reason: None });
+    }
+    if instance.backing == Backing::Handler {
+        let schema = run.kind(site)?.schema();
+        if let Some(obstacle) = run.claims.obstacle_to_deleting(&run.recorder, schema, instance)? {
+            return Ok(Fate::LetGo { reason: Some(obstacle) });
         }
     }
+    Ok(Fate::Delete)
+}
 
-    /// Disposes of all that a stack holds.
-    pub(super) async fn empty(&mut self, stack: &str, path: &str) -> Step<()> {
-        let mut doomed = Vec::new();
-        for (id, resource) in self.stack(stack).resources.clone() {
-            let is_gone = |status| matches!(status, Status::DeleteComplete | Status::DeleteSkipped);
-            let is_empty = resource.instances().next().is_none();
-            if let Some(latest) =
-                resource.latest.as_ref().filter(|latest| is_empty && !is_gone(latest.status))
-            {
-                let site = Site {
-                    stack: stack.into(),
-                    path: path.into(),
-                    id: id.clone(),
-                    type_name: latest.type_name.clone(),
-                };
-                self.report(&site, None, Status::DeleteComplete, None)?;
-            }
-            doomed.extend(resource.instances().map(|instance| (id.clone(), instance.clone())));
+async fn delete(run: &mut Run<'_>, site: &Site, instance: &mut Instance) -> StepResult<()> {
+    match instance.backing {
+        Backing::Mock => Ok(()),
+        Backing::Stack => {
+            let stack = instance.physical_id.as_deref().unwrap_or_default();
+            let place = site.place.nested(&site.id, stack);
+            let Err(failure) = catch(delete_stack(run, &place, None).await)? else { return Ok(()) };
+            let reason =
+                format!("Embedded stack {stack} was not successfully deleted: {}", failure.explanation());
+            Err(Failure { reason, cause: failure.cause }.into())
         }
-        self.sweep(stack, path, doomed).await
-    }
-
-    pub(super) fn delete_stack<'r>(
-        &'r mut self,
-        stack: &'r str,
-        path: &'r str,
-        reason: Option<&'r str>,
-    ) -> Nested<'r, ()> {
-        nested_work(async move {
-            self.set_status(stack, Status::DeleteInProgress, reason)?;
-            if let Err(failure) = attempt(self.empty(stack, path).await)? {
-                self.set_status(stack, Status::DeleteFailed, Some(&failure.explanation()))?;
-                return Err(Stop::Failed(failure));
+        Backing::Handler => {
+            let answer = mutate(run, site, instance, Task::Delete).await?.answer;
+            if answer.has_succeeded() || answer.failed_with(ErrorCode::NotFound) {
+                return Ok(());
             }
-            Ok(self.set_status(stack, Status::DeleteComplete, None)?)
-        })
+            run.recorder.put(site, instance);
+            fail(answer.reason())
+        }
     }
 }

@@ -1,12 +1,20 @@
-//! Which stack a physical resource belongs to.
+//! Finds who holds a physical resource, across all stacks of a store.
+//!
+//! Only stacks in the same region and account count, since identifiers are unique within those.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use cfn_schema::Schema;
 
-use super::{Instance, Journal, Mutation, Phase, Salvage, Store, Tree, home_of};
-use crate::{Error, Status};
+use super::journal::Journal;
+use super::resource::{Instance, Mutation, Phase};
+use super::salvage::Salvage;
+use super::store::Store;
+use super::tree::Tree;
+use crate::error::Error;
+use crate::stack_id::home_of;
+use crate::status::Status;
 
 /// An instance that stands for a given physical resource, or is about to.
 pub(crate) struct Holder<'t> {
@@ -33,7 +41,10 @@ impl Owners {
     pub fn refresh(&mut self, store: &Store, own: &Journal) -> Result<Vec<Error>, Error> {
         let mut earlier = std::mem::take(&mut self.others);
         let mut faults = Vec::new();
-        for path in store.files(|_| true)?.into_iter().filter(|path| *path != own.path) {
+        for path in store.journals()? {
+            if path == own.path {
+                continue;
+            }
             let mut other = earlier.remove(&path).unwrap_or_default();
             faults.extend(other.catch_up(&path));
             self.others.insert(path, other);
@@ -56,7 +67,7 @@ impl Owners {
         self.nearby(own)
             .flat_map(Tree::instances)
             .filter(move |(.., instance)| {
-                instance.is(&schema.type_name, physical_id) || is_creating_it(instance)
+                instance.stands_for(&schema.type_name, physical_id) || is_creating_it(instance)
             })
             .map(|(stack, logical_id, instance)| Holder { stack: &stack.id, logical_id, instance })
     }
@@ -71,6 +82,7 @@ impl Owners {
         })
     }
 
+    /// `own`, and the other trees in its region and account.
     fn nearby<'t>(&'t self, own: &'t Tree) -> impl Iterator<Item = &'t Tree> {
         let others = self.others.values().map(|other| &other.tree);
         others.filter(|tree| home_of(&tree.root) == home_of(&own.root)).chain([own])

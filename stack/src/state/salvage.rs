@@ -7,31 +7,36 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use serde::Deserialize;
-use serde_json::Value;
-
-use super::journal::{apply_line, whole_lines};
-use super::{Entry, Tree};
-use crate::Error;
+use super::format::{apply_line, readable_entries, whole_lines};
+use super::tree::{Entry, Tree};
+use crate::error::Error;
 
 /// A tree that may lack steps, and so is never written back.
 #[derive(Default)]
-pub(crate) struct Salvage {
+pub(super) struct Salvage {
     pub tree: Tree,
     /// How far the file has been read.
     bytes: u64,
     lines: usize,
-    is_faulty: bool,
+    /// Whether a fault of this file has been returned already.
+    has_reported: bool,
 }
 
 impl Salvage {
     /// Reads what was appended since the last call. Returns the file's first fault, once.
     pub fn catch_up(&mut self, path: &Path) -> Option<Error> {
-        let fault = self.read_on(path).unwrap_or_else(|error| Some(error.to_string()))?;
-        let was_faulty = std::mem::replace(&mut self.is_faulty, true);
-        (!was_faulty).then(|| Error::state(path, fault))
+        let fault = match self.read_on(path) {
+            Ok(first_fault) => first_fault?,
+            Err(error) => error.to_string(),
+        };
+        if self.has_reported {
+            return None;
+        }
+        self.has_reported = true;
+        Some(Error::state(path, fault))
     }
 
+    /// Applies the new lines, and returns what is wrong with the first that cannot be applied whole.
     fn read_on(&mut self, path: &Path) -> io::Result<Option<String>> {
         if path.metadata()?.len() == self.bytes {
             return Ok(None);
@@ -54,8 +59,7 @@ impl Salvage {
     }
 
     fn apply_readable_entries(&mut self, line: &[u8]) {
-        let entries: Vec<Value> = serde_json::from_slice(line).unwrap_or_default();
-        for entry in entries.iter().filter_map(|entry| Entry::deserialize(entry).ok()) {
+        for entry in readable_entries(line) {
             // The line that opened the stack may be the damaged one.
             if let Entry::Resource { stack, .. } = &entry
                 && !self.tree.stacks.contains_key(stack)

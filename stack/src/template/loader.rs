@@ -1,13 +1,17 @@
-//! Reads each template file once, so that a deployment runs what was checked.
+//! Reads template files, within limits of size and nesting.
+//!
+//! Each file is read once, so a deployment runs what was checked even if the file changes meanwhile.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cfn_local::Document;
 
-use super::{Template, size};
+use super::parsed::Template;
+use super::{parse, size};
 
 const MAX_BYTES: u64 = 1024 * 1024;
 const MAX_POINTER_BYTES: usize = 20_000_000;
@@ -15,43 +19,32 @@ const MAX_NESTING: usize = 100;
 
 /// Runs one level of nested stacks, on more call stack if little is left.
 pub(crate) fn with_room_to_recurse<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 20, 8 << 20, level)
+    const NEEDED_BYTES: usize = 1024 * 1024;
+    const ADDED_BYTES: usize = 8 * NEEDED_BYTES;
+    stacker::maybe_grow(NEEDED_BYTES, ADDED_BYTES, level)
 }
 
+/// The templates that one command has read. Its errors are messages for the user.
 #[derive(Default)]
 pub(crate) struct Loader {
+    /// By canonical path.
     templates: HashMap<PathBuf, Arc<Template>>,
 }
 
 impl Loader {
     pub fn load(&mut self, file: &Path) -> Result<Arc<Template>, String> {
-        let name = file.display().to_string();
-        let unreadable = |error| format!("{name}: {error}");
         // A pipe has no canonical path.
         let identity = file.canonicalize().unwrap_or_else(|_| file.into());
         if let Some(template) = self.templates.get(&identity) {
             return Ok(template.clone());
         }
-        let mut bytes = Vec::new();
-        std::fs::File::open(file)
-            .and_then(|open| open.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(unreadable)?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(format!("{name}: Template may not exceed {MAX_BYTES} bytes (1 MB) in size"));
-        }
-        let document = Document::from_reader(bytes.as_slice(), &name).map_err(|error| error.to_string())?;
-        if size::pointer_bytes(document.value(), 0) > MAX_POINTER_BYTES {
-            return Err(format!(
-                "{name}: the paths to all its values are longer than the limit of 20 MB together; \
-                 shorten the keys that have many values under them"
-            ));
-        }
-        let template = Arc::new(Template::from_document(document, file.into()));
+        let document = read_document(file)?;
+        let template = Arc::new(parse::from_document(document, file.into()));
         self.templates.insert(identity, template.clone());
         Ok(template)
     }
 
-    /// The template at a `TemplateURL` in the last of `ancestors`.
+    /// The template at a `TemplateURL` in the last of `ancestors`, which start with the root's template.
     pub fn load_nested(&mut self, ancestors: &[Arc<Template>], url: &str) -> Result<Arc<Template>, String> {
         let path = url.strip_prefix("file://").unwrap_or(url);
         if path.contains("://") {
@@ -69,4 +62,24 @@ impl Loader {
         }
         Ok(template)
     }
+}
+
+fn read_document(file: &Path) -> Result<Document, String> {
+    let name = file.display().to_string();
+    let mut bytes = Vec::new();
+    // One byte past the limit is enough to tell that a file is too large.
+    File::open(file)
+        .and_then(|open| open.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| format!("{name}: {error}"))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(format!("{name}: Template may not exceed {MAX_BYTES} bytes (1 MB) in size"));
+    }
+    let document = Document::from_reader(bytes.as_slice(), &name).map_err(|error| error.to_string())?;
+    if size::pointer_bytes(document.value(), 0) > MAX_POINTER_BYTES {
+        return Err(format!(
+            "{name}: the paths to all its values are longer than the limit of 20 MB together; \
+             shorten the keys that have many values under them"
+        ));
+    }
+    Ok(document)
 }

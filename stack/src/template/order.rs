@@ -1,56 +1,59 @@
 //! Dependency order, for resources and for conditions.
+//!
+//! The same needs always give the same order, so a template deploys the same way each time.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use cfn_schema::child_pointer;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
-use serde::{Deserialize, Serialize};
 
-/// The logical ids of a template as they were written, which its `Value` does not keep.
+use super::expression::Section;
+use super::flaw::Flaw;
+
+/// Sorts the indices of `names` so that each comes after those that it needs, and is otherwise in place.
 ///
-/// It is part of the state format. State that lacks it gives an empty one, which rearranges nothing.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct WrittenOrder(Vec<String>);
-
-/// Moving a resource within its template is no change to the stack, so all orders are equal.
-impl PartialEq for WrittenOrder {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl WrittenOrder {
-    pub(super) fn new(ids: &[&str]) -> Self {
-        Self(ids.iter().map(|id| (*id).to_owned()).collect())
+/// `needs` has a set of indices for each name. Each cycle is a flaw, and what is in or behind one comes last.
+pub(super) fn sort(
+    section: Section,
+    names: &[&String],
+    needs: &[BTreeSet<usize>],
+    flaws: &mut Vec<Flaw>,
+) -> Vec<usize> {
+    let mut graph = DiGraphMap::<usize, ()>::new();
+    for (node, needed) in needs.iter().enumerate() {
+        for first in needed {
+            graph.add_edge(*first, node, ());
+        }
     }
 
-    pub(super) fn arrange(&self, ids: &mut [&String]) {
-        let positions: HashMap<_, _> = self.0.iter().zip(0..).collect();
-        ids.sort_by_key(|id| positions.get(id));
-    }
-}
-
-/// Sorts the indices of `needs` so that each comes after those it needs, and is otherwise in place.
-/// Also returns each cycle. Whatever is in or behind a cycle comes last.
-pub(super) fn sort(needs: &[BTreeSet<usize>]) -> (Vec<usize>, Vec<Vec<usize>>) {
-    let edges =
-        needs.iter().enumerate().flat_map(|(node, needed)| needed.iter().map(move |first| (*first, node)));
-    let graph = DiGraphMap::<usize, ()>::from_edges(edges);
-    let mut waiting: Vec<_> = needs.iter().map(BTreeSet::len).collect();
-    let mut ready: BTreeSet<_> = (0..needs.len()).filter(|node| waiting[*node] == 0).collect();
+    let mut unmet_needs: Vec<usize> = needs.iter().map(BTreeSet::len).collect();
+    let mut ready: BTreeSet<usize> = (0..needs.len()).filter(|node| unmet_needs[*node] == 0).collect();
     let mut order = Vec::new();
     while let Some(node) = ready.pop_first() {
         order.push(node);
-        for next in graph.neighbors(node) {
-            waiting[next] -= 1;
-            if waiting[next] == 0 {
-                ready.insert(next);
+        for dependant in graph.neighbors(node) {
+            unmet_needs[dependant] -= 1;
+            if unmet_needs[dependant] == 0 {
+                ready.insert(dependant);
             }
         }
     }
-    order.extend((0..needs.len()).filter(|node| waiting[*node] > 0));
-    let mut cycles = kosaraju_scc(&graph);
-    cycles.retain(|group| group.len() > 1 || group.iter().any(|node| needs[*node].contains(node)));
-    cycles.iter_mut().for_each(|cycle| cycle.sort());
-    (order, cycles)
+    order.extend((0..needs.len()).filter(|node| unmet_needs[*node] > 0));
+
+    for mut group in kosaraju_scc(&graph) {
+        let is_cycle = group.len() > 1 || group.iter().any(|node| needs[*node].contains(node));
+        if is_cycle {
+            group.sort();
+            flaws.push(circular(section, names, &group));
+        }
+    }
+    order
+}
+
+fn circular(section: Section, names: &[&String], cycle: &[usize]) -> Flaw {
+    let section = format!("{section:?}");
+    let members: Vec<&str> = cycle.iter().map(|index| names[*index].as_str()).collect();
+    let message = format!("Circular dependency between {}: [{}]", section.to_lowercase(), members.join(", "));
+    Flaw::new(child_pointer(&format!("/{section}"), members[0]), message)
 }

@@ -1,4 +1,6 @@
 //! Measures what a value costs to work with, which can be far more than its text suggests.
+//!
+//! The figures are estimates. They serve limits that lie far above real use.
 
 use serde_json::Value;
 
@@ -17,9 +19,9 @@ pub(crate) fn weight(value: &Value) -> usize {
     size_of::<Value>() + content
 }
 
-/// About the length of all the pointers that checking `value` makes, if its own is `own_length` long.
+/// About the total length of the JSON pointers to everything in `value`, whose own is `own_length` long.
 ///
-/// Each repeats the keys above it, so one long key over many values makes this quadratic.
+/// The parser makes each of them. Each repeats the keys above it, so one long key over many values makes this quadratic.
 pub(super) fn pointer_bytes(value: &Value, own_length: usize) -> usize {
     let below = match value {
         Value::Array(items) => {

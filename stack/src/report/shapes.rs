@@ -1,15 +1,10 @@
-//! Stacks, resources and events as CloudFormation's API returns them, with secrets masked.
+//! The public descriptions of stacks, resources and events, in the shapes of CloudFormation's API.
 //!
-//! Times are RFC 3339, in UTC.
+//! They hold no secret. Times are RFC 3339, in UTC.
 
-use cfn_schema::MASK;
 use serde::Serialize;
 
-use crate::Status;
-use crate::secrets::Secrets;
-use crate::state::{EventState, StackState, Tree, name_of};
-use crate::template::is_no_echo;
-use crate::types::STACK_TYPE;
+use crate::status::Status;
 
 /// An item of `Stacks`, from `DescribeStacks`.
 #[derive(Clone, Debug, Serialize)]
@@ -181,102 +176,5 @@ impl StackResource {
             fields.retain(|key, _| !key.starts_with("Stack"));
         }
         summary
-    }
-}
-
-impl StackSummary {
-    pub(crate) fn new(tree: &Tree, stack: &StackState) -> Self {
-        let last = |status| {
-            let found =
-                stack.events.iter().rfind(|event| event.logical_id.is_none() && event.status == status);
-            found.map(|event| event.time.clone())
-        };
-        Self {
-            stack_id: stack.id.clone(),
-            stack_name: name_of(&stack.id).into(),
-            template_description: stack.definition.template["Description"]
-                .as_str()
-                .map(|text| tree.secrets.mask(text)),
-            creation_time: stack.created.clone(),
-            last_updated_time: last(Status::UpdateInProgress),
-            deletion_time: last(Status::DeleteComplete),
-            stack_status: stack.status,
-            stack_status_reason: stack.reason.as_ref().map(|reason| tree.secrets.mask_no_echo(reason)),
-            parent_id: stack.parent.clone(),
-            root_id: stack.parent.as_ref().map(|_| tree.root.clone()),
-        }
-    }
-}
-
-impl Stack {
-    pub(crate) fn new(tree: &Tree, stack: &StackState) -> Self {
-        let (summary, definition) = (StackSummary::new(tree, stack), &stack.definition);
-        let mask = |text: &String| tree.secrets.mask(text);
-        let parameters = definition.parameters.iter().map(|(key, value)| Parameter {
-            parameter_key: key.clone(),
-            parameter_value: if is_no_echo(&definition.template["Parameters"][key]) {
-                MASK.into()
-            } else {
-                mask(value)
-            },
-        });
-        let outputs = stack.outputs.iter().map(|output| Output {
-            output_key: output.key.clone(),
-            output_value: mask(&output.value),
-            description: output.description.as_ref().map(mask),
-            export_name: output.export.as_ref().map(mask),
-        });
-        Self {
-            stack_id: summary.stack_id,
-            stack_name: summary.stack_name,
-            description: summary.template_description,
-            parameters: parameters.collect(),
-            creation_time: summary.creation_time,
-            last_updated_time: summary.last_updated_time,
-            deletion_time: summary.deletion_time,
-            stack_status: summary.stack_status,
-            stack_status_reason: summary.stack_status_reason,
-            outputs: outputs.collect(),
-            tags: definition
-                .tags
-                .iter()
-                .map(|(key, value)| Tag { key: mask(key), value: mask(value) })
-                .collect(),
-            parent_id: summary.parent_id,
-            root_id: summary.root_id,
-        }
-    }
-}
-
-impl StackEvent {
-    pub(crate) fn new(secrets: &Secrets, stack_id: &str, event: &EventState) -> Self {
-        let physical_id = event.physical_id.as_deref().unwrap_or_default();
-        Self {
-            stack_id: stack_id.into(),
-            event_id: event.id.clone(),
-            stack_name: name_of(stack_id).into(),
-            logical_resource_id: event.logical_id.as_deref().unwrap_or(name_of(stack_id)).into(),
-            physical_resource_id: match event.type_name.as_str() {
-                STACK_TYPE => physical_id.into(),
-                _ => secrets.mask_no_echo(physical_id),
-            },
-            resource_type: event.type_name.clone(),
-            timestamp: event.time.clone(),
-            resource_status: event.status,
-            resource_status_reason: event.reason.as_ref().map(|reason| secrets.mask_no_echo(reason)),
-        }
-    }
-
-    pub(crate) fn into_resource(self) -> StackResource {
-        StackResource {
-            stack_name: self.stack_name,
-            stack_id: self.stack_id,
-            logical_resource_id: self.logical_resource_id,
-            physical_resource_id: Some(self.physical_resource_id).filter(|id| !id.is_empty()),
-            resource_type: self.resource_type,
-            last_updated_timestamp: self.timestamp,
-            resource_status: self.resource_status,
-            resource_status_reason: self.resource_status_reason,
-        }
     }
 }

@@ -1,0 +1,207 @@
+//! Calls handlers, and tries again after a passing fault.
+//!
+//! It writes nothing, so drift detection and planning can use it alone. Only NotFound is ever taken to mean
+//! that a resource is absent. Whatever a handler says has its secrets masked before it is passed on.
+
+use std::time::Duration;
+
+use cfn_local::{Action, ErrorCode, Event, Fault, Operation, ResourceType, Settings};
+use serde_json::Value;
+
+use crate::progress::{Observer, Progress};
+use crate::secrets::Secrets;
+use crate::site::Site;
+use crate::stack_id::home_of;
+use crate::tags::Tags;
+use crate::types::{Types, models};
+
+const MAX_RETRIES: u32 = 5;
+/// Each later wait is twice as long.
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+
+/// The way to the handlers, for one tree of stacks.
+pub(crate) struct Caller<'e> {
+    pub types: &'e Types,
+    /// With the region and the account of the tree.
+    pub settings: Settings,
+    observer: &'e Observer,
+}
+
+/// How one call ended: with an event from the handler, or without one.
+pub(crate) struct Answer(Result<Event, Fault>);
+
+/// An answer, and whether the same call is to be made again.
+pub(crate) struct Attempt {
+    pub answer: Answer,
+    /// How long to wait before the retry. `None` if the answer stands.
+    pub retry_after: Option<Duration>,
+}
+
+/// Counts the retries in a row of one operation.
+#[derive(Default)]
+pub(crate) struct Retries(u32);
+
+/// A resource that READ has found.
+pub(crate) struct Existing {
+    pub physical_id: String,
+    /// It has the primary identifier.
+    pub model: Value,
+}
+
+impl Answer {
+    pub fn event(&self) -> Option<&Event> {
+        self.0.as_ref().ok()
+    }
+
+    /// The event, if it is IN_PROGRESS.
+    pub fn in_progress(&self) -> Option<&Event> {
+        self.event().filter(|event| event.status() == cfn_local::Status::InProgress)
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.event().is_some_and(|event| event.status() == cfn_local::Status::Success)
+    }
+
+    pub fn failed_with(&self, code: ErrorCode) -> bool {
+        self.event().is_some_and(|event| event.failed_with(code))
+    }
+
+    /// Whether the handler could not even be started, and so cannot have done anything.
+    pub fn never_started(&self) -> bool {
+        matches!(self.0, Err(Fault::Start(_)))
+    }
+
+    /// The reason for a failed status, in the service's words.
+    pub fn reason(&self) -> String {
+        match &self.0 {
+            Ok(event) => format!(
+                "Resource handler returned message: \"{}\" (HandlerErrorCode: {})",
+                event.message().unwrap_or("null"),
+                event.error_code().unwrap_or("InternalFailure")
+            ),
+            Err(fault) => fault.to_string(),
+        }
+    }
+}
+
+impl Retries {
+    /// The wait before the next retry, unless they are used up.
+    fn next_backoff(&mut self) -> Option<Duration> {
+        if self.0 >= MAX_RETRIES {
+            return None;
+        }
+        let backoff = FIRST_BACKOFF * 2u32.pow(self.0);
+        self.0 += 1;
+        Some(backoff)
+    }
+}
+
+impl<'e> Caller<'e> {
+    /// A stack stays where it was created, so the root's id overrides the region and account of `settings`.
+    pub fn new(types: &'e Types, settings: &Settings, observer: &'e Observer, root_id: &str) -> Self {
+        let home = home_of(root_id);
+        let mut settings = settings.clone();
+        settings.region = home.region.into();
+        settings.account_id = home.account.into();
+        Self { types, settings, observer }
+    }
+
+    /// Adds what every request carries and a handler might repeat: credentials and type configurations.
+    pub fn add_secrets_of_requests(&self, secrets: &mut Secrets) {
+        for kind in self.types.all() {
+            secrets.add_without_storing(&kind.secrets(&self.settings));
+        }
+    }
+
+    /// Makes one call of an operation from [`operation`].
+    pub async fn call(
+        &self,
+        site: &Site,
+        kind: &ResourceType,
+        operation: &mut Operation,
+        retries: &mut Retries,
+        secrets: &Secrets,
+    ) -> Attempt {
+        let call = operation.call(kind, &self.settings).await;
+        let answer = Answer(call.outcome);
+        if answer.event().is_some_and(Event::is_retriable)
+            && let Some(backoff) = retries.next_backoff()
+        {
+            let warning = format!("{site}: trying {} again after: {}", operation.action(), answer.reason());
+            self.observer.warn(secrets, &warning);
+            return Attempt { answer, retry_after: Some(backoff) };
+        }
+        *retries = Retries::default();
+
+        let has_failed = !answer.has_succeeded() && answer.in_progress().is_none();
+        // NotFound is often the answer that was hoped for, and its log would only be noise.
+        if has_failed && !answer.failed_with(ErrorCode::NotFound) && !call.log.is_empty() {
+            self.observer.notify(Progress::Log(&call.log));
+        }
+        Attempt { answer, retry_after: None }
+    }
+
+    /// READ with nothing but an identifier. `Ok(None)` is NotFound, and the error is a reason.
+    pub async fn read(
+        &self,
+        site: &Site,
+        kind: &ResourceType,
+        identifier: &Value,
+        tags: &Tags,
+        secrets: &Secrets,
+    ) -> Result<Option<Value>, String> {
+        let mut read =
+            operation(site, Action::Read, identifier.clone(), secrets).stack_tags(tags.clone(), Tags::new());
+        let mut retries = Retries::default();
+        let answer = loop {
+            let attempt = self.call(site, kind, &mut read, &mut retries, secrets).await;
+            match attempt.retry_after {
+                Some(backoff) => self.settings.pause(backoff).await,
+                None => break attempt.answer,
+            }
+        };
+        if answer.failed_with(ErrorCode::NotFound) {
+            return Ok(None);
+        }
+        if !answer.has_succeeded() {
+            return Err(answer.reason());
+        }
+        let Some(model) = answer.event().and_then(Event::model).filter(|model| model.is_object()) else {
+            return Err("READ succeeded without a model; this is a handler bug".into());
+        };
+        let mut model = models::typed(kind.schema(), model);
+        kind.schema().strip_write_only(&mut model);
+        Ok(Some(model))
+    }
+
+    /// Finds the resource that a template's properties name. The error is a reason.
+    ///
+    /// `Ok(None)` if READ answers NotFound, and also if the properties have no whole identifier.
+    pub async fn look_up(
+        &self,
+        site: &Site,
+        kind: &ResourceType,
+        properties: &Value,
+        tags: &Tags,
+        secrets: &Secrets,
+    ) -> Result<Option<Existing>, String> {
+        let schema = kind.schema();
+        let Some(key) = models::lookup_key(schema, properties) else { return Ok(None) };
+        let Some(mut model) = self.read(site, kind, &key, tags, secrets).await? else { return Ok(None) };
+        if schema.physical_id(&model).is_none() {
+            model = models::with_identifier(schema, &model, &models::typed(schema, &key));
+        }
+        match schema.physical_id(&model) {
+            Some(physical_id) => Ok(Some(Existing { physical_id, model })),
+            None => Err("READ succeeded without the primary identifier; this is a handler bug".into()),
+        }
+    }
+}
+
+/// An operation on the resource at `site`, which masks the stack's secrets in all that the handler says.
+pub(crate) fn operation(site: &Site, action: Action, model: Value, secrets: &Secrets) -> Operation {
+    Operation::new(action, model)
+        .in_stack(site.stack(), &site.id)
+        .rollback(site.is_rollback())
+        .masking(secrets.masker())
+}

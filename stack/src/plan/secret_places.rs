@@ -1,0 +1,32 @@
+//! Decides which values of a template are secret: NoEcho parameters, write-only properties, and what it
+//! passes to a NoEcho parameter of a nested stack.
+
+use crate::template::{Sources, Template, no_echo_parameters};
+use crate::types::{Backer, Types};
+
+/// A parameter that is NoEcho in a nested stack, which makes what the parent passes to it a secret.
+pub(super) struct PassedSecret {
+    /// The logical id of the nested stack.
+    pub nested_id: String,
+    pub parameter: String,
+}
+
+/// The JSON pointers of all that a template has written for a secret value.
+pub(super) fn secret_places(template: &Template, types: &Types, passed: &[PassedSecret]) -> Vec<String> {
+    let mut sources = Sources::new(template);
+    for name in no_echo_parameters(&template.value) {
+        sources.add_parameter(name);
+    }
+    for (id, declared) in &template.resources {
+        // A mock is ignored here: the password in the template is no less real for not being used today.
+        if let Some(Backer::Handler(kind)) = types.backer(&declared.type_name, None) {
+            for path in &kind.schema().write_only {
+                sources.add_property(id, path.segments());
+            }
+        }
+    }
+    for PassedSecret { nested_id, parameter } in passed {
+        sources.add_property(nested_id, &["Parameters".into(), parameter.clone()]);
+    }
+    sources.into_pointers()
+}

@@ -1,0 +1,117 @@
+//! Keeps each physical resource in the hands of one logical resource, across all stacks of a store.
+//!
+//! Every question is answered from the journals as they are at that moment, since other commands may be
+//! running. An obstacle is a sentence for the user that names the holder.
+
+use std::fs::File;
+use std::time::Duration;
+
+use cfn_schema::Schema;
+
+use super::recorder::Recorder;
+use crate::error::Error;
+use crate::site::Site;
+use crate::state::{Holder, Instance, Owners, Phase, Store};
+use crate::types::models;
+
+/// No stack can have this name. Earlier releases take the same lock for their imports.
+const CLAIM_LOCK: &str = "_import";
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+/// What one command knows of the other stacks in its store. `own` is always that command's recorder.
+pub(super) struct Claims<'e> {
+    store: &'e Store,
+    owners: Owners,
+}
+
+impl<'e> Claims<'e> {
+    pub fn new(store: &'e Store) -> Self {
+        Self { store, owners: Owners::default() }
+    }
+
+    /// Hold this from asking who has a resource until it is saved as ours, or two stacks could both find
+    /// it free.
+    pub async fn lock(&self) -> Result<File, Error> {
+        loop {
+            match self.store.try_lock(CLAIM_LOCK)? {
+                Some(lock) => return Ok(lock),
+                None => tokio::time::sleep(LOCK_POLL_INTERVAL).await,
+            }
+        }
+    }
+
+    /// Says where the resource already exists, if it has a holder for which `counts` is true.
+    pub fn holder(
+        &mut self,
+        own: &Recorder,
+        schema: &Schema,
+        physical_id: &str,
+        counts: impl Fn(&Holder) -> bool,
+    ) -> Result<Option<String>, Error> {
+        for fault in self.owners.refresh(self.store, own.journal())? {
+            own.warn(&format!("another stack's resources are only known in part: {fault}"));
+        }
+        let found = self.owners.holders(own.tree(), schema, physical_id).find(counts);
+        Ok(found.map(|Holder { stack, logical_id, .. }| {
+            format!("{physical_id} already exists in stack {stack} as {logical_id}")
+        }))
+    }
+
+    /// Whether some stack has ever left this resource in being, as of the last call of `holder`.
+    pub fn was_let_go(&self, own: &Recorder, type_name: &str, physical_id: &str) -> bool {
+        self.owners.was_let_go(own.tree(), type_name, physical_id)
+    }
+
+    /// Why the resource at `site` cannot have this identifier.
+    ///
+    /// Its own predecessors are no obstacle: the service may give a replacement the same identifier,
+    /// and the clean-up then spares it.
+    pub fn obstacle_to_creating(
+        &mut self,
+        own: &Recorder,
+        schema: &Schema,
+        site: &Site,
+        physical_id: &str,
+    ) -> Result<Option<String>, Error> {
+        let counts = |holder: &Holder| {
+            let is_elsewhere = holder.stack != site.stack() || holder.logical_id != site.id;
+            holder.is_certain() && is_elsewhere
+        };
+        let holder = self.holder(own, schema, physical_id, counts)?;
+        Ok(holder.map(|holder| format!("{holder} (AlreadyExists)")))
+    }
+
+    /// Why an instance cannot have the name that its properties ask for, if they give one.
+    ///
+    /// No CREATE is sent for such a name: a handler that overwrites would change the holder's resource
+    /// before we could tell.
+    pub fn obstacle_to_name(
+        &mut self,
+        own: &Recorder,
+        schema: &Schema,
+        site: &Site,
+        instance: &Instance,
+    ) -> Result<Option<String>, Error> {
+        match models::requested_name(schema, &instance.properties) {
+            Some(name) => self.obstacle_to_creating(own, schema, site, &name),
+            None => Ok(None),
+        }
+    }
+
+    /// Says who else holds the same physical resource, which deleting would take from them.
+    pub fn obstacle_to_deleting(
+        &mut self,
+        own: &Recorder,
+        schema: &Schema,
+        instance: &Instance,
+    ) -> Result<Option<String>, Error> {
+        let Some(physical_id) = &instance.physical_id else { return Ok(None) };
+        // A failed CREATE may only have echoed the name that it was given, so it yields to any claim.
+        let has_failed = instance.phase == Phase::Creating;
+        let counts = |holder: &Holder| {
+            let is_another = holder.instance.key != instance.key;
+            is_another && (has_failed || holder.instance.is_usable())
+        };
+        self.holder(own, schema, physical_id, counts)
+    }
+}

@@ -1,0 +1,75 @@
+//! The two ways in which a step can go wrong, which must never be confused.
+//!
+//! A [`Failure`] is a resource's or a template's, and the stack reacts to it, as by rolling back. An error
+//! of the stored state ends the command at once, since nothing may be done that cannot be written down.
+
+use std::pin::Pin;
+
+use crate::error::Error;
+use crate::template::with_room_to_recurse;
+
+pub(super) type StepResult<T> = Result<T, StepError>;
+
+/// Why a step did not succeed.
+pub(super) enum StepError {
+    Failed(Failure),
+    State(Error),
+}
+
+/// Something that a stack could not do.
+pub(super) struct Failure {
+    /// For the status of whatever is next to fail because of it.
+    pub reason: String,
+    /// The innermost failure, with its place, once that has an event.
+    pub cause: Option<String>,
+}
+
+impl Failure {
+    /// What went wrong first.
+    pub fn first_cause(&self) -> &str {
+        self.cause.as_ref().unwrap_or(&self.reason)
+    }
+
+    /// The reason for a stack's status. The service gives no cause there, and users have to search for it.
+    pub fn explanation(&self) -> String {
+        match &self.cause {
+            Some(cause) => format!("{} {cause}", self.reason),
+            None => self.reason.clone(),
+        }
+    }
+}
+
+impl From<Error> for StepError {
+    fn from(error: Error) -> Self {
+        Self::State(error)
+    }
+}
+
+impl From<Failure> for StepError {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+/// Fails for a reason that has no deeper cause.
+pub(super) fn fail<T>(reason: impl Into<String>) -> StepResult<T> {
+    Err(Failure { reason: reason.into(), cause: None }.into())
+}
+
+/// Separates the two, so that `catch(result)?` passes on an error of the state and leaves a failure to handle.
+pub(super) fn catch<T>(result: StepResult<T>) -> Result<Result<T, Failure>, Error> {
+    match result {
+        Ok(value) => Ok(Ok(value)),
+        Err(StepError::Failed(failure)) => Ok(Err(failure)),
+        Err(StepError::State(error)) => Err(error),
+    }
+}
+
+/// A step that may contain itself, through a nested stack.
+pub(super) type RecursiveStep<'r> = Pin<Box<dyn Future<Output = StepResult<()>> + Send + 'r>>;
+
+/// Boxes such a step. Polling it goes through every level above it, so it gets more call stack when needed.
+pub(super) fn recursive<'r>(step: impl Future<Output = StepResult<()>> + Send + 'r) -> RecursiveStep<'r> {
+    let mut step = Box::pin(step);
+    Box::pin(std::future::poll_fn(move |context| with_room_to_recurse(|| step.as_mut().poll(context))))
+}

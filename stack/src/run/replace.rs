@@ -1,0 +1,73 @@
+//! Replaces a resource with a new one.
+//!
+//! The old one stays until the update is committed, so that a rollback can return to it. It goes first only
+//! if its schema says that two cannot exist at once, and no policy retains it.
+
+use super::create::{create, obstacle_to_name};
+use super::failure::{StepResult, catch, fail};
+use super::parts::Run;
+use super::remove::dispose;
+use super::wanted::Wanted;
+use crate::site::Site;
+use crate::state::{Backing, Instance, Policy};
+use crate::status::Status;
+use crate::types::models;
+
+const REPLACING: &str =
+    "Requested update requires the creation of a new physical resource; hence creating one.";
+
+/// Returns the new instance. `old` is the current one.
+pub(super) async fn replace(
+    run: &mut Run<'_>,
+    site: &Site,
+    old: Instance,
+    wanted: &Wanted,
+) -> StepResult<Instance> {
+    let kind = run.kind(site)?;
+    run.recorder.report(site, Status::UpdateInProgress, Some(REPLACING))?;
+    let new = wanted.new_instance(site, Backing::Handler);
+    // `create` checks this too, but by then the old one may have been deleted to make way.
+    if let Some(obstacle) = obstacle_to_name(run, site, &new)? {
+        return fail(obstacle);
+    }
+
+    // `UpdateReplacePolicy` protects only what a successful deployment has made.
+    let policy = if old.committed { wanted.placement.replace_policy } else { Policy::Delete };
+    if kind.provider().deletes_before_replacing() && policy == Policy::Delete {
+        make_way(run, site, old).await?;
+        return create(run, site, new).await;
+    }
+
+    if let Some(name) = models::requested_name(kind.schema(), &wanted.properties)
+        && old.stands_for(&site.type_name, &name)
+    {
+        return fail(format!(
+            "CloudFormation cannot update a stack when a custom-named resource requires \
+             replacing. Rename {name} and update the stack again."
+        ));
+    }
+    let may_be_returned_to = old.committed && !site.is_rollback();
+    run.recorder.edit(site.stack(), &site.id, |resource| {
+        let predecessor = resource.current.take();
+        if may_be_returned_to {
+            resource.replaced = predecessor;
+        } else {
+            resource.retire(predecessor, policy);
+        }
+    });
+    create(run, site, new).await
+}
+
+/// Deletes a resource before its replacement is created.
+async fn make_way(run: &mut Run<'_>, site: &Site, old: Instance) -> StepResult<()> {
+    let Err(failure) = catch(dispose(run, site, old.clone(), old.is_borrowed()).await)? else {
+        return Ok(());
+    };
+    // A DELETE may fail after it has taken effect. The rollback must then create the resource again.
+    let found =
+        run.caller.read(site, run.kind(site)?, &old.identifier, &old.tags, &run.recorder.secrets).await;
+    if found == Ok(None) {
+        run.recorder.forget(site, &old);
+    }
+    Err(failure.into())
+}

@@ -1,0 +1,74 @@
+//! The lines of a journal file: a version line, then a JSON array of entries for each step.
+//!
+//! A line counts once its newline is there, so a kill leaves either all of a step or none of it.
+//!
+//! A version line may also stand later in the file, and holds from there on. That is how a later release adds
+//! entries to an older file in a way that this one refuses clearly.
+
+mod convert;
+mod v1;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::tree::{Entry, Tree};
+
+/// The version that this release writes, and the highest that it reads.
+const VERSION: u64 = 1;
+
+/// The first line of a new file.
+pub(super) fn version_line() -> String {
+    format!("{}\n", json!({ "version": VERSION }))
+}
+
+/// The line for one step.
+pub(super) fn step_line(entries: Vec<Entry>) -> serde_json::Result<String> {
+    let stored: Vec<v1::Entry> = entries.into_iter().map(Into::into).collect();
+    Ok(serde_json::to_string(&stored)? + "\n")
+}
+
+/// Each line with its newline. A last line without one was cut off, and is left out.
+pub(super) fn whole_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"))
+}
+
+/// Takes in the line with this number, or says why the file cannot be read past it.
+pub(super) fn apply_line(tree: &mut Tree, number: usize, line: &[u8]) -> Result<(), String> {
+    if number == 1 || line.starts_with(b"{") {
+        return check_version(number, line);
+    }
+    let mut reader = serde_json::Deserializer::from_slice(line);
+    // An entry wraps a value in a few more levels, so one that was just within the limit is past it here.
+    reader.disable_recursion_limit();
+    let entries = Vec::<v1::Entry>::deserialize(&mut reader).map_err(|_| damaged(number))?;
+    for entry in entries {
+        tree.apply(entry.into()).ok_or_else(|| damaged(number))?;
+    }
+    Ok(())
+}
+
+/// The entries that can be understood in a line that [`apply_line`] has refused.
+pub(super) fn readable_entries(line: &[u8]) -> Vec<Entry> {
+    let entries: Vec<Value> = serde_json::from_slice(line).unwrap_or_default();
+    entries.iter().filter_map(|entry| v1::Entry::deserialize(entry).ok()).map(Into::into).collect()
+}
+
+fn check_version(number: usize, line: &[u8]) -> Result<(), String> {
+    let header: Value = serde_json::from_slice(line).map_err(|_| damaged(number))?;
+    let version = header["version"].as_u64().ok_or_else(|| damaged(number))?;
+    if version > VERSION {
+        return Err(format!(
+            "from line {number} on, this state has version {version}, and this release reads up to \
+             version {VERSION}; use a newer cargo-cfn"
+        ));
+    }
+    Ok(())
+}
+
+/// Stands in for serde's own message, which could quote a secret.
+fn damaged(number: usize) -> String {
+    format!(
+        "line {number} is damaged, or is from a newer cargo-cfn. Use that, restore the file, or remove \
+         it to forget the stack"
+    )
+}

@@ -1,0 +1,137 @@
+//! Version 1 of the stored entries, exactly as they are written.
+//!
+//! Users have files in this format, so no name or type here may change. A field may be added if it has a
+//! default and an older release can safely overlook it. Anything else needs a new version.
+//!
+//! Each type has a namesake in memory, which documents its fields.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+// A status is stored in the service's spelling, which the public type is bound to as well.
+use crate::status::Status;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Entry {
+    Opened { stack: String, parent: Option<String>, time: String },
+    Defined { stack: String, definition: Definition },
+    Outputs { stack: String, outputs: Vec<OutputState> },
+    Committed { stack: String },
+    Event { stack: String, event: EventState },
+    Resource { stack: String, id: String, resource: Option<Box<Resource>> },
+    Secret { text: String, secrecy: Secrecy },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Definition {
+    pub template: Value,
+    /// The first release did not write it.
+    #[serde(default)]
+    pub order: Vec<String>,
+    pub parameters: BTreeMap<String, String>,
+    pub given: BTreeSet<String>,
+    pub tags: BTreeMap<String, String>,
+    pub mocks: BTreeMap<String, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct OutputState {
+    pub key: String,
+    pub value: String,
+    pub description: Option<String>,
+    pub export: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct EventState {
+    pub id: String,
+    pub time: String,
+    pub logical_id: Option<String>,
+    pub type_name: String,
+    pub physical_id: Option<String>,
+    pub status: Status,
+    pub reason: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Resource {
+    pub latest: Option<EventState>,
+    pub current: Option<Instance>,
+    pub replaced: Option<Instance>,
+    pub retired: Vec<Instance>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Instance {
+    pub key: String,
+    pub type_name: String,
+    pub backing: Backing,
+    pub physical_id: Option<String>,
+    pub identifier: Value,
+    pub properties: Value,
+    pub tags: BTreeMap<String, String>,
+    pub attributes: Option<Value>,
+    pub phase: Phase,
+    pub unfinished: Option<Unfinished>,
+    pub placement: Placement,
+    pub imported: bool,
+    pub committed: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Backing {
+    Handler,
+    Mock,
+    Stack,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Phase {
+    Creating,
+    Ready,
+    Updating { properties: Value, tags: BTreeMap<String, String> },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Unfinished {
+    pub mutation: Mutation,
+    pub token: String,
+    pub model: Option<Value>,
+    pub context: Option<Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Mutation {
+    Create,
+    Update,
+    Delete,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Placement {
+    pub depends_on: BTreeSet<String>,
+    pub pass: usize,
+    pub position: usize,
+    pub deletion_policy: Policy,
+    pub replace_policy: Policy,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Policy {
+    Delete,
+    Retain,
+    RetainExceptOnCreate,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Secrecy {
+    NoEcho,
+    WriteOnly,
+}

@@ -1,0 +1,225 @@
+//! What a stack holds for one logical id.
+//!
+//! A logical [`Resource`] can stand for several physical ones at once, such as during a replacement. Each of
+//! those is an [`Instance`]. It is here from before its CREATE is sent until it is deleted or let go.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::status::Status;
+use crate::tags::Tags;
+
+/// A logical id, and the physical resources that the stack holds for it.
+#[derive(Clone, Default)]
+pub(crate) struct Resource {
+    /// The event that gives the resource its status.
+    pub latest: Option<EventState>,
+    /// The one that the template means.
+    pub current: Option<Instance>,
+    /// The one that `current` replaces. It is kept until the update is committed, for a rollback to return to.
+    pub replaced: Option<Instance>,
+    /// Those that wait for the clean-up.
+    pub retired: Vec<Instance>,
+}
+
+/// One physical resource.
+#[derive(Clone)]
+pub(crate) struct Instance {
+    /// Tells instances apart before they have a physical id. It is also the token of the CREATE.
+    pub key: String,
+    pub type_name: String,
+    pub backing: Backing,
+    /// What `Ref` gives: the primary identifier as text, or the id of a nested stack.
+    pub physical_id: Option<String>,
+    /// A model with only the primary identifier; null until that is known.
+    pub identifier: Value,
+    /// The evaluated properties. For a mock, its values.
+    pub properties: Value,
+    /// The stack's tags at the last CREATE or UPDATE.
+    pub tags: Tags,
+    /// The result of READ, if `Fn::GetAtt` needed one since the last change.
+    pub attributes: Option<Value>,
+    pub phase: Phase,
+    /// The operation that was started and has not been seen to end.
+    pub unfinished: Option<Unfinished>,
+    pub placement: Placement,
+    /// Whether it was adopted instead of created.
+    pub imported: bool,
+    /// Whether a deployment with this instance in it has succeeded.
+    pub committed: bool,
+}
+
+/// What kind of thing an instance is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Backing {
+    /// A resource that a handler makes.
+    Handler,
+    /// Only the values that the user gave for it.
+    Mock,
+    /// A nested stack.
+    Stack,
+}
+
+/// How far an instance has come.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Phase {
+    /// CREATE has not succeeded.
+    Creating,
+    /// It has the instance's properties.
+    Ready,
+    /// An UPDATE to these values has not succeeded, and may have taken effect in part.
+    Updating { properties: Value, tags: Tags },
+}
+
+/// An operation that changes a resource.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mutation {
+    Create,
+    Update,
+    Delete,
+}
+
+/// What the next command needs in order to take up an operation.
+#[derive(Clone)]
+pub(crate) struct Unfinished {
+    pub mutation: Mutation,
+    /// The idempotency token, which every call of the operation repeats.
+    pub token: String,
+    /// The latest model that came with IN_PROGRESS.
+    pub model: Option<Value>,
+    /// The callback context of the last IN_PROGRESS.
+    pub context: Option<Value>,
+}
+
+/// What a template says about a resource besides its properties.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Placement {
+    /// The logical ids that must exist before it, and outlive it.
+    pub depends_on: BTreeSet<String>,
+    /// Which pass over a template placed it last. A later pass has a higher number.
+    pub pass: usize,
+    /// Its place in that pass's dependency order.
+    pub position: usize,
+    pub deletion_policy: Policy,
+    pub replace_policy: Policy,
+}
+
+/// A `DeletionPolicy` or an `UpdateReplacePolicy`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Policy {
+    #[default]
+    Delete,
+    Retain,
+    RetainExceptOnCreate,
+}
+
+/// A change of status, with nothing masked.
+#[derive(Clone)]
+pub(crate) struct EventState {
+    pub id: String,
+    pub time: String,
+    /// `None` for an event of the stack itself.
+    pub logical_id: Option<String>,
+    pub type_name: String,
+    pub physical_id: Option<String>,
+    pub status: Status,
+    pub reason: Option<String>,
+}
+
+impl Resource {
+    pub fn instances(&self) -> impl Iterator<Item = &Instance> {
+        self.current.iter().chain(&self.replaced).chain(&self.retired)
+    }
+
+    pub fn instances_mut(&mut self) -> impl Iterator<Item = &mut Instance> {
+        self.current.iter_mut().chain(&mut self.replaced).chain(&mut self.retired)
+    }
+
+    /// Whether no physical resource is left.
+    pub fn is_empty(&self) -> bool {
+        self.instances().next().is_none()
+    }
+
+    /// Whether a clean-up has something to delete here, or an empty entry to remove.
+    pub fn is_untidy(&self) -> bool {
+        !self.retired.is_empty() || self.is_empty()
+    }
+
+    /// The status of its latest event.
+    pub fn status(&self) -> Option<Status> {
+        self.latest.as_ref().map(|event| event.status)
+    }
+
+    /// Stores a changed instance where it is, or a new one as the current.
+    pub fn put(&mut self, instance: &Instance) {
+        let mut predecessors = self.replaced.iter_mut().chain(&mut self.retired);
+        match predecessors.find(|held| held.key == instance.key) {
+            Some(held) => held.clone_from(instance),
+            None => self.current = Some(instance.clone()),
+        }
+    }
+
+    /// Takes an instance off the books, wherever it is.
+    pub fn forget(&mut self, key: &str) {
+        self.current.take_if(|held| held.key == key);
+        self.replaced.take_if(|held| held.key == key);
+        self.retired.retain(|held| held.key != key);
+    }
+
+    /// Hands an instance to the clean-up, which will treat it by `policy`.
+    pub fn retire(&mut self, instance: Option<Instance>, policy: Policy) {
+        if let Some(mut instance) = instance {
+            instance.placement.deletion_policy = policy;
+            self.retired.push(instance);
+        }
+    }
+}
+
+impl Instance {
+    pub fn is_in_the_middle_of(&self, mutation: Mutation) -> bool {
+        self.unfinished.as_ref().is_some_and(|unfinished| unfinished.mutation == mutation)
+    }
+
+    /// Whether its unfinished operation has answered IN_PROGRESS, with a model or a context to go on from.
+    pub fn has_had_in_progress(&self) -> bool {
+        self.unfinished.as_ref().is_some_and(|call| call.model.is_some() || call.context.is_some())
+    }
+
+    /// Whether the resource is known to exist whole.
+    pub fn is_usable(&self) -> bool {
+        self.phase != Phase::Creating && !self.is_in_the_middle_of(Mutation::Delete)
+    }
+
+    /// Whether it was imported by a deployment that has not succeeded, and so is not ours to delete.
+    pub fn is_borrowed(&self) -> bool {
+        self.imported && !self.committed
+    }
+
+    /// Whether it outlives its removal from the stack.
+    pub fn is_retained(&self) -> bool {
+        match self.placement.deletion_policy {
+            Policy::Delete => self.is_borrowed(),
+            Policy::Retain => true,
+            Policy::RetainExceptOnCreate => self.imported || self.committed,
+        }
+    }
+
+    /// Whether this is the real resource of that type and physical id. A mock never is.
+    pub fn stands_for(&self, type_name: &str, physical_id: &str) -> bool {
+        self.backing != Backing::Mock
+            && self.physical_id.as_deref() == Some(physical_id)
+            && self.type_name == type_name
+    }
+}
+
+impl Policy {
+    /// As a template spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Delete => "Delete",
+            Self::Retain => "Retain",
+            Self::RetainExceptOnCreate => "RetainExceptOnCreate",
+        }
+    }
+}

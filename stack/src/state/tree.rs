@@ -1,0 +1,195 @@
+//! A root stack with its nested stacks, and the entries that change it.
+//!
+//! The same [`Tree::apply`] serves a running command and the reading of a journal, so a tree that is read
+//! back equals the one that was saved.
+
+use std::collections::BTreeMap;
+
+use super::definition::Definition;
+use super::resource::{Backing, EventState, Instance, Resource};
+use crate::secrets::{Secrecy, Secrets};
+use crate::stack_id::{home_of, name_of};
+use crate::status::Status;
+
+/// A root stack and all that were ever nested in it.
+#[derive(Default)]
+pub(crate) struct Tree {
+    /// The root's id. A new root has one before it is among `stacks`.
+    pub root: String,
+    /// By id, deleted ones included.
+    pub stacks: BTreeMap<String, StackState>,
+    /// The secrets that are stored.
+    pub secrets: Secrets,
+}
+
+/// One stack, with nothing masked.
+pub(crate) struct StackState {
+    pub id: String,
+    pub parent: Option<String>,
+    /// The time at which it was opened.
+    pub created: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    /// What the stack is, or is on its way to.
+    pub definition: Definition,
+    /// What a rollback returns to; `None` until a deployment has succeeded.
+    pub deployed: Option<Definition>,
+    pub outputs: Vec<OutputState>,
+    /// By logical id.
+    pub resources: BTreeMap<String, Resource>,
+    /// Oldest first.
+    pub events: Vec<EventState>,
+}
+
+/// An evaluated output, with nothing masked.
+#[derive(Clone)]
+pub(crate) struct OutputState {
+    pub key: String,
+    pub value: String,
+    pub description: Option<String>,
+    pub export: Option<String>,
+}
+
+/// Names a logical resource anywhere in a tree.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ResourceKey {
+    /// The id of its stack.
+    pub stack: String,
+    pub logical_id: String,
+}
+
+/// One change to a tree. `stack` is always a stack's id.
+#[derive(Clone)]
+pub(crate) enum Entry {
+    /// There is a new stack. The first one is the root.
+    Opened { stack: String, parent: Option<String>, time: String },
+    /// A stack starts on its way to a definition.
+    Defined { stack: String, definition: Definition },
+    /// A stack has these outputs.
+    Outputs { stack: String, outputs: Vec<OutputState> },
+    /// A stack's definition becomes the one that a rollback returns to.
+    Committed { stack: String },
+    /// A stack, or one of its resources, has a new status.
+    Event { stack: String, event: EventState },
+    /// This is all that a stack holds for a logical id. `None` removes the id.
+    Resource { stack: String, id: String, resource: Option<Box<Resource>> },
+    /// A text is to be masked.
+    Secret { text: String, secrecy: Secrecy },
+}
+
+impl Tree {
+    /// Makes a change. Returns `None`, and changes nothing, if its stack was never opened.
+    pub(super) fn apply(&mut self, entry: Entry) -> Option<()> {
+        match entry {
+            Entry::Opened { stack, parent, time } => self.open(stack, parent, time),
+            Entry::Defined { stack, definition } => self.stacks.get_mut(&stack)?.definition = definition,
+            Entry::Outputs { stack, outputs } => self.stacks.get_mut(&stack)?.outputs = outputs,
+            Entry::Committed { stack } => {
+                let stack = self.stacks.get_mut(&stack)?;
+                stack.deployed = Some(stack.definition.clone());
+            }
+            Entry::Event { stack, event } => self.stacks.get_mut(&stack)?.add_event(event),
+            Entry::Resource { stack, id, resource: Some(resource) } => {
+                self.stacks.get_mut(&stack)?.resources.insert(id, *resource);
+            }
+            Entry::Resource { stack, id, resource: None } => {
+                self.stacks.get_mut(&stack)?.resources.remove(&id);
+            }
+            Entry::Secret { text, secrecy } => self.secrets.restore(text, secrecy),
+        }
+        Some(())
+    }
+
+    fn open(&mut self, id: String, parent: Option<String>, created: String) {
+        if self.stacks.is_empty() {
+            self.root.clone_from(&id);
+            // They are in every ARN, which a write-only property with the same value must not garble.
+            let home = home_of(&id);
+            self.secrets.leave_open(home.region);
+            self.secrets.leave_open(home.account);
+        }
+        let stack = StackState {
+            id: id.clone(),
+            parent,
+            created,
+            status: Status::CreateInProgress,
+            reason: None,
+            definition: Definition::default(),
+            deployed: None,
+            outputs: Vec::new(),
+            resources: BTreeMap::new(),
+            events: Vec::new(),
+        };
+        self.stacks.insert(id, stack);
+    }
+
+    /// The root, unless it is new.
+    pub fn root_stack(&self) -> Option<&StackState> {
+        self.stacks.get(&self.root)
+    }
+
+    /// The stack with this id, or the one with this name that is not deleted.
+    pub fn find(&self, name_or_id: &str) -> Option<&StackState> {
+        if let Some(stack) = self.stacks.get(name_or_id) {
+            return Some(stack);
+        }
+        self.stacks
+            .values()
+            .find(|stack| name_of(&stack.id) == name_or_id && stack.status != Status::DeleteComplete)
+    }
+
+    /// The stack that an instance stands for, if it is a nested one.
+    pub fn nested(&self, instance: &Instance) -> Option<&StackState> {
+        if instance.backing != Backing::Stack {
+            return None;
+        }
+        self.stacks.get(instance.physical_id.as_ref()?)
+    }
+
+    /// The resource at a path such as `Db` or `Nested/Db`, starting from `stack`.
+    pub fn locate<'t>(&'t self, mut stack: &'t StackState, mut path: &str) -> Option<ResourceKey> {
+        while let Some((outer, inner)) = path.split_once('/') {
+            let resource = stack.resources.get(outer)?;
+            stack = resource.instances().find_map(|instance| self.nested(instance))?;
+            path = inner;
+        }
+        if !stack.resources.contains_key(path) {
+            return None;
+        }
+        Some(ResourceKey { stack: stack.id.clone(), logical_id: path.to_owned() })
+    }
+
+    /// Each instance, with its stack and its logical id.
+    pub fn instances(&self) -> impl Iterator<Item = (&StackState, &String, &Instance)> {
+        self.stacks
+            .values()
+            .flat_map(|stack| stack.instances().map(move |(id, instance)| (stack, id, instance)))
+    }
+}
+
+impl StackState {
+    fn add_event(&mut self, event: EventState) {
+        if event.logical_id.is_none() {
+            self.status = event.status;
+            self.reason.clone_from(&event.reason);
+        }
+        self.events.push(event);
+    }
+
+    /// Each instance, with its logical id.
+    pub fn instances(&self) -> impl Iterator<Item = (&String, &Instance)> {
+        self.resources
+            .iter()
+            .flat_map(|(id, resource)| resource.instances().map(move |instance| (id, instance)))
+    }
+
+    /// The instance that the template means by a logical id.
+    pub fn current(&self, id: &str) -> Option<&Instance> {
+        self.resources.get(id)?.current.as_ref()
+    }
+
+    /// The last event that gave the stack itself one of these statuses.
+    pub fn last_event(&self, statuses: &[Status]) -> Option<&EventState> {
+        self.events.iter().rfind(|event| event.logical_id.is_none() && statuses.contains(&event.status))
+    }
+}

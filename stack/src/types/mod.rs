@@ -1,0 +1,10 @@
+//! The resource types that an engine has handlers for, and what their schemas mean for a stack.
+//!
+//! The planner and the run both ask here, so a deployment does what its plan said.
+
+pub(crate) mod models;
+mod need;
+mod registry;
+
+pub(crate) use need::{Need, follows_stack_tags, need};
+pub(crate) use registry::{Backer, Types};

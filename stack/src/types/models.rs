@@ -1,0 +1,46 @@
+//! Takes identifiers out of resource models and puts them in, as a schema says.
+
+use cfn_schema::{OnViolation, PropertyPath, Schema};
+use serde_json::{Value, json};
+
+/// A model with the schema's scalar types, in which `"8"` and `8` compare equal.
+pub(crate) fn typed(schema: &Schema, model: &Value) -> Value {
+    let mut model = model.clone();
+    schema.recast(schema.model, &mut model, OnViolation::Keep);
+    model
+}
+
+/// The physical id that a template's properties ask for, if they have the whole identifier.
+pub(crate) fn requested_name(schema: &Schema, properties: &Value) -> Option<String> {
+    schema.physical_id(&typed(schema, properties))
+}
+
+/// A model for READ with only the primary identifier of `properties`, or else an additional one.
+pub(crate) fn lookup_key(schema: &Schema, properties: &Value) -> Option<Value> {
+    let mut identifiers = std::iter::once(&schema.primary_identifier).chain(&schema.additional_identifiers);
+    identifiers.find_map(|paths| {
+        let mut key = json!({});
+        for path in paths {
+            path.set(&mut key, path.get(properties)?.clone());
+        }
+        schema.is_identified(&key).then_some(key)
+    })
+}
+
+/// `properties`, with the primary identifier that the model `identifier` has.
+pub(crate) fn with_identifier(schema: &Schema, properties: &Value, identifier: &Value) -> Value {
+    let mut model = properties.clone();
+    for path in &schema.primary_identifier {
+        if let Some(part) = path.get(identifier) {
+            path.set(&mut model, part.clone());
+        }
+    }
+    model
+}
+
+/// Whether `Fn::GetAtt` can ask for `name`: a read-only property, or a dotted path into one.
+pub(crate) fn has_attribute(schema: &Schema, name: &str) -> bool {
+    let path = PropertyPath::new(&name.replace('.', "/"));
+    let is_read_only = schema.read_only.iter().any(|known| path.segments().starts_with(known.segments()));
+    is_read_only && schema.shape_at(&path).is_some()
+}
