@@ -9,11 +9,13 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Result, Value};
 
-use super::node::{Content, Node, number_or_string};
+use super::node::{Content, Entry, Node, number_or_string};
 
 pub(super) fn read(text: &str) -> Result<Node> {
-    // Raw values are only skimmed. This parse limits the depth, and has the better errors.
+    // serde_json only skims a raw value. A full parse comes first, since it limits the depth and has the
+    // better errors.
     serde_json::from_str::<Value>(text)?;
+
     let root = serde_json::from_str(text)?;
     let mut reader = Reader { unread: text, line: 1 };
     let line = reader.line_of(root);
@@ -23,11 +25,13 @@ pub(super) fn read(text: &str) -> Result<Node> {
 struct Reader<'t> {
     /// The text from the last value whose line was asked for.
     unread: &'t str,
+    /// The line on which `unread` starts.
     line: usize,
 }
 
 impl<'t> Reader<'t> {
-    /// Must be asked in the order of the text.
+    /// The line on which `raw` starts. Lines are counted only forwards, so values must come in the order of
+    /// the text.
     fn line_of(&mut self, raw: &'t RawValue) -> usize {
         let distance = raw.get().as_ptr().addr() - self.unread.as_ptr().addr();
         let (passed, unread) = self.unread.split_at(distance);
@@ -60,7 +64,9 @@ impl<'t> Reader<'t> {
         let mut entries = Vec::new();
         for (key, value) in serde_json::from_str::<Entries>(text)?.0 {
             let line = self.line_of(key);
-            entries.push((serde_json::from_str(key.get())?, self.node(value, line)?));
+            let key = serde_json::from_str(key.get())?;
+            let node = self.node(value, line)?;
+            entries.push(Entry { key, node });
         }
         Ok(Content::object(entries))
     }

@@ -1,7 +1,10 @@
 //! Reads the JSON and YAML that people write: properties, configurations and templates.
 //!
-//! A file has one parser, `json` or `yaml`. Both build the tree of `node`.
+//! A file is read by `json` or, if it is not JSON, by `yaml`. Both build the tree of `node`. Size, depth and
+//! aliases are limited, so that no file can exhaust the memory or the stack.
 
+mod duplicates;
+mod extent;
 mod json;
 mod node;
 mod yaml;
@@ -14,6 +17,8 @@ use serde_json::Value;
 use node::Node;
 
 const MAX_BYTES: u64 = 10_000_000;
+/// Editors on Windows put this before UTF-8 text.
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// Why a file could not be read. The message names the file and, where there is one, the line.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -28,9 +33,20 @@ pub struct DocumentError(String);
 ///
 /// JSON may nest 127 levels deep and YAML 100. A file's aliases may stand for 1 MB of memory for each
 /// KB of its text, at least 4 MB and at most 64.
+///
+/// ```
+/// use cfn_local::Document;
+/// use serde_json::json;
+///
+/// let document = Document::from_reader("Version: 1.10\nName: !Ref Shelf".as_bytes(), "shelf.yaml")?;
+/// assert_eq!(document.value(), &json!({ "Version": "1.10", "Name": { "Ref": "Shelf" } }));
+/// assert_eq!(document.line("/Name"), Some(2));
+/// # Ok::<(), cfn_local::DocumentError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Document {
     value: Value,
+    /// The content as it was written, for lines and the order of keys.
     root: Node,
     duplicates: Vec<(String, usize)>,
 }
@@ -46,19 +62,22 @@ impl Document {
     /// Reads a stream. `name` stands for it in errors; if it ends in `.json`, only JSON is accepted.
     pub fn from_reader(reader: impl Read, name: &str) -> Result<Self, DocumentError> {
         let fail = |reason: String| DocumentError(format!("{name}: {reason}"));
+
         let mut bytes = Vec::new();
         reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| fail(error.to_string()))?;
         if bytes.len() as u64 > MAX_BYTES {
             return Err(fail("larger than the limit of 10 MB".into()));
         }
+
         let text = str::from_utf8(&bytes).map_err(|error| fail(format!("{error}; save it as UTF-8")))?;
-        let text = text.trim_start_matches('\u{feff}');
+        let text = text.trim_start_matches(BYTE_ORDER_MARK);
+
         let root = match json::read(text) {
             Ok(root) => root,
             Err(error) if name.ends_with(".json") => return Err(fail(format!("not valid JSON: {error}"))),
             Err(_) => yaml::read(text).map_err(fail)?,
         };
-        Ok(Self { value: root.to_value(), duplicates: root.duplicates(), root })
+        Ok(Self { value: root.to_value(), duplicates: duplicates::find(&root), root })
     }
 
     /// The content. Of a repeated key it holds the last value.
@@ -90,10 +109,19 @@ impl Document {
 
     /// The keys of the object at a JSON pointer, in the order of the file. Anything else has none.
     pub fn keys(&self, pointer: &str) -> Vec<&str> {
-        let node = segments(pointer).and_then(|mut segments| {
-            segments.try_fold(&self.root, |node, segment| node.resolved().child(segment))
-        });
-        node.map(|node| node.resolved().keys()).unwrap_or_default()
+        match self.node_at(pointer) {
+            Some(node) => node.keys(),
+            None => Vec::new(),
+        }
+    }
+
+    /// The node at a JSON pointer, with aliases followed.
+    fn node_at(&self, pointer: &str) -> Option<&Node> {
+        let mut node = self.root.resolved();
+        for segment in segments(pointer)? {
+            node = node.child(segment)?.resolved();
+        }
+        Some(node)
     }
 
     /// The pointer and line of each key that repeats an earlier one, up to the first hundred.
@@ -102,8 +130,9 @@ impl Document {
     }
 }
 
-/// `None` if `pointer` is not a JSON pointer.
+/// The segments of a JSON pointer, still escaped. `None` if it is not one.
 fn segments(pointer: &str) -> Option<impl Iterator<Item = &str>> {
     let mut parts = pointer.split('/');
-    (parts.next() == Some("")).then_some(parts)
+    let before_first_slash = parts.next()?;
+    if before_first_slash.is_empty() { Some(parts) } else { None }
 }

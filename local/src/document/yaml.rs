@@ -1,4 +1,7 @@
 //! Reads YAML as CloudFormation does, from saphyr's events.
+//!
+//! Short tags become their long forms, and `yes`, `no`, `on` and `off` are booleans. Depth and the expansion
+//! of aliases are checked while reading, so the tree that comes out is always safe to turn into a value.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,16 +9,19 @@ use std::sync::Arc;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 use serde_json::Value;
 
-use super::node::{Content, Extent, Node, number_or_string};
+use super::extent::Extent;
+use super::node::{Content, Entry, Node, number_or_string};
 
 const MAX_DEPTH: usize = 100;
 const MEGABYTE: usize = 1_000_000;
+/// saphyr's anchor id for a node without an anchor.
+const NO_ANCHOR: usize = 0;
 
 /// The memory that all aliases together may stand for. A few lines can make it astronomical, while a
 /// long template may well repeat its tags for each resource.
 fn alias_limit(text: &str) -> usize {
     let megabytes = text.len() / 1_000;
-    // The most is several times what a template of CloudFormation's largest size takes.
+    // 64 MB is several times what the largest template that CloudFormation accepts takes in memory.
     megabytes.clamp(4, 64) * MEGABYTE
 }
 
@@ -23,6 +29,7 @@ pub(super) fn read(text: &str) -> Result<Node, String> {
     let parser = Parser::new_from_str(text);
     let mut reader =
         Reader { parser, anchors: HashMap::new(), alias_bytes: 0, alias_limit: alias_limit(text) };
+
     let mut root = None;
     loop {
         match reader.next()? {
@@ -31,9 +38,13 @@ pub(super) fn read(text: &str) -> Result<Node, String> {
             (event, line) => {
                 let (node, _) = reader.node(event, line, 0)?;
                 let is_empty = matches!(node.content, Content::Scalar(Value::Null));
-                if !is_empty && root.replace(node).is_some() {
+                if is_empty {
+                    continue;
+                }
+                if root.is_some() {
                     return Err(format!("a second YAML document starts at line {line}"));
                 }
+                root = Some(node);
             }
         }
     }
@@ -42,7 +53,9 @@ pub(super) fn read(text: &str) -> Result<Node, String> {
 
 struct Reader<'t> {
     parser: Parser<'t, StrInput<'t>>,
+    /// The anchored nodes that have been read to their end, by anchor id.
     anchors: HashMap<usize, (Arc<Node>, Extent)>,
+    /// The memory that the aliases so far stand for.
     alias_bytes: usize,
     alias_limit: usize,
 }
@@ -58,9 +71,12 @@ impl<'t> Reader<'t> {
     /// The next event, and its line.
     fn next(&mut self) -> Result<(Event<'t>, usize), String> {
         let event = self.parser.next().ok_or("the text ends too early")?;
-        event.map(|(event, span)| (event, span.start.line())).map_err(|error| {
-            format!("not valid JSON or YAML: {} at line {}", error.info(), error.marker().line())
-        })
+        match event {
+            Ok((event, span)) => Ok((event, span.start.line())),
+            Err(error) => {
+                Err(format!("not valid JSON or YAML: {} at line {}", error.info(), error.marker().line()))
+            }
+        }
     }
 
     /// Reads the node that starts with `event`.
@@ -70,8 +86,9 @@ impl<'t> Reader<'t> {
             Event::Scalar(_, _, anchor, tag)
             | Event::SequenceStart(anchor, tag)
             | Event::MappingStart(anchor, tag) => (*anchor, tag.clone()),
-            _ => (0, None),
+            _ => (NO_ANCHOR, None),
         };
+
         let (content, mut extent) = match event {
             Event::Scalar(text, ScalarStyle::Plain, ..) if tag.is_none() => scalar(plain_value(&text)),
             Event::Scalar(text, ..) => scalar(text.into_owned().into()),
@@ -81,21 +98,26 @@ impl<'t> Reader<'t> {
             _ => return Err(format!("unexpected YAML at line {line}")),
         };
         let mut node = Node { line, content };
+
+        // `!Ref Name` stands for the object `{ "Ref": "Name" }`.
         if let Some(function) = tag.as_deref().and_then(function_name) {
-            let argument = std::mem::replace(&mut extent, Extent::OBJECT);
-            extent.add_entry(&function, argument);
-            node = Node { line, content: Content::object(vec![(function, node)]) };
+            let argument_extent = std::mem::replace(&mut extent, Extent::OBJECT);
+            extent.add_entry(&function, argument_extent);
+            node = Node { line, content: Content::object(vec![Entry { key: function, node }]) };
         }
-        if anchor != 0 {
+
+        if anchor != NO_ANCHOR {
             self.anchors.insert(anchor, (Arc::new(node.clone()), extent));
         }
         Ok((node, extent))
     }
 
     fn alias(&mut self, anchor: usize, line: usize, depth: usize) -> Result<(Content, Extent), String> {
+        // saphyr refuses an unknown anchor, so one that is missing here belongs to an enclosing node.
         let anchored = self.anchors.get(&anchor).cloned();
         let (node, extent) = anchored.ok_or_else(|| format!("the alias at line {line} refers to itself"))?;
         check_depth(depth + extent.levels, line)?;
+
         self.alias_bytes += extent.bytes;
         if self.alias_bytes > self.alias_limit {
             let megabytes = self.alias_limit / MEGABYTE;
@@ -129,7 +151,7 @@ impl<'t> Reader<'t> {
             let (event, _) = self.next()?;
             let (value, value_extent) = self.node(event, line, depth)?;
             extent.add_entry(&key, value_extent);
-            entries.push((key, value));
+            entries.push(Entry { key, node: value });
         }
     }
 }
@@ -141,12 +163,16 @@ fn scalar(value: Value) -> (Content, Extent) {
 
 /// The long form of a short tag. YAML's own tags, such as `!!str`, have none.
 fn function_name(tag: &Tag) -> Option<String> {
-    (tag.handle == "!").then(|| match tag.suffix.as_str() {
-        name @ ("Ref" | "Condition") => name.into(),
-        name => format!("Fn::{name}"),
-    })
+    if tag.handle != "!" {
+        return None;
+    }
+    match tag.suffix.as_str() {
+        name @ ("Ref" | "Condition") => Some(name.into()),
+        name => Some(format!("Fn::{name}")),
+    }
 }
 
+/// The value of a scalar that has neither quotes nor a tag.
 fn plain_value(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
