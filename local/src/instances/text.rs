@@ -1,13 +1,18 @@
-//! Strings that probably fit a schema. The caller checks, and asks again.
+//! Strings that probably fit a schema's lengths, pattern and format.
+//!
+//! Only one pattern is followed, and its look-arounds are ignored. So the caller validates the text, and
+//! asks again if it does not fit.
 
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind, Repetition};
 use serde_json::Value;
 
-use super::{Rules, Style};
+use super::rules::Rules;
+use super::style::Style;
 
+/// The empty string stands twice, to be chosen more often.
 const EDGES: [&str; 9] =
     ["", "", "007", "1e3", "true", "null", "-0.50", "naïve 日本語 🦀", "a \"b\" \\ /~\n"];
 const MAX_LENGTH: usize = 100_000;
@@ -17,20 +22,26 @@ const MAX_LENGTH: usize = 100_000;
 pub(super) struct Patterns(HashMap<String, Option<Hir>>);
 
 impl Patterns {
+    /// Text for the rules of one value.
     pub fn generate(&mut self, rng: &mut Rng, rules: &Rules, style: Style) -> String {
         if style == Style::Edge && rng.bool() {
             return EDGES[rng.usize(..EDGES.len())].into();
         }
-        let (least, most) = rules.size("Length");
-        let length = rng.usize(6..=12).min(most).max(least).min(MAX_LENGTH);
-        if let Some(pattern) =
-            rng.choice(rules.all("javaPattern").filter_map(|pair| pair[1].as_str()).collect::<Vec<_>>())
-        {
+
+        let bounds = rules.size("Length");
+        let length = bounds.nearest_to(rng.usize(6..=12)).min(MAX_LENGTH);
+
+        // `javaPattern` is a pair of the pattern as written and its translation.
+        let translations: Vec<_> = rules.all("javaPattern").filter_map(|pair| pair[1].as_str()).collect();
+        if let Some(pattern) = rng.choice(translations) {
             let mut text = self.matching(rng, pattern, length, style);
-            // An unanchored pattern may match much less than the least length.
-            text.extend((text.chars().count()..least.min(MAX_LENGTH)).map(|_| rng.lowercase()));
+            // An unanchored pattern may match much less than the least length, so the rest is filled up.
+            for _ in text.chars().count()..bounds.least.min(MAX_LENGTH) {
+                text.push(rng.lowercase());
+            }
             return text;
         }
+
         match rules.all("format").find_map(Value::as_str) {
             Some("date-time") => format!("20{}-01-15T10:30:00Z", rng.u8(30..60)),
             Some("email") => format!("user{}@example.com", rng.u16(..)),
@@ -45,13 +56,10 @@ impl Patterns {
             .0
             .entry(pattern.into())
             .or_insert_with(|| regex_syntax::parse(&without_look_around(pattern)).ok());
-        let mut writer = Writer {
-            repeats: rng.usize(0..=length).max(rng.usize(0..=length)),
-            rng,
-            style,
-            text: String::new(),
-            length,
-        };
+
+        // The greater of two draws leans towards the length that is aimed at.
+        let repeats = rng.usize(0..=length).max(rng.usize(0..=length));
+        let mut writer = Writer { rng, style, text: String::new(), length, repeats };
         if let Some(parsed) = parsed {
             writer.write(parsed);
         }
@@ -62,29 +70,42 @@ impl Patterns {
 /// Drops what regex-syntax does not know. The rest matches more than the pattern, never less.
 fn without_look_around(pattern: &str) -> String {
     let mut plain = pattern.replace("(?>", "(?:");
-    // The translation escapes every literal parenthesis, in classes too.
     while let Some(start) = ["(?=", "(?!", "(?<=", "(?<!"].iter().find_map(|opening| plain.find(opening)) {
-        let (mut depth, mut is_escaped) = (0, false);
-        let length = plain[start..].find(|c| {
-            depth += match c {
-                '(' if !is_escaped => 1,
-                ')' if !is_escaped => -1,
-                _ => 0,
-            };
-            is_escaped = c == '\\' && !is_escaped;
-            depth == 0
-        });
-        plain.replace_range(start..length.map_or(plain.len(), |length| start + length + 1), "");
+        let end = start + group_length(&plain[start..]);
+        plain.replace_range(start..end, "");
     }
-    // A final line break is allowed by `$`, but nobody means it.
+    // Java's `$` allows a final line break, and its translation says so. No author means that, so none is made.
     plain.replace(r"(?:\r\n|[\n\r\x{85}\x{2028}\x{2029}])?", "")
 }
 
+/// The length of the group with which `pattern` starts, or of all of it if the group is never closed.
+///
+/// Classes need no attention, since the translation escapes every literal parenthesis, in classes too.
+fn group_length(pattern: &str) -> usize {
+    let mut depth = 0;
+    let mut is_escaped = false;
+    for (index, character) in pattern.char_indices() {
+        match character {
+            '(' if !is_escaped => depth += 1,
+            ')' if !is_escaped => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            return index + 1;
+        }
+        is_escaped = character == '\\' && !is_escaped;
+    }
+    pattern.len()
+}
+
+/// Walks a parsed pattern, and writes one text that it matches.
 struct Writer<'r> {
     rng: &'r mut Rng,
     style: Style,
     text: String,
+    /// A repetition that has had its least number of turns stops once it has added this many bytes.
     length: usize,
+    /// How many turns a repetition gets, within its own bounds.
     repeats: usize,
 }
 
@@ -93,34 +114,17 @@ impl Writer<'_> {
         match hir.kind() {
             HirKind::Literal(literal) => self.text += &String::from_utf8_lossy(&literal.0),
             HirKind::Class(Class::Unicode(class)) => {
-                let holds = |c: &char| class.iter().any(|range| (range.start()..=range.end()).contains(c));
-                let exotic = if self.style == Style::Edge { "é日🦀0" } else { "" };
-                let tiers = [exotic, "abcdefghijklmnopqrstuvwxyz0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"];
-                // Now and then a look-ahead wants a capital or a sign.
-                let plain = tiers.iter().skip(if self.rng.u8(..8) == 0 { 3 } else { 0 });
-                let tier = plain
-                    .map(|tier| tier.chars().filter(holds).collect::<Vec<_>>())
-                    .find(|tier| !tier.is_empty());
-                let choices = tier.unwrap_or_else(|| ('!'..='~').filter(holds).collect());
-                self.text.extend(self.rng.choice(choices).or(class.iter().next().map(|range| range.start())));
-            }
-            HirKind::Repetition(repetition) => {
-                let (least, most) =
-                    (repetition.min as usize, repetition.max.map_or(usize::MAX, |most| most as usize));
-                let wanted = if most == 1 { self.rng.usize(0..=1) } else { self.repeats.min(most) };
-                let goal = self.text.len() + self.length;
-                for done in 0..wanted.max(least) {
-                    if self.text.len() >= MAX_LENGTH
-                        || done >= MAX_LENGTH
-                        || (done >= least && self.text.len() >= goal)
-                    {
-                        break;
-                    }
-                    self.write(&repetition.sub);
+                if let Some(character) = self.character_of(class) {
+                    self.text.push(character);
                 }
             }
+            HirKind::Repetition(repetition) => self.repeat(repetition),
             HirKind::Capture(group) => self.write(&group.sub),
-            HirKind::Concat(parts) => parts.iter().for_each(|part| self.write(part)),
+            HirKind::Concat(parts) => {
+                for part in parts {
+                    self.write(part);
+                }
+            }
             HirKind::Alternation(branches) => {
                 if let Some(branch) = self.rng.choice(branches) {
                     self.write(branch);
@@ -129,4 +133,49 @@ impl Writer<'_> {
             HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => {}
         }
     }
+
+    /// A member of the class, and if possible one that a person would type.
+    fn character_of(&mut self, class: &ClassUnicode) -> Option<char> {
+        let exotic = if self.style == Style::Edge { "é日🦀0" } else { "" };
+        let alphabets = [exotic, "abcdefghijklmnopqrstuvwxyz0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"];
+
+        // An ignored look-ahead may demand a capital or a sign, so one character in eight is any printable one.
+        let prefers_alphabets = self.rng.u8(..8) != 0;
+        if prefers_alphabets {
+            for alphabet in alphabets {
+                let members = members_among(class, alphabet.chars());
+                if !members.is_empty() {
+                    return self.rng.choice(members);
+                }
+            }
+        }
+
+        let first_member = class.iter().next().map(|range| range.start());
+        self.rng.choice(members_among(class, '!'..='~')).or(first_member)
+    }
+
+    fn repeat(&mut self, repetition: &Repetition) {
+        let least = repetition.min as usize;
+        let wanted = match repetition.max {
+            Some(1) => self.rng.usize(0..=1),
+            Some(most) => self.repeats.min(most as usize),
+            None => self.repeats,
+        };
+
+        let goal = self.text.len() + self.length;
+        for done in 0..wanted.max(least) {
+            let is_at_limit = self.text.len() >= MAX_LENGTH || done >= MAX_LENGTH;
+            let is_long_enough = done >= least && self.text.len() >= goal;
+            if is_at_limit || is_long_enough {
+                break;
+            }
+            self.write(&repetition.sub);
+        }
+    }
+}
+
+fn members_among(class: &ClassUnicode, candidates: impl Iterator<Item = char>) -> Vec<char> {
+    let is_member =
+        |candidate: &char| class.iter().any(|range| (range.start()..=range.end()).contains(candidate));
+    candidates.filter(is_member).collect()
 }
