@@ -1,4 +1,7 @@
 //! The little HTTP that the loopback servers share.
+//!
+//! A server is a function from a whole request to a whole response. Bodies are limited in size, and all
+//! connections end when the server is dropped.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -6,6 +9,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
+use hyper::header::HeaderName;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -19,6 +23,7 @@ const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
 pub(crate) type Request = hyper::Request<Bytes>;
 pub(crate) type Response = hyper::Response<Full<Bytes>>;
 
+/// A response with the content type of JSON.
 pub(crate) fn json(status: u16, body: impl Into<Bytes>) -> Response {
     let mut response = Response::new(Full::new(body.into()));
     *response.status_mut() = status.try_into().unwrap_or_default();
@@ -26,12 +31,14 @@ pub(crate) fn json(status: u16, body: impl Into<Bytes>) -> Response {
     response
 }
 
+/// Adds a header, unless HTTP cannot carry its value. `name` must be in lower case.
 pub(crate) fn set_header(response: &mut Response, name: &'static str, value: &str) {
-    response
-        .headers_mut()
-        .extend(value.parse().ok().map(|value| (hyper::header::HeaderName::from_static(name), value)));
+    if let Ok(value) = value.parse() {
+        response.headers_mut().append(HeaderName::from_static(name), value);
+    }
 }
 
+/// Answers each request that reaches `listener`, until the future is dropped.
 pub(crate) async fn serve<F, R>(listener: TcpListener, answer: F) -> Infallible
 where
     F: Fn(Request) -> R + Clone + Send + Sync + 'static,
@@ -44,21 +51,30 @@ where
             tokio::time::sleep(PAUSE_AFTER_FAILED_ACCEPT).await;
             continue;
         };
-        while connections.try_join_next().is_some() {}
         let _ = stream.set_nodelay(true);
+
+        // The set keeps each finished connection until it is joined.
+        while connections.try_join_next().is_some() {}
+
         let answer = answer.clone();
-        let service = service_fn(move |request: hyper::Request<Incoming>| {
-            let answer = answer.clone();
-            async move {
-                let (head, body) = request.into_parts();
-                Ok::<_, Infallible>(match Limited::new(body, MAX_BODY).collect().await {
-                    Ok(body) => answer(Request::from_parts(head, body.to_bytes())).await,
-                    Err(_) => json(413, r#"{"message":"the body is incomplete or too large"}"#),
-                })
-            }
-        });
+        let service = service_fn(move |request| read_and_answer(request, answer.clone()));
         connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
+}
+
+async fn read_and_answer<R>(
+    request: hyper::Request<Incoming>,
+    answer: impl Fn(Request) -> R,
+) -> Result<Response, Infallible>
+where
+    R: Future<Output = Response>,
+{
+    let (head, body) = request.into_parts();
+    let response = match Limited::new(body, MAX_BODY).collect().await {
+        Ok(body) => answer(Request::from_parts(head, body.to_bytes())).await,
+        Err(_) => json(413, r#"{"message":"the body is incomplete or too large"}"#),
+    };
+    Ok(response)
 }
 
 /// A server on a free loopback port. It stops when dropped.

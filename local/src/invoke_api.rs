@@ -1,4 +1,7 @@
 //! The Lambda Invoke API, which `cfn test`, `cfn invoke` and the AWS SDKs speak.
+//!
+//! A caller gets the handler's answer unchanged. A handler that gives none appears as Lambda would report
+//! it: with status 200 and the header `x-amz-function-error`.
 
 use std::convert::Infallible;
 use std::net::TcpListener;
@@ -39,15 +42,17 @@ pub async fn serve_resource_type(
     resource: ResourceType,
     observe: impl Fn(&Call) + Send + Sync + 'static,
 ) -> std::io::Result<Infallible> {
-    let shared = Arc::new((resource, observe, Mutex::<Arc<Secrets>>::default()));
+    let secrets_so_far = Mutex::<Arc<Secrets>>::default();
+    let shared = Arc::new((resource, observe, secrets_so_far));
     let invoke = move |payload: Bytes| {
         let shared = shared.clone();
         async move {
-            let (resource, observe, secrets) = &*shared;
+            let (resource, observe, secrets_so_far) = &*shared;
             let request = serde_json::from_slice(&payload).unwrap_or_default();
             let invocation = resource.handler().invoke(payload.into()).await;
             let response = invocation.response.clone();
-            let mut secrets = secrets.lock().unwrap_or_else(PoisonError::into_inner);
+
+            let mut secrets = secrets_so_far.lock().unwrap_or_else(PoisonError::into_inner);
             observe(&Call::new(resource.schema(), request, invocation, &mut secrets));
             response
         }
@@ -55,6 +60,7 @@ pub async fn serve_resource_type(
     serve(listener, invoke).await
 }
 
+/// Serves the API, with `invoke` giving the answer to each payload.
 async fn serve<F, R>(listener: TcpListener, invoke: F) -> std::io::Result<Infallible>
 where
     F: Fn(Bytes) -> R + Clone + Send + Sync + 'static,
@@ -63,26 +69,36 @@ where
     let answer = move |request: http::Request| {
         let invoke = invoke.clone();
         async move {
-            let path = request.uri().path();
-            let is_invocation = path.starts_with("/2015-03-31/functions/") && path.ends_with("/invocations");
-            if request.method() != "POST" || !is_invocation {
+            if !is_invocation(&request) {
                 return http::json(
                     404,
                     r#"{"message":"POST to /2015-03-31/functions/TypeFunction/invocations"}"#,
                 );
             }
-            let error = match invoke(request.into_body()).await {
-                Ok(body) => return http::json(200, body),
-                Err(Fault::Function(body)) => body,
-                Err(fault) => {
-                    json!({ "errorType": "Runtime.Error", "errorMessage": fault.to_string() }).to_string()
-                }
-            };
-            let mut response = http::json(200, error);
-            http::set_header(&mut response, "x-amz-function-error", "Unhandled");
-            response
+            match invoke(request.into_body()).await {
+                Ok(body) => http::json(200, body),
+                Err(fault) => function_error(fault),
+            }
         }
     };
+
     listener.set_nonblocking(true)?;
-    Ok(http::serve(tokio::net::TcpListener::from_std(listener)?, answer).await)
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    Ok(http::serve(listener, answer).await)
+}
+
+fn is_invocation(request: &http::Request) -> bool {
+    let path = request.uri().path();
+    request.method() == "POST" && path.starts_with("/2015-03-31/functions/") && path.ends_with("/invocations")
+}
+
+/// How Lambda reports a function that gave no answer.
+fn function_error(fault: Fault) -> http::Response {
+    let body = match fault {
+        Fault::Function(body) => body,
+        fault => json!({ "errorType": "Runtime.Error", "errorMessage": fault.to_string() }).to_string(),
+    };
+    let mut response = http::json(200, body);
+    http::set_header(&mut response, "x-amz-function-error", "Unhandled");
+    response
 }

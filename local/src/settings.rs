@@ -1,4 +1,6 @@
 //! What the account and the service add to every request.
+//!
+//! The defaults reach no real account. `Debug` shows neither credentials nor a type configuration.
 
 use std::fmt;
 use std::time::Duration;
@@ -21,6 +23,7 @@ impl Credentials {
         Self { access_key_id: id.into(), secret_access_key: secret.into(), session_token: token.into() }
     }
 
+    /// Credentials that no service accepts, which can be told apart by `id`.
     pub(crate) fn dummy(id: &str) -> Self {
         Self::new(id, format!("{id}-secret"), format!("{id}-token"))
     }
@@ -33,6 +36,12 @@ impl fmt::Debug for Credentials {
 }
 
 /// The account in which operations pretend to run. Start from `Settings::default()`.
+///
+/// ```
+/// let mut settings = cfn_local::Settings::default();
+/// settings.region = "cn-north-1".into();
+/// assert!(settings.new_stack_id("shop").starts_with("arn:aws-cn:cloudformation:cn-north-1:"));
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
@@ -70,7 +79,7 @@ impl Settings {
 
     /// Waits for `delay`, or for `max_delay` if that is shorter.
     pub async fn pause(&self, delay: Duration) {
-        let delay = self.max_delay.map_or(delay, |most| delay.min(most));
+        let delay = delay.min(self.max_delay.unwrap_or(Duration::MAX));
         if !delay.is_zero() {
             tokio::time::sleep(delay).await;
         }
@@ -79,11 +88,10 @@ impl Settings {
 
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut shown = f.debug_struct("Settings");
-        shown
+        f.debug_struct("Settings")
             .field("region", &self.region)
             .field("account_id", &self.account_id)
-            .field("max_delay", &self.max_delay);
-        shown.finish_non_exhaustive()
+            .field("max_delay", &self.max_delay)
+            .finish_non_exhaustive()
     }
 }

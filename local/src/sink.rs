@@ -1,4 +1,7 @@
 //! Stands in for the provider's CloudWatch: takes every log line and metric, and keeps the lines.
+//!
+//! It accepts only calls that are signed with the provider's credentials. A handler that manages CloudWatch
+//! with the caller's credentials gets an error that says what to do, and not a false success.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -7,8 +10,11 @@ use serde_json::{Value, json};
 use crate::capped::CappedLog;
 use crate::http::{self, Server};
 
+/// The access key id of the provider credentials that requests carry.
 pub(crate) const PROVIDER_KEY: &str = "DUMMYPROVIDERKEY";
+const EMPTY_CBOR_MAP: &[u8] = b"\xa0";
 
+/// A loopback server that answers for both CloudWatch and CloudWatch Logs.
 pub(crate) struct Sink {
     server: Server,
     lines: Arc<Mutex<CappedLog>>,
@@ -26,6 +32,7 @@ impl Sink {
         format!("http://{}", self.server.address)
     }
 
+    /// All that was delivered since the last call.
     pub fn take_lines(&self) -> String {
         std::mem::take(&mut *self.lines.lock().unwrap_or_else(PoisonError::into_inner)).text()
     }
@@ -33,28 +40,39 @@ impl Sink {
 
 fn answer(request: &http::Request, lines: &Mutex<CappedLog>) -> http::Response {
     let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
-    if !header("authorization").is_some_and(|signature| signature.contains(PROVIDER_KEY)) {
+
+    let is_from_provider = header("authorization").is_some_and(|signature| signature.contains(PROVIDER_KEY));
+    if !is_from_provider {
         let message = "this call reached the local stand-in for the provider's log group; \
                        use --no-log-group for a handler that manages CloudWatch itself";
         return http::json(400, json!({ "__type": "AccessDeniedException", "message": message }).to_string());
     }
-    // PutMetricData comes in three protocols, depending on the SDK.
-    if header("smithy-protocol").is_some() {
-        let mut empty_map = http::json(200, &b"\xa0"[..]);
-        http::set_header(&mut empty_map, "smithy-protocol", "rpc-v2-cbor");
-        return empty_map;
+
+    // Depending on the SDK, PutMetricData comes as CBOR, as a form or as JSON, and wants its answer to match.
+    let is_cbor = header("smithy-protocol").is_some();
+    if is_cbor {
+        let mut response = http::json(200, EMPTY_CBOR_MAP);
+        http::set_header(&mut response, "smithy-protocol", "rpc-v2-cbor");
+        return response;
     }
-    if header("x-amz-target").is_none() {
+    let is_form = header("x-amz-target").is_none();
+    if is_form {
         return http::json(200, "<PutMetricDataResponse><ResponseMetadata/></PutMetricDataResponse>");
     }
-    let body: Value = serde_json::from_slice(request.body()).unwrap_or_default();
-    let messages =
-        body["logEvents"].as_array().into_iter().flatten().filter_map(|event| event["message"].as_str());
+
+    keep_log_events(request.body(), lines);
+    // CloudWatch Logs ignores sequence tokens, but AWS's Python library fails if the answer has none.
+    http::json(200, r#"{"nextSequenceToken":"1"}"#)
+}
+
+/// Keeps the messages of a PutLogEvents call. The other JSON calls have none.
+fn keep_log_events(body: &[u8], lines: &Mutex<CappedLog>) {
+    let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    let Some(events) = body["logEvents"].as_array() else { return };
+
     let mut lines = lines.lock().unwrap_or_else(PoisonError::into_inner);
-    for message in messages {
+    for message in events.iter().filter_map(|event| event["message"].as_str()) {
         lines.push(message.as_bytes());
         lines.push(b"\n");
     }
-    // The service ignores this token now, but AWS's Python library fails without it.
-    http::json(200, r#"{"nextSequenceToken":"1"}"#)
 }

@@ -15,19 +15,24 @@ const WATCHDOG: &str = r#"read -r group && { read -r rest; kill -s KILL -- "-$gr
 
 /// A process group that is killed when this is dropped, or when this program dies.
 pub(super) struct Group {
+    /// `None` until the leader has been started.
     id: Option<Pid>,
     _watchdog: Child,
+    /// Our end of the watchdog's input. The system closes it when this program dies.
     lifeline: PipeWriter,
 }
 
 impl Group {
+    /// Starts the watchdog, before there is a handler that could be left behind.
     pub fn new() -> io::Result<Self> {
         let (input, lifeline) = io::pipe()?;
+
         let mut watchdog = Command::new("/bin/sh");
         watchdog.args(["-c", WATCHDOG]).env_clear().kill_on_drop(true);
         watchdog.stdin(input).stdout(Stdio::null()).stderr(Stdio::null());
         // A signal to our own group, as from a closed terminal, must not take the watchdog along.
         watchdog.process_group(0);
+
         let watchdog = watchdog.spawn().map_err(|error| io::Error::other(format!("/bin/sh: {error}")))?;
         Ok(Self { id: None, _watchdog: watchdog, lifeline })
     }

@@ -1,4 +1,7 @@
 //! Collects what a handler prints, in bounded memory and with no file.
+//!
+//! Standard output and standard error share one pipe, so their lines keep their order. A handler never
+//! blocks on that pipe for long, and all that it printed before it answered belongs to that invocation.
 
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
 
@@ -14,6 +17,7 @@ pub(super) struct Output {
     writer: PipeWriter,
     /// A line that we write ourselves. When the thread reads it, it has read all that came before.
     marker: String,
+    /// What the thread read between one marker and the next.
     logs: mpsc::UnboundedReceiver<String>,
 }
 
@@ -51,12 +55,17 @@ impl Output {
     }
 }
 
-/// Runs until the last writer is gone.
+/// Sends what it has read each time that the marker comes. Runs until the last writer is gone.
 fn collect(reader: PipeReader, marker: &str, logs: &mpsc::UnboundedSender<String>) {
     let mut reader = BufReader::new(reader);
     let mut log = CappedLog::default();
     let mut line = Vec::new();
-    while reader.by_ref().take(PIECE_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+    loop {
+        let read = reader.by_ref().take(PIECE_BYTES).read_until(b'\n', &mut line);
+        if matches!(read, Ok(0) | Err(_)) {
+            return;
+        }
+
         log.push(&line);
         line.clear();
         if log.strip_ending(marker.as_bytes()) {

@@ -1,25 +1,30 @@
 //! One execution environment: a handler's process, with the servers that it talks to.
+//!
+//! As in Lambda, a process takes another request only if it answered the last one, and the function's
+//! timeout runs from the moment at which it fetches a request.
 
 use std::io;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep_until};
 
-use super::Bootstrap;
+use super::bootstrap::Bootstrap;
 use super::output::Output;
 use super::runtime_api::{RuntimeApi, Signal};
 use crate::sink::Sink;
 use crate::{Fault, Invocation};
 
-/// Lambda allows ten seconds, but a laptop may be busy compiling.
+/// How long a process may take to fetch a request. Lambda allows ten seconds, but a laptop may be busy compiling.
 const START_LIMIT: Duration = Duration::from_secs(60);
 
 const MISDIRECTED: &str = "it was posted under another id than the request's Lambda-Runtime-Aws-Request-Id";
 
+/// A running handler. It is killed when this is dropped.
 pub(crate) struct Process {
-    /// First, so that the process is killed before it sees its servers go and complains of that.
+    /// Fields are dropped in order. This one is first, so that the process is killed before its servers
+    /// stop, and has no time to complain of that.
     #[cfg(unix)]
     _group: super::group::Group,
     child: Child,
@@ -27,7 +32,7 @@ pub(crate) struct Process {
     output: Output,
     sink: Option<Sink>,
     timeout: Duration,
-    /// When the process was started, until its first invocation.
+    /// When the process was started. The first invocation takes this, since its time includes the start.
     spawned: Option<Instant>,
     /// Whether it answered its last request in a way after which Lambda would send it another.
     is_reusable: bool,
@@ -67,18 +72,25 @@ impl Process {
 
     /// The process, if it can take another request. Otherwise it ends here, with its children.
     pub fn if_reusable(mut self) -> Option<Self> {
-        (self.is_reusable && matches!(self.child.try_wait(), Ok(None))).then_some(self)
+        if self.is_reusable && self.is_running() { Some(self) } else { None }
     }
 
+    fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Hands the process one request, and collects its answer and its log.
     pub async fn invoke(&mut self, payload: Vec<u8>) -> Invocation {
         let (response, elapsed) = self.exchange(payload).await;
+
         let printed = self.output.take().await;
         let delivered = self.sink.as_ref().map(Sink::take_lines).unwrap_or_default();
-        // Most runtimes write each line to both places.
+        // Most runtimes both print each line and deliver it to the log group, so only one copy is kept.
         let log = if printed.is_empty() { delivered } else { printed };
         Invocation { response, log, elapsed }
     }
 
+    /// The response, and how long it took.
     async fn exchange(&mut self, payload: Vec<u8>) -> (Result<Vec<u8>, Fault>, Duration) {
         let spawned = self.spawned.take();
         let mut started = spawned.unwrap_or_else(Instant::now);
@@ -86,15 +98,16 @@ impl Process {
         let mut deadline = started + limit;
         let mut was_misdirected = false;
         let mut is_fetched = false;
+
         self.is_reusable = false;
         let _ = self.api.payloads.send(payload);
+
         let fault = loop {
             let signal = tokio::select! {
+                // A process may answer and exit at once. Its answer counts, so signals are looked at first.
                 biased;
                 Some(signal) = self.api.signals.recv() => signal,
-                status = self.child.wait() => {
-                    break Fault::Exited(status.map_or_else(|error| error.to_string(), |status| status.to_string()));
-                }
+                status = self.child.wait() => break exited(status),
                 () = sleep_until(deadline) => break Fault::TimedOut(limit),
             };
             match signal {
@@ -109,8 +122,9 @@ impl Process {
                     return (response, at - started);
                 }
                 Signal::FailedToStart(body) => break Fault::Function(body),
+                // Before this request was fetched, a stray answer can only be about an earlier one.
                 Signal::Misdirected => was_misdirected = is_fetched,
-                // It believes that it has answered, so there is no use in waiting for the timeout.
+                // A runtime that asks for more believes that it has answered. Waiting would only end in a timeout.
                 Signal::Asked if was_misdirected => break Fault::Malformed(MISDIRECTED.into()),
                 Signal::Asked => {}
             }
@@ -119,10 +133,18 @@ impl Process {
     }
 }
 
+fn exited(status: io::Result<ExitStatus>) -> Fault {
+    match status {
+        Ok(status) => Fault::Exited(status.to_string()),
+        Err(error) => Fault::Exited(error.to_string()),
+    }
+}
+
 /// The bootstrap's command, with the environment that Lambda gives a function.
 fn command(bootstrap: &Bootstrap, api: &RuntimeApi, sink: Option<&Sink>) -> Command {
     let mut command = Command::new(&bootstrap.program);
     command.args(&bootstrap.args);
+
     let region =
         std::env::var("AWS_REGION").or(std::env::var("AWS_DEFAULT_REGION")).unwrap_or("us-east-1".into());
     command.envs([
@@ -143,6 +165,8 @@ fn command(bootstrap: &Bootstrap, api: &RuntimeApi, sink: Option<&Sink>) -> Comm
     if let Some(url) = sink.map(Sink::url) {
         command.env("AWS_ENDPOINT_URL_CLOUDWATCH_LOGS", &url).env("AWS_ENDPOINT_URL_CLOUDWATCH", &url);
     }
+
+    // The caller's own variables come last, so that they replace ours.
     command.envs(bootstrap.env.iter().cloned());
     if let Some(folder) = &bootstrap.folder {
         command.current_dir(folder);

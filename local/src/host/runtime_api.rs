@@ -1,4 +1,7 @@
 //! Lambda's side of the Runtime API, for one process.
+//!
+//! It hands out one request at a time, and reports each move of the runtime as a [`Signal`]. Only the first
+//! answer under the open request's id counts as its answer.
 
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -11,6 +14,7 @@ use crate::http::{self, Server};
 
 /// The most that Lambda takes as a response.
 const MAX_RESPONSE: usize = 6_291_556;
+const FUNCTION_ARN: &str = "arn:aws:lambda:us-east-1:123456789012:function:TypeFunction";
 
 /// What the runtime did, and when.
 pub(super) enum Signal {
@@ -18,6 +22,7 @@ pub(super) enum Signal {
     Asked,
     /// It was given one.
     Fetched(Instant),
+    /// It posted a response or an error for the open request.
     Answered(Instant, Result<Vec<u8>, Fault>),
     /// It posted an answer under another id than that of the open request.
     Misdirected,
@@ -43,7 +48,9 @@ impl RuntimeApi {
     }
 }
 
+/// What the server's connections share.
 struct State {
+    /// The payloads that wait to be fetched.
     queue: Mutex<mpsc::UnboundedReceiver<Vec<u8>>>,
     signal: mpsc::UnboundedSender<Signal>,
     timeout: Duration,
@@ -67,6 +74,7 @@ impl State {
             [.., id, "error"] => (id, Err(Fault::Function(text()))),
             _ => return http::json(404, "{}"),
         };
+
         // A late or repeated answer must not be taken for the answer to the next request.
         if self.open_id().take_if(|open| open == id).is_none() {
             let _ = self.signal.send(Signal::Misdirected);
@@ -78,6 +86,7 @@ impl State {
         self.accept(Signal::Answered(Instant::now(), response))
     }
 
+    /// Passes a signal on, and tells the runtime that its post has arrived.
     fn accept(&self, signal: Signal) -> http::Response {
         let _ = self.signal.send(signal);
         http::json(202, r#"{"status":"OK"}"#)
@@ -87,22 +96,18 @@ impl State {
         self.open_id.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Waits for a payload, and hands it to the runtime under a new request id.
     async fn next(&self) -> http::Response {
         let _ = self.signal.send(Signal::Asked);
         let Some(payload) = self.queue.lock().await.recv().await else { return http::json(500, "{}") };
+
         let id = uuid::Uuid::new_v4().to_string();
         let deadline = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default() + self.timeout;
         let mut response = http::json(200, payload);
-        for (name, value) in [
-            ("lambda-runtime-aws-request-id", id.as_str()),
-            ("lambda-runtime-deadline-ms", &deadline.as_millis().to_string()),
-            (
-                "lambda-runtime-invoked-function-arn",
-                "arn:aws:lambda:us-east-1:123456789012:function:TypeFunction",
-            ),
-        ] {
-            http::set_header(&mut response, name, value);
-        }
+        http::set_header(&mut response, "lambda-runtime-aws-request-id", &id);
+        http::set_header(&mut response, "lambda-runtime-deadline-ms", &deadline.as_millis().to_string());
+        http::set_header(&mut response, "lambda-runtime-invoked-function-arn", FUNCTION_ARN);
+
         *self.open_id() = Some(id);
         let _ = self.signal.send(Signal::Fetched(Instant::now()));
         response

@@ -1,0 +1,92 @@
+//! The description of a handler's process: its command, its environment and its timeout.
+//!
+//! Building one starts nothing. A program that cannot be run shows as a fault of the first invocation.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How to start a handler's process. It inherits the environment, except for AWS credentials: in
+/// CloudFormation, the function's own credentials are good for nothing either.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use cfn_local::{Bootstrap, Handler};
+///
+/// let bootstrap = Bootstrap::new("python3")
+///     .args(["-m", "awslambdaric", "shelf.handlers.resource"])
+///     .current_dir("src")
+///     .timeout(Duration::from_secs(30));
+/// let handler = Handler::process(bootstrap);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Bootstrap {
+    pub(super) program: OsString,
+    pub(super) args: Vec<OsString>,
+    pub(super) env: Vec<(OsString, OsString)>,
+    pub(super) folder: Option<PathBuf>,
+    pub(super) timeout: Duration,
+    pub(crate) log_sink: bool,
+}
+
+impl Bootstrap {
+    /// A program to run, with a timeout of 60 seconds and a log sink.
+    pub fn new(program: impl Into<OsString>) -> Self {
+        Self {
+            program: program.into(),
+            args: Vec::new(),
+            env: Vec::new(),
+            folder: None,
+            timeout: DEFAULT_TIMEOUT,
+            log_sink: true,
+        }
+    }
+
+    /// Adds arguments.
+    #[must_use]
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets an environment variable.
+    #[must_use]
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sets the working folder.
+    #[must_use]
+    pub fn current_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folder = Some(folder.into());
+        self
+    }
+
+    /// Sets the function's timeout, up to a day.
+    #[must_use]
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout.min(LONGEST_TIMEOUT);
+        self
+    }
+
+    /// Whether a loopback server stands in for the provider's CloudWatch, through
+    /// `AWS_ENDPOINT_URL_CLOUDWATCH_LOGS` and `AWS_ENDPOINT_URL_CLOUDWATCH`. Without it, operations
+    /// carry no provider credentials and no log group.
+    #[must_use]
+    pub fn log_sink(mut self, enabled: bool) -> Self {
+        self.log_sink = enabled;
+        self
+    }
+}
+
+impl fmt::Display for Bootstrap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.program.display().fmt(f)
+    }
+}
