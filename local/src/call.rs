@@ -1,4 +1,7 @@
 //! One request and its answer, made fit to show.
+//!
+//! A call finds the secrets in its request and in the returned models, and masks them, together with those
+//! of earlier calls, in the request, the log and the answer's message.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +11,8 @@ use serde_json::Value;
 
 use crate::{Event, Fault, Invocation};
 
-// Each list has the places in CloudFormation's request, and then those in the older test payload.
+// Where a request holds what. Each list has the places in CloudFormation's envelope, and then those in the
+// older `TestEntrypoint` payload.
 const CREDENTIALS: [&str; 3] =
     ["/requestData/callerCredentials", "/requestData/providerCredentials", "/credentials"];
 const CONFIGURATIONS: [&str; 3] =
@@ -19,7 +23,8 @@ const MODELS: [&str; 4] = [
     "/request/desiredResourceState",
     "/request/previousResourceState",
 ];
-const SAID_OPENLY: [&str; 4] = ["/region", "/awsAccountId", "/request/region", "/request/awsAccountId"];
+/// Values that are never masked, even if a secret has the same text.
+const PUBLIC_VALUES: [&str; 4] = ["/region", "/awsAccountId", "/request/region", "/request/awsAccountId"];
 
 /// One call of an operation.
 #[derive(Clone, Debug)]
@@ -36,7 +41,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// `secrets` has those of earlier calls, which a handler may repeat, and gains those of this one.
+    /// `secrets` holds those of earlier calls, since a handler may repeat them. It gains those of this call.
     pub(crate) fn new(
         schema: &Schema,
         request: Value,
@@ -46,55 +51,68 @@ impl Call {
         let Invocation { response, log, elapsed } = invocation;
         let outcome = response.and_then(|body| Event::parse(&body));
 
-        let of_request = secrets_of(schema, &request);
-        let known = Arc::make_mut(secrets);
-        known.include(&of_request);
-        let event = outcome.as_ref().ok();
-        for model in event.into_iter().flat_map(|event| event.model().into_iter().chain(event.models())) {
-            known.add_write_only(schema, model);
-        }
-        // The handler may have masked a secret of its request inside a longer one that only we know.
-        if log.contains(MASK) || event.and_then(Event::message).is_some_and(|message| message.contains(MASK))
-        {
-            known.add_remainders(&of_request);
-        }
+        learn_secrets(Arc::make_mut(secrets), schema, &request, outcome.as_ref().ok(), &log);
 
         let outcome = match outcome {
-            Ok(event) => Ok(event.knowing(secrets.clone())),
+            Ok(event) => Ok(event.with_secrets(secrets.clone())),
             Err(Fault::Function(body)) => Err(Fault::Function(secrets.mask(body))),
             Err(fault) => Err(fault),
         };
-        Self { request: masked(request, schema, secrets), outcome, log: secrets.mask(log), elapsed }
+        Self { request: masked_request(request, schema, secrets), outcome, log: secrets.mask(log), elapsed }
     }
 }
 
-pub(crate) fn secrets_of(schema: &Schema, request: &Value) -> Secrets {
-    let at = |pointers: &'static [&str]| pointers.iter().filter_map(|pointer| request.pointer(pointer));
-    let mut secrets = Secrets::default();
-    for open in at(&SAID_OPENLY).filter_map(Value::as_str) {
-        secrets.leave_open(open);
+/// Adds the secrets of one call to `known`.
+fn learn_secrets(known: &mut Secrets, schema: &Schema, request: &Value, event: Option<&Event>, log: &str) {
+    let of_request = secrets_of(schema, request);
+    known.include(&of_request);
+    if let Some(event) = event {
+        for model in event.all_models() {
+            known.add_write_only(schema, model);
+        }
     }
-    for credentials in at(&CREDENTIALS) {
+
+    // The handler masks only the secrets of its request. If one of them is part of a longer secret that only
+    // we know, the rest of the longer one is still in the text, and must be looked for by itself.
+    let message = event.and_then(Event::message).unwrap_or_default();
+    if log.contains(MASK) || message.contains(MASK) {
+        known.add_remainders(&of_request);
+    }
+}
+
+/// The credentials, the type configuration and the write-only values in a request.
+pub(crate) fn secrets_of(schema: &Schema, request: &Value) -> Secrets {
+    let values_at =
+        |pointers: &'static [&str]| pointers.iter().filter_map(|pointer| request.pointer(pointer));
+
+    let mut secrets = Secrets::default();
+    for public in values_at(&PUBLIC_VALUES).filter_map(Value::as_str) {
+        secrets.leave_open(public);
+    }
+    for credentials in values_at(&CREDENTIALS) {
         secrets.add_all(credentials);
     }
-    for configuration in at(&CONFIGURATIONS) {
+    for configuration in values_at(&CONFIGURATIONS) {
         secrets.add_configuration(schema, configuration);
     }
-    for model in at(&MODELS) {
+    for model in values_at(&MODELS) {
         secrets.add_write_only(schema, model);
     }
     secrets
 }
 
-fn masked(mut request: Value, schema: &Schema, secrets: &Secrets) -> Value {
+fn masked_request(mut request: Value, schema: &Schema, secrets: &Secrets) -> Value {
     for pointer in MODELS {
         if let Some(model) = request.pointer_mut(pointer) {
             *model = secrets.mask_model(schema, model);
         }
     }
-    // Nothing says what a handler keeps in its context.
+
+    // These are hidden whole. So is the context, since no schema says which parts of it are secret.
     for pointer in CREDENTIALS.into_iter().chain(CONFIGURATIONS).chain(["/callbackContext"]) {
-        if let Some(value) = request.pointer_mut(pointer).filter(|value| !value.is_null()) {
+        if let Some(value) = request.pointer_mut(pointer)
+            && !value.is_null()
+        {
             *value = MASK.into();
         }
     }

@@ -1,4 +1,7 @@
 //! A handler's answer, as CloudFormation reads it.
+//!
+//! Only the status is checked here. Every other key is read leniently, and counts as absent if it has the
+//! wrong type, so that a faulty answer can still be shown and judged by the contract suite.
 
 use std::fmt;
 use std::sync::Arc;
@@ -37,11 +40,21 @@ impl fmt::Display for Status {
 }
 
 /// A progress event. Only its status is known to be well formed.
+///
+/// ```
+/// use cfn_local::{Event, Status};
+///
+/// let event = Event::parse(br#"{ "status": "FAILED", "errorCode": "Throttling", "message": "slow down" }"#)?;
+/// assert_eq!(event.status(), Status::Failed);
+/// assert!(event.is_retriable());
+/// assert_eq!(event.to_string(), "FAILED (Throttling): slow down");
+/// # Ok::<(), cfn_local::Fault>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Event {
     status: Status,
     json: Value,
-    /// Those of the call that it answers.
+    /// The secrets of the call that it answers, for [`Event::masked`].
     secrets: Arc<Secrets>,
 }
 
@@ -63,15 +76,18 @@ impl Event {
         }
     }
 
-    /// Masks the message now. The models are the next request's input, and are masked only to be shown.
-    pub(crate) fn knowing(mut self, secrets: Arc<Secrets>) -> Self {
+    /// Masks the message, and keeps the secrets for the rest. The models stay as they are, since the next
+    /// request is made from them.
+    pub(crate) fn with_secrets(mut self, secrets: Arc<Secrets>) -> Self {
         if let Some(message) = self.json.get_mut("message") {
             *message = secrets.mask_value(message);
         }
-        // A careless handler puts the text of an error here. A true code is a word, and must stay as it is.
+
+        // A careless handler puts the text of an error in `errorCode`, so that is masked too. A single word is
+        // spared: it may be a real code, which must stay readable even if a secret happens to be part of it.
         let is_word =
             self.error_code().is_some_and(|code| code.bytes().all(|byte| byte.is_ascii_alphabetic()));
-        if let Some(code) = self.json.get_mut("errorCode").filter(|_| !is_word) {
+        if !is_word && let Some(code) = self.json.get_mut("errorCode") {
             *code = secrets.mask_value(code);
         }
         Self { secrets, ..self }
@@ -124,6 +140,11 @@ impl Event {
         self.json["resourceModels"].as_array().map_or(&[], Vec::as_slice)
     }
 
+    /// `resourceModel`, and then each of `resourceModels`.
+    pub(crate) fn all_models(&self) -> impl Iterator<Item = &Value> {
+        self.model().into_iter().chain(self.models())
+    }
+
     /// `nextToken`.
     pub fn next_token(&self) -> Option<&str> {
         self.json["nextToken"].as_str()
@@ -146,17 +167,23 @@ impl Event {
 
     /// The event to show to people, without write-only values and without the secrets of its call.
     pub fn masked(&self, schema: &Schema) -> Value {
-        let mask_model = |model| self.secrets.mask_model(schema, model);
-        let mask = |key: &str, value| match (key, value) {
-            ("status" | "errorCode" | "message", _) | (_, &Value::Null) => value.clone(),
-            ("callbackDelaySeconds", Value::Number(_)) => value.clone(),
-            // Nothing says what a handler keeps in there.
+        let entries = self.json.as_object().into_iter().flatten();
+        entries.map(|(key, value)| (key, self.masked_entry(schema, key, value))).collect()
+    }
+
+    fn masked_entry(&self, schema: &Schema, key: &str, value: &Value) -> Value {
+        match (key, value) {
+            (_, Value::Null) | ("status", _) | ("callbackDelaySeconds", Value::Number(_)) => value.clone(),
+            // `with_secrets` has masked these.
+            ("errorCode" | "message", _) => value.clone(),
+            // No schema says which parts of a context are secret, so all of it is hidden.
             ("callbackContext", _) => MASK.into(),
-            ("resourceModel", _) => mask_model(value),
-            ("resourceModels", Value::Array(models)) => models.iter().map(mask_model).collect(),
+            ("resourceModel", _) => self.secrets.mask_model(schema, value),
+            ("resourceModels", Value::Array(models)) => {
+                models.iter().map(|model| self.secrets.mask_model(schema, model)).collect()
+            }
             _ => self.secrets.mask_value(value),
-        };
-        self.json.as_object().into_iter().flatten().map(|(key, value)| (key, mask(key, value))).collect()
+        }
     }
 }
 
@@ -164,7 +191,12 @@ impl fmt::Display for Event {
     /// The status, with the error code and the message if there are any.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.status)?;
-        self.error_code().map_or(Ok(()), |code| write!(f, " ({code})"))?;
-        self.message().map_or(Ok(()), |message| write!(f, ": {message}"))
+        if let Some(code) = self.error_code() {
+            write!(f, " ({code})")?;
+        }
+        if let Some(message) = self.message() {
+            write!(f, ": {message}")?;
+        }
+        Ok(())
     }
 }

@@ -1,9 +1,13 @@
 //! CloudFormation's side of the resource type protocol, on a laptop.
 //!
 //! A [`Handler`] is any Lambda bootstrap, in any language, or an async closure. With its schema it
-//! makes a [`ResourceType`], against which an [`Operation`] runs the way it would in a stack. The
-//! [`contract`] suite is a series of such operations.
+//! makes a [`ResourceType`], against which an [`Operation`] runs the way it would in a stack. Each
+//! [`Call`] of an operation ends in an [`Event`] or a [`Fault`].
+//!
+//! The [`contract`] suite is a series of such operations. It reads its inputs as a [`Document`] or makes
+//! them with [`Instances`], and judges what comes back with a [`Comparison`].
 
+mod action;
 mod call;
 mod capped;
 mod comparison;
@@ -18,9 +22,11 @@ mod instances;
 mod invocation;
 mod invoke_api;
 mod operation;
+mod resource_type;
 mod settings;
 mod sink;
 
+pub use action::Action;
 pub use call::Call;
 pub use comparison::Comparison;
 pub use document::{Document, DocumentError};
@@ -31,5 +37,6 @@ pub use host::Bootstrap;
 pub use instances::{Instances, Style};
 pub use invocation::{Fault, Invocation};
 pub use invoke_api::{serve_invoke_api, serve_resource_type};
-pub use operation::{Action, Operation, ResourceType};
+pub use operation::Operation;
+pub use resource_type::ResourceType;
 pub use settings::{Credentials, Settings};

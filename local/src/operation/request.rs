@@ -1,0 +1,87 @@
+//! The envelope in which CloudFormation sends one call of an operation, and the secrets in it.
+//!
+//! Every key is always there, and one that does not apply is `null`. A log group is named only to a
+//! handler whose log calls stay on this machine.
+
+use cfn_schema::{Secrets, stringify};
+use serde_json::{Value, json};
+
+use super::Operation;
+use crate::call::secrets_of;
+use crate::sink::PROVIDER_KEY;
+use crate::{Action, Credentials, ResourceType, Settings};
+
+impl Operation {
+    /// The request for the next call. The first one also settles the stack's id, if the caller gave none.
+    pub(super) fn request(&mut self, resource: &ResourceType, settings: &Settings) -> Value {
+        let stack_id = self.stack_id.get_or_insert_with(|| settings.new_stack_id("local")).clone();
+        let mut request = json!({
+            "action": self.action.to_string(),
+            "awsAccountId": settings.account_id,
+            "bearerToken": self.token,
+            "callbackContext": self.callback_context,
+            "nextToken": self.next_token,
+            "region": settings.region,
+            "resourceType": resource.schema().type_name,
+            "resourceTypeVersion": "00000001",
+            "rollback": self.rollback,
+            "stackId": stack_id,
+        });
+        request["requestData"] = self.request_data(resource, settings, &stack_id);
+        request
+    }
+
+    fn request_data(&self, resource: &ResourceType, settings: &Settings, stack_id: &str) -> Value {
+        let mut data = json!({
+            "callerCredentials": settings.credentials,
+            "logicalResourceId": self.logical_id,
+            "previousResourceProperties": self.previous,
+            "previousStackTags": null,
+            "previousSystemTags": null,
+            "providerCredentials": null,
+            "providerLogGroupName": null,
+            "resourceProperties": self.properties,
+            "stackTags": self.stack_tags,
+            "systemTags": self.system_tags(stack_id),
+            "typeConfiguration": resource.type_configuration(settings),
+        });
+
+        if self.stringified {
+            stringify(&mut data["resourceProperties"]);
+            stringify(&mut data["previousResourceProperties"]);
+        }
+        if self.action == Action::Update {
+            data["previousStackTags"] = json!(self.previous_stack_tags);
+            data["previousSystemTags"] = self.system_tags(stack_id);
+        }
+        if resource.handler().has_log_sink() {
+            data["providerCredentials"] = json!(Credentials::dummy(PROVIDER_KEY));
+            data["providerLogGroupName"] = log_group_name(&resource.schema().type_name).into();
+        }
+        data
+    }
+
+    fn system_tags(&self, stack_id: &str) -> Value {
+        // A stack's ARN ends in `stack/NAME/UUID`.
+        let stack_name = stack_id.split('/').nth(1).unwrap_or(stack_id);
+        json!({
+            "aws:cloudformation:logical-id": self.logical_id,
+            "aws:cloudformation:stack-id": stack_id,
+            "aws:cloudformation:stack-name": stack_name,
+        })
+    }
+}
+
+impl ResourceType {
+    /// The secrets that every request to this type carries: the credentials and the type configuration.
+    pub fn secrets(&self, settings: &Settings) -> Secrets {
+        // A LIST without properties carries what all requests do, and nothing else.
+        let request = Operation::new(Action::List, Value::Null).request(self, settings);
+        secrets_of(self.schema(), &request)
+    }
+}
+
+/// `example-storage-shelf-logs` for `Example::Storage::Shelf`.
+fn log_group_name(type_name: &str) -> String {
+    type_name.to_lowercase().replace("::", "-") + "-logs"
+}
