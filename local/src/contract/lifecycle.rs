@@ -1,35 +1,39 @@
 //! The checks of `cfn test`, under their names there: native scalars and whole models.
+//!
+//! Each check makes its own resource, so one that fails or is skipped does not affect the others.
 
 use serde_json::Value;
 
-use super::ledger::Presence;
-use super::session::{Session, Stop, skip_unless};
+use super::check::checks;
+use super::early_end::{EarlyEnd, skip_unless};
+use super::session::Session;
 use crate::{Action, ErrorCode};
 
-super::checks! {
+checks! {
     create_delete []: "CREATE returns what was asked for, with the identifier, and DELETE succeeds",
     create_create []: "A second CREATE of the same resource fails with AlreadyExists",
     create_read []: "READ returns what CREATE was asked for and what it returned",
-    create_list ["list"]: "LIST has a created resource, and what it lists can be read",
+    create_list [List]: "LIST has a created resource, and what it lists can be read",
     create_taggable []: "The inputs of a taggable type have tags",
-    update_read ["update"]: "UPDATE keeps the identifier, and both it and READ return what was asked for",
-    update_list ["update", "list"]: "LIST has an updated resource",
-    update_tag_updatable ["update"]: "The update inputs of a type with updatable tags have tags",
-    update_without_create ["update"]: "UPDATE of what was never created fails with NotFound",
+    update_read [Update]: "UPDATE keeps the identifier, and both it and READ return what was asked for",
+    update_list [Update, List]: "LIST has an updated resource",
+    update_tag_updatable [Update]: "The update inputs of a type with updatable tags have tags",
+    update_without_create [Update]: "UPDATE of what was never created fails with NotFound",
     delete_read []: "READ of a deleted resource fails with NotFound",
-    delete_update ["update"]: "UPDATE of a deleted resource fails with NotFound",
+    delete_update [Update]: "UPDATE of a deleted resource fails with NotFound",
     delete_delete []: "DELETE of a deleted resource fails with NotFound",
-    delete_list ["list"]: "LIST does not have a deleted resource",
+    delete_list [List]: "LIST does not have a deleted resource",
     delete_create []: "A deleted resource can be created again",
 }
 
-async fn create_delete(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn create_delete(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create().await?;
     session.expect_match("CREATE", &session.inputs.create, &created)?;
     session.delete(&created).await
 }
 
-fn skip_unless_named_by_input(session: &Session) -> Result<(), Stop> {
+/// Only if the inputs give the whole identifier do two CREATEs with them ask for the same resource.
+fn skip_unless_named_by_input(session: &Session) -> Result<(), EarlyEnd> {
     let is_given =
         |path| session.schema.create_only.contains(path) && path.get(&session.inputs.create).is_some();
     skip_unless(
@@ -38,15 +42,14 @@ fn skip_unless_named_by_input(session: &Session) -> Result<(), Stop> {
     )
 }
 
-async fn create_create(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn create_create(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     skip_unless_named_by_input(session)?;
     session.create().await?;
-    session
-        .expect_failure(session.operation(Action::Create, &session.inputs.create), ErrorCode::AlreadyExists)
-        .await
+    let second_create = session.operation(Action::Create, &session.inputs.create);
+    session.expect_failure(second_create, ErrorCode::AlreadyExists).await
 }
 
-async fn create_read(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn create_read(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create().await?;
     let read = session.read(&created).await?;
     session.expect_match("READ", &session.inputs.create, &read)?;
@@ -57,84 +60,84 @@ async fn create_read(session: &mut Session<'_>) -> Result<(), Stop> {
     )
 }
 
-async fn create_list(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn create_list(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create().await?;
     let is_listed = session.is_listed(&created).await?;
     session.require(is_listed, "The created resource is on no page of LIST.")?;
-    session.read(&created).await.map(drop)
+    session.read(&created).await?;
+    Ok(())
 }
 
-fn require_tags(session: &Session, switch: &str, input: &Value, action: Action) -> Result<(), Stop> {
-    let tagging = &session.resource.provider().document()["tagging"];
-    skip_unless(
-        tagging["taggable"] == true && tagging[switch] != false,
-        &format!("the schema's `tagging` does not say `{switch}`"),
-    )?;
+fn require_tags(session: &Session, input: &Value, action: Action) -> Result<(), EarlyEnd> {
     let has_tags = session.schema.tag_property.as_ref().is_some_and(|path| !path.select(input).is_empty());
     session.require(has_tags, &format!("The inputs for {action} have no tags, so tagging goes untested."))
 }
 
-async fn create_taggable(session: &mut Session<'_>) -> Result<(), Stop> {
-    require_tags(session, "taggable", &session.inputs.create, Action::Create)
+async fn create_taggable(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
+    let tagging = session.provider().tagging();
+    skip_unless(tagging.is_declared(), "the schema's `tagging` does not say `taggable`")?;
+    require_tags(session, &session.inputs.create, Action::Create)
 }
 
-async fn update_tag_updatable(session: &mut Session<'_>) -> Result<(), Stop> {
-    require_tags(session, "tagUpdatable", &session.inputs.update, Action::Update)
+async fn update_tag_updatable(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
+    let tagging = session.provider().tagging();
+    let has_updatable_tags = tagging.is_declared() && tagging.is_updatable();
+    skip_unless(has_updatable_tags, "the schema's `tagging` does not say `tagUpdatable`")?;
+    require_tags(session, &session.inputs.update, Action::Update)
 }
 
-async fn update_read(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn update_read(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create().await?;
-    session.update(&created, &session.inputs.update).await.map(drop)
+    session.update(&created, &session.inputs.update).await?;
+    Ok(())
 }
 
-async fn update_list(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn update_list(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create().await?;
-    let updated = session.model(session.update_operation(&created, &session.inputs.update)).await?;
+    let updated = session.expect_model(session.update_operation(&created, &session.inputs.update)).await?;
     let is_listed = session.is_listed(&updated).await?;
     session.require(is_listed, "The updated resource is on no page of LIST.")
 }
 
-async fn update_without_create(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn update_without_create(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     // The inputs may name somebody's resource, which must not be touched.
     let update = session.update_operation(&session.inputs.create, &session.inputs.update);
-    for named in [&session.inputs.create, update.properties()] {
-        let presence = session.claim(named).await?;
-        if presence != Presence::Absent {
-            return Err(session.not_free(&presence));
-        }
-    }
+    session.require_absent(&session.inputs.create).await?;
+    session.require_absent(update.properties()).await?;
     session.expect_failure(update, ErrorCode::NotFound).await
 }
 
-async fn deleted(session: &mut Session<'_>) -> Result<Value, Stop> {
+/// Creates a resource and deletes it. Returns the model that it had.
+async fn deleted(session: &mut Session<'_>) -> Result<Value, EarlyEnd> {
     let created = session.create().await?;
     session.delete(&created).await?;
     Ok(created)
 }
 
-async fn delete_read(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn delete_read(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let gone = deleted(session).await?;
     session.expect_failure(session.operation(Action::Read, &gone), ErrorCode::NotFound).await
 }
 
-async fn delete_update(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn delete_update(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let gone = deleted(session).await?;
     session.expect_failure(session.update_operation(&gone, &session.inputs.update), ErrorCode::NotFound).await
 }
 
-async fn delete_delete(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn delete_delete(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let gone = deleted(session).await?;
     session.expect_failure(session.operation(Action::Delete, &gone), ErrorCode::NotFound).await
 }
 
-async fn delete_list(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn delete_list(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let gone = deleted(session).await?;
     let is_listed = session.is_listed(&gone).await?;
     session.require(!is_listed, "LIST still has the deleted resource.")
 }
 
-async fn delete_create(session: &mut Session<'_>) -> Result<(), Stop> {
+async fn delete_create(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     skip_unless_named_by_input(session)?;
     deleted(session).await?;
-    session.create().await.map(drop)
+    session.create().await?;
+    Ok(())
 }

@@ -1,4 +1,6 @@
 //! What the suite found. Its serialised form is the output of `cargo cfn test --json`.
+//!
+//! A run passes only if it reached its end, no check failed and nothing was left behind.
 
 use std::fmt;
 
@@ -80,7 +82,7 @@ impl Report {
         !self.interrupted && self.left_behind.is_empty() && self.failures().next().is_none()
     }
 
-    /// For tests.
+    /// Fails the test that calls it, unless the run passed.
     ///
     /// # Panics
     ///
@@ -99,16 +101,20 @@ impl fmt::Display for Report {
                 writeln!(f, "---- {check} ----\nRule: {}.\n{failure}", check.rule)?;
             }
         }
-        self.left_behind.iter().try_for_each(|resource| writeln!(f, "Left behind: {resource}"))?;
+        for resource in &self.left_behind {
+            writeln!(f, "Left behind: {resource}")?;
+        }
         if let Some(seed) = self.seed {
             writeln!(f, "The inputs were generated with seed {seed}.")?;
         }
         if self.interrupted {
             writeln!(f, "Interrupted.")?;
         }
+
         let passed = self.checks.iter().filter(|check| matches!(check.verdict, Verdict::Passed)).count();
         let failed = self.failures().count();
-        write!(f, "{passed} passed, {failed} failed, {} skipped", self.checks.len() - passed - failed)
+        let skipped = self.checks.len() - passed - failed;
+        write!(f, "{passed} passed, {failed} failed, {skipped} skipped")
     }
 }
 
@@ -116,19 +122,33 @@ impl fmt::Display for Report {
 impl fmt::Display for CheckResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)?;
-        self.inputs.iter().try_for_each(|inputs| write!(f, " [{inputs}]"))
+        if let Some(inputs) = &self.inputs {
+            write!(f, " [{inputs}]")?;
+        }
+        Ok(())
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.message)?;
-        self.differences.iter().try_for_each(|difference| writeln!(f, "    {difference}"))?;
-        self.request.iter().try_for_each(|request| writeln!(f, "Request: {request}"))?;
-        self.response.iter().try_for_each(|response| writeln!(f, "Response: {response}"))?;
+        for difference in &self.differences {
+            writeln!(f, "    {difference}")?;
+        }
+
+        if let Some(request) = &self.request {
+            writeln!(f, "Request: {request}")?;
+        }
+        if let Some(response) = &self.response {
+            writeln!(f, "Response: {response}")?;
+        }
+
         if !self.log.is_empty() {
             writeln!(f, "The handler's log:")?;
         }
-        self.log.lines().try_for_each(|line| writeln!(f, "  | {line}"))
+        for line in self.log.lines() {
+            writeln!(f, "  | {line}")?;
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,99 @@
+//! Drives one operation of a check to its last event.
+//!
+//! Every call is judged by the rules for all responses and booked in the ledger before the check sees it.
+//! An interruption takes effect between calls, and only once the resource being made could be deleted.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::Session;
+use super::claims::Presence;
+use super::expect::evidence;
+use super::ledger::Attempt;
+use crate::capped::CappedLog;
+use crate::contract::early_end::EarlyEnd;
+use crate::{Action, Call, ErrorCode, Event, Fault, Operation, Status};
+
+impl Session<'_> {
+    /// Follows an operation to its last event, which may be FAILED. A call without an event fails the check.
+    pub(super) async fn finish(&mut self, operation: Operation) -> Result<Event, EarlyEnd> {
+        let attempt = self.begin(operation.action(), operation.properties()).await?;
+        self.follow(operation, attempt).await
+    }
+
+    /// Creates a resource that the check can do without. `None` if its name is taken or it is refused.
+    pub async fn create_if_possible(&mut self, properties: &Value) -> Result<Option<Value>, EarlyEnd> {
+        let Ok(mut attempt) = self.begin(Action::Create, properties).await else { return Ok(None) };
+        attempt.is_optional = true;
+
+        let event = self.follow(self.operation(Action::Create, properties), attempt).await?;
+        if event.status() == Status::Success { Ok(event.model().cloned()) } else { Ok(None) }
+    }
+
+    /// Begins an operation. A CREATE fails here if it could overwrite somebody's resource.
+    async fn begin(&mut self, action: Action, properties: &Value) -> Result<Attempt, EarlyEnd> {
+        let was_free = action == Action::Create && self.claim(properties).await? == Presence::Absent;
+        Ok(Attempt::new(action, properties, was_free))
+    }
+
+    /// Calls the handler until it answers anything but IN_PROGRESS.
+    async fn follow(&mut self, mut operation: Operation, mut attempt: Attempt) -> Result<Event, EarlyEnd> {
+        let action = operation.action();
+        self.log = CappedLog::default();
+        loop {
+            if attempt.is_interruptible() && *self.interrupted.borrow() {
+                return Err(EarlyEnd::Interrupted);
+            }
+
+            let sent = operation.properties().clone();
+            let call = operation.call(self.setup.resource, self.setup.settings).await;
+            let outcome = call.outcome.clone();
+            self.findings.secrets.include(operation.secrets());
+            self.put_on_record(action, call);
+            self.book(&mut attempt, &sent, &outcome);
+
+            let event = outcome.map_err(|fault| self.fail(&format!("{action} failed: {fault}.")))?;
+            if event.status() != Status::InProgress {
+                return Ok(event);
+            }
+
+            self.callbacks += 1;
+            if self.restarts_before_callbacks {
+                self.handler().restart().await;
+            }
+            self.wait_for_callback(event.callback_delay(), &attempt).await;
+        }
+    }
+
+    /// Enters one call in the ledger. `sent` is the model of its request.
+    fn book(&mut self, attempt: &mut Attempt, sent: &Value, outcome: &Result<Event, Fault>) {
+        let code = outcome.as_ref().ok().and_then(Event::code);
+        if code != Some(ErrorCode::AlreadyExists) {
+            self.ledger.book(attempt, sent, outcome);
+        } else if let Some(taken_name) = self.ledger.disown(attempt) {
+            // Somebody has taken the name since the run began, so the next check must ask READ about it anew.
+            self.findings.first_sightings.remove(&taken_name);
+        }
+    }
+
+    /// Waits for the delay that the handler asked for, or until an interruption that may take effect.
+    async fn wait_for_callback(&self, delay: Duration, attempt: &Attempt) {
+        let mut interrupted = self.interrupted.clone();
+        // This gives false if nobody is left to send the signal. `select!` then goes on with the pause alone.
+        let interruption = async { interrupted.wait_for(|is_interrupted| *is_interrupted).await.is_ok() };
+        tokio::select! {
+            () = self.setup.settings.pause(delay) => {}
+            true = interruption, if attempt.is_interruptible() => {}
+        }
+    }
+
+    /// Holds a call to the rules for all responses, and makes it the evidence for the next failure.
+    pub(super) fn put_on_record(&mut self, action: Action, call: Call) {
+        self.log.push(call.log.as_bytes());
+        self.findings.responses.judge(self.schema, action, &call, |message| {
+            evidence(self.schema, &self.findings.secrets, Some(&call), &self.log, message)
+        });
+        self.last_call = Some(call);
+    }
+}

@@ -1,0 +1,133 @@
+//! A check's assertions, and the failures that they give.
+//!
+//! A failure carries the last call and the log of its operation. Every secret that the run has met so far
+//! is masked in it.
+
+use cfn_schema::{Difference, Schema, Secrets};
+use serde_json::Value;
+
+use super::{Manner, STACK_TAG, Session};
+use crate::capped::CappedLog;
+use crate::comparison::Strictness;
+use crate::contract::early_end::EarlyEnd;
+use crate::contract::report::Failure;
+use crate::{Call, Comparison, ErrorCode, Event, Operation, Status};
+
+impl Session<'_> {
+    /// A failure with the evidence of this moment.
+    pub fn failure(&self, message: &str, differences: Vec<String>) -> Failure {
+        let secrets = &self.findings.secrets;
+        let mut failure = evidence(self.schema, secrets, self.last_call.as_ref(), &self.log, message.into());
+        failure.differences = differences.into_iter().map(|difference| secrets.mask(difference)).collect();
+        failure
+    }
+
+    pub(super) fn fail(&self, message: &str) -> EarlyEnd {
+        EarlyEnd::Failed(Box::new(self.failure(message, Vec::new())))
+    }
+
+    /// Fails with `message` unless the condition holds.
+    pub fn require(&self, holds: bool, message: &str) -> Result<(), EarlyEnd> {
+        if holds { Ok(()) } else { Err(self.fail(message)) }
+    }
+
+    /// Fails with `message` and the differences, if there are any.
+    pub fn require_no_differences(&self, message: &str, differences: Vec<String>) -> Result<(), EarlyEnd> {
+        if differences.is_empty() {
+            return Ok(());
+        }
+        Err(EarlyEnd::Failed(Box::new(self.failure(message, differences))))
+    }
+
+    /// Runs an operation that must succeed, and returns its last event.
+    pub async fn expect_success(&mut self, operation: Operation) -> Result<Event, EarlyEnd> {
+        let action = operation.action();
+        let event = self.finish(operation).await?;
+        if event.status() != Status::Success {
+            let hint = self.hint_for(&event);
+            return Err(self.fail(&format!("{action} should succeed, but answered {event}{hint}")));
+        }
+        Ok(event)
+    }
+
+    /// Runs an operation that must succeed with an identifier, and returns its model.
+    pub async fn expect_model(&mut self, operation: Operation) -> Result<Value, EarlyEnd> {
+        let action = operation.action();
+        let event = self.expect_success(operation).await?;
+        match event.model() {
+            Some(model) if self.schema.missing_identifier(model).is_empty() => Ok(model.clone()),
+            _ => {
+                let message = format!("{action} succeeded without a model that has the primary identifier.");
+                Err(self.fail(&message))
+            }
+        }
+    }
+
+    /// Runs an operation that must fail with this code.
+    pub async fn expect_failure(&mut self, operation: Operation, code: ErrorCode) -> Result<(), EarlyEnd> {
+        let action = operation.action();
+        let event = self.finish(operation).await?;
+        self.require(
+            event.failed_with(code),
+            &format!("{action} should fail with {code}, but answered {event}"),
+        )
+    }
+
+    /// Checks that `returned` has all of `input` that a handler must give back. `source` says where it is from.
+    pub fn expect_match(&self, source: &str, input: &Value, returned: &Value) -> Result<(), EarlyEnd> {
+        let unmet = self.comparison().unmet(input, returned);
+        let message = format!("The model from {source} is not what was asked for:");
+        self.require_no_differences(&message, unmet.iter().map(describe).collect())
+    }
+
+    /// A returned model without the tags that came from the stack.
+    pub fn without_stack_tags(&self, model: &Value) -> Value {
+        self.comparison().with_own_tags_only(model)
+    }
+
+    fn comparison(&self) -> Comparison<'_> {
+        let strictness = match self.manner {
+            Manner::CfnTest => Strictness::NativeInput,
+            Manner::Production => Strictness::StringifiedInput,
+        };
+        Comparison::new(self.setup.resource)
+            .strictness(strictness)
+            .without_stack_tags([STACK_TAG.into()].into())
+    }
+
+    /// A further line that says what to do about a failed event, or nothing if that is not known.
+    pub(super) fn hint_for(&self, event: &Event) -> &'static str {
+        let has_configuration = self.setup.resource.type_configuration(self.setup.settings).is_some();
+        if event.code() == Some(ErrorCode::InvalidTypeConfiguration) && !has_configuration {
+            "\nGive one with --type-configuration FILE, or Suite::type_configuration."
+        } else {
+            ""
+        }
+    }
+}
+
+fn describe(difference: &Difference) -> String {
+    let show = |side: &Option<Value>| match side {
+        Some(value) => value.to_string(),
+        None => "nothing".into(),
+    };
+    format!("{}: expected {}, got {}", difference.pointer, show(&difference.before), show(&difference.after))
+}
+
+/// A failure without differences. It masks the message; the request and the log come masked from their call.
+pub(super) fn evidence(
+    schema: &Schema,
+    secrets: &Secrets,
+    call: Option<&Call>,
+    log: &CappedLog,
+    message: String,
+) -> Failure {
+    let event = call.and_then(|call| call.outcome.as_ref().ok());
+    Failure {
+        message: secrets.mask(message),
+        differences: Vec::new(),
+        request: call.map(|call| call.request.clone()),
+        response: event.map(|event| event.masked(schema)),
+        log: log.text(),
+    }
+}

@@ -1,0 +1,120 @@
+//! The state of one check while it runs, and through its submodules all that a check can do.
+//!
+//! `steps` are the operations that checks are written in, and `expect` turns what is wrong into a failure.
+//! Beneath them, `calls` drives each operation, `claims` keeps it away from other people's resources, and
+//! `ledger` notes what it made, so that `clean_up` can delete it.
+
+mod calls;
+mod claims;
+mod clean_up;
+mod expect;
+mod ledger;
+mod steps;
+
+use cfn_schema::{Provider, Schema, Secrets, Validator};
+use serde_json::Value;
+use tokio::sync::watch;
+
+use super::error::SetupError;
+use super::inputs::Inputs;
+use super::responses::Responses;
+use crate::capped::CappedLog;
+use crate::{Call, Handler, ResourceType, Settings};
+use claims::FirstSightings;
+use ledger::Ledger;
+
+/// The key of the tag that the suite's stack has in [`Manner::Production`].
+const STACK_TAG: &str = "contract-test-stack-tag";
+
+/// What is the same for all checks of a run.
+pub(super) struct Setup<'r> {
+    pub resource: &'r ResourceType,
+    pub settings: &'r Settings,
+    pub validator: Validator,
+    /// Becomes true when the run is to end early.
+    pub interrupted: watch::Receiver<bool>,
+}
+
+/// What the checks of a run hand on to each other.
+pub(super) struct Findings {
+    pub responses: Responses,
+    first_sightings: FirstSightings,
+    /// A handler may repeat a secret in a later check than the one that sent it.
+    secrets: Secrets,
+}
+
+impl Findings {
+    pub fn new(setup: &Setup) -> Result<Self, SetupError> {
+        Ok(Self {
+            responses: Responses::new().map_err(SetupError)?,
+            first_sightings: FirstSightings::new(),
+            secrets: setup.resource.secrets(setup.settings),
+        })
+    }
+}
+
+/// Whose requests the suite imitates.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// Native scalars, whole models and no stack tags.
+    CfnTest,
+    /// Scalars as strings, identifiers in place of models, and a stack tag.
+    Production,
+}
+
+/// One check on one set of inputs, from its first call to its clean-up.
+pub(super) struct Session<'s> {
+    pub schema: &'s Schema,
+    pub inputs: &'s Inputs,
+    pub manner: Manner,
+    /// Whether the handler's process is ended after each IN_PROGRESS.
+    pub restarts_before_callbacks: bool,
+    /// How many calls have answered IN_PROGRESS.
+    pub callbacks: usize,
+    setup: &'s Setup<'s>,
+    findings: &'s mut Findings,
+    ledger: Ledger<'s>,
+    /// The run's signal to end early, until the clean-up replaces it.
+    interrupted: watch::Receiver<bool>,
+    stack_id: String,
+    /// The last call that was put on record, which a failure shows as its evidence.
+    last_call: Option<Call>,
+    /// What the handler logged during the last operation.
+    log: CappedLog,
+}
+
+impl<'s> Session<'s> {
+    /// A session in a new stack, in the manner of `cfn test`.
+    pub fn new(setup: &'s Setup<'s>, inputs: &'s Inputs, findings: &'s mut Findings) -> Self {
+        let schema = setup.resource.schema();
+        findings.secrets.add_write_only(schema, &inputs.create);
+        findings.secrets.add_write_only(schema, &inputs.update);
+        Self {
+            schema,
+            inputs,
+            manner: Manner::CfnTest,
+            restarts_before_callbacks: false,
+            callbacks: 0,
+            setup,
+            findings,
+            ledger: Ledger::new(schema),
+            interrupted: setup.interrupted.clone(),
+            stack_id: setup.settings.new_stack_id("contract-test"),
+            last_call: None,
+            log: CappedLog::default(),
+        }
+    }
+
+    pub fn provider(&self) -> &Provider {
+        self.setup.resource.provider()
+    }
+
+    pub fn handler(&self) -> &Handler {
+        self.setup.resource.handler()
+    }
+
+    /// Whether the schema accepts these properties as input.
+    pub fn is_valid(&self, properties: &Value) -> bool {
+        self.setup.validator.check(self.schema, &mut properties.clone()).is_empty()
+    }
+}
