@@ -1,4 +1,4 @@
-//! JSON and YAML as people write them.
+//! JSON and YAML as people write them are read with every digit and line, and within limits of size and depth.
 
 use cfn_local::Document;
 use serde_json::json;
@@ -9,10 +9,29 @@ fn read(text: &str, name: &str) -> Result<Document, String> {
 
 #[test]
 fn yaml_keeps_every_digit_and_expands_short_tags() {
-    let text = "Date: 2010-09-09\nCode: 007\nVersion: 1.10\nCount: 8\nOn: yes\nQuoted: 'no'\nForced: !!str 5\nList: &a [~, !Ref Name]\nAgain: *a\nJoined: !Join [',', [a]]\n";
+    let text = "\
+Date: 2010-09-09
+Code: 007
+Version: 1.10
+Count: 8
+On: yes
+Quoted: 'no'
+Forced: !!str 5
+List: &a [~, !Ref Name]
+Again: *a
+Joined: !Join [',', [a]]
+";
     let expected = json!({
-        "Date": "2010-09-09", "Code": "007", "Version": "1.10", "Count": 8, "On": true, "Quoted": "no", "Forced": "5",
-        "List": [null, { "Ref": "Name" }], "Again": [null, { "Ref": "Name" }], "Joined": { "Fn::Join": [",", ["a"]] },
+        "Date": "2010-09-09",
+        "Code": "007",
+        "Version": "1.10",
+        "Count": 8,
+        "On": true,
+        "Quoted": "no",
+        "Forced": "5",
+        "List": [null, { "Ref": "Name" }],
+        "Again": [null, { "Ref": "Name" }],
+        "Joined": { "Fn::Join": [",", ["a"]] },
     });
     let document = read(text, "a.yaml").unwrap();
     assert_eq!((document.value(), document.line("/Joined/Fn::Join/9")), (&expected, Some(10)));
@@ -27,6 +46,7 @@ fn json_from_windows_has_lines_and_any_escape() {
 
 #[test]
 fn faults_name_the_file_and_the_line() {
+    // Each line refers twice to the line before, so it doubles the expanded size.
     let bomb: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
     let cases = [
         ("{\n\"A\": 1,\n}", "a.json", "a.json: not valid JSON: trailing comma at line 3"),

@@ -1,18 +1,26 @@
-//! Generated instances.
+//! Generated instances follow their style, repeat with their seed, and are given up where there are none.
 
 use cfn_local::{Instances, Style};
 use cfn_schema::Provider;
 use serde_json::{Value, json};
 
 fn provider(properties: Value) -> Provider {
-    let document = json!({ "typeName": "Test::Made::Up", "properties": properties, "required": ["Id"], "additionalProperties": false, "primaryIdentifier": ["/properties/Id"] });
+    let document = json!({
+        "typeName": "Test::Made::Up",
+        "properties": properties,
+        "required": ["Id"],
+        "additionalProperties": false,
+        "primaryIdentifier": ["/properties/Id"],
+    });
     Provider::from_value(document, "made-up.json").unwrap()
 }
 
 #[test]
 fn each_style_does_what_it_says_and_a_seed_repeats() {
     let provider = provider(json!({
-        "Id": { "type": "string", "pattern": "^(?!aws)id-[0-9a-f]{40}$" }, "Text": { "type": "string" }, "Count": { "type": "integer" },
+        "Id": { "type": "string", "pattern": "^(?!aws)id-[0-9a-f]{40}$" },
+        "Text": { "type": "string" },
+        "Count": { "type": "integer" },
         "List": { "type": "array", "items": { "type": "number", "exclusiveMinimum": 0, "maximum": 0.1 } },
     }));
     let instances = Instances::new(&provider).unwrap();

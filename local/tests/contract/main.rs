@@ -12,6 +12,7 @@ use cfn_local::contract::{Report, Suite, Verdict, checks_and_rules};
 use serde_json::{Value, json};
 use service::{Bug, resource};
 
+/// Each check, with a bug that it must catch.
 const CATCHES: [(&str, Bug); 29] = [
     ("create_delete", Bug::CreateDropsItems),
     ("create_create", Bug::CreateOverwrites),
@@ -44,6 +45,7 @@ const CATCHES: [(&str, Bug); 29] = [
     ("time_limits", Bug::SlowRead),
 ];
 
+/// A folder with one set of inputs.
 fn inputs(create: &Value, update: &Value) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("inputs_1_create.json"), create.to_string()).unwrap();
@@ -51,28 +53,46 @@ fn inputs(create: &Value, update: &Value) -> tempfile::TempDir {
     folder
 }
 
+/// Inputs to which every check applies: they have a secret, a default, an array, a nested key and tags.
 fn full_inputs() -> tempfile::TempDir {
-    let create = json!({ "Name": "one", "Password": "hunter2", "Tier": "basic", "Size": 1, "Items": [true], "Rules": [{ "Note": "n" }], "Tags": { "a": "b" } });
+    let create = json!({
+        "Name": "one",
+        "Password": "hunter2",
+        "Tier": "basic",
+        "Size": 1,
+        "Items": [true],
+        "Rules": [{ "Note": "n" }],
+        "Tags": { "a": "b" },
+    });
     inputs(&create, &json!({ "Name": "one", "Size": 2, "Items": [false], "Tags": {} }))
 }
 
 /// Runs one check alone, so that no earlier failure can make it fail.
+///
+/// A rule for all responses needs the other checks to make calls, so for one of those nothing is skipped.
 fn only<'r>(resource: &'r ResourceType, name: &str) -> Suite<'r> {
-    let is_on_responses = checks_and_rules()
-        .skip_while(|(other, _)| *other != "progress_event")
-        .any(|(other, _)| other == name);
-    let others =
-        checks_and_rules().map(|(other, _)| other).filter(|other| *other != name && !is_on_responses);
-    others.fold(Suite::new(resource), Suite::skip)
+    let all_names = || checks_and_rules().map(|(other, _)| other);
+    let mut response_rules = all_names().skip_while(|other| *other != "progress_event");
+    if response_rules.any(|rule| rule == name) {
+        return Suite::new(resource);
+    }
+
+    let mut suite = Suite::new(resource);
+    for other in all_names().filter(|other| *other != name) {
+        suite = suite.skip(other);
+    }
+    suite
 }
 
+/// The names of the checks that failed.
 fn failed(report: &Report) -> Vec<&str> {
     report.failures().map(|check| check.name).collect()
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_sound_handler_passes_with_written_and_with_generated_inputs() {
-    let ((resource, store), folder) = (resource(Bug::None), full_inputs());
+    let (resource, store) = resource(Bug::None);
+    let folder = full_inputs();
     let report = Suite::new(&resource).inputs(folder.path()).run().await.unwrap();
     assert!(report.to_string().ends_with("27 passed, 0 failed, 1 skipped"), "{report}");
     for seed in 0..5 {
@@ -93,6 +113,8 @@ async fn each_check_catches_its_bug_and_cleans_up() {
         assert!(store.lock().unwrap().live.is_empty(), "{name} left something of {bug:?}");
         assert!(!format!("{report}{}", json!(report)).contains("hunter2"), "{report}");
     }
+
+    // Every check is in `CATCHES`, except for those that other tests cover.
     let elsewhere = ["create_taggable", "update_tag_updatable", "fresh_process"];
     let untested = checks_and_rules()
         .find(|(name, _)| !elsewhere.contains(name) && CATCHES.iter().all(|(caught, _)| caught != name));
@@ -101,7 +123,8 @@ async fn each_check_catches_its_bug_and_cleans_up() {
 
 #[tokio::test(start_paused = true)]
 async fn inputs_without_tags_fail_the_tagging_checks_and_skip_what_does_not_apply() {
-    let (bare, (resource, _)) = (json!({ "Name": "one" }), resource(Bug::None));
+    let bare = json!({ "Name": "one" });
+    let (resource, _) = resource(Bug::None);
     let report = Suite::new(&resource).inputs(inputs(&bare, &bare).path()).run().await.unwrap();
     assert_eq!(failed(&report), ["create_taggable", "update_tag_updatable"]);
     let check = report.checks.iter().find(|check| check.name == "update_empty_arrays").unwrap();
@@ -150,7 +173,8 @@ async fn what_cannot_be_deleted_is_named_and_what_was_there_before_is_left_alone
 
 #[tokio::test]
 async fn bad_inputs_and_unknown_checks_are_refused_before_anything_runs() {
-    let (bad, (resource, _)) = (json!({ "Name": "one", "Size": "big" }), resource(Bug::None));
+    let bad = json!({ "Name": "one", "Size": "big" });
+    let (resource, _) = resource(Bug::None);
     let error = Suite::new(&resource).inputs(inputs(&bad, &bad).path()).run().await.unwrap_err().to_string();
     assert!(error.contains("inputs_1_create.json does not fit the schema: /Size"), "{error}");
     assert!(

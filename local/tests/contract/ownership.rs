@@ -53,8 +53,10 @@ async fn what_a_create_made_before_it_failed_without_a_model_is_deleted() {
 fn answering(answer: Value) -> ResourceType {
     let handlers = json!({ "create": {}, "read": {}, "delete": {} });
     let document = json!({
-        "typeName": "Test::Contract::Fixed", "properties": { "Id": { "type": "string" } },
-        "primaryIdentifier": ["/properties/Id"], "handlers": handlers,
+        "typeName": "Test::Contract::Fixed",
+        "properties": { "Id": { "type": "string" } },
+        "primaryIdentifier": ["/properties/Id"],
+        "handlers": handlers,
     });
     let handler = Handler::function(move |_| std::future::ready(answer.clone()));
     ResourceType::new(Provider::from_value(document, "fixed.json").unwrap(), handler)
@@ -88,7 +90,7 @@ async fn an_update_does_not_follow_in_progress_to_another_resource() {
     assert!(matches!(call.outcome, Err(Fault::Malformed(reason)) if reason.contains("identifier")));
 }
 
-/// A type with a generated `Id`, which the inputs name by `Name`. Returns the actions that it was sent too.
+/// A type with a generated `Id`, which the inputs name by `Name`. It comes with the actions that it is sent.
 fn named_twice(
     answer: impl Fn(&Value) -> Value + Send + Sync + 'static,
 ) -> (ResourceType, Arc<Mutex<Vec<Value>>>) {
