@@ -40,3 +40,7 @@ pub use invoke_api::{serve_invoke_api, serve_resource_type};
 pub use operation::Operation;
 pub use resource_type::ResourceType;
 pub use settings::{Credentials, Settings};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
