@@ -1,4 +1,9 @@
+//! The delays between the polls of a wait. None is under a second, and the wait always ends.
+
 use std::time::Duration;
+
+/// CloudFormation takes delays in whole seconds.
+const SHORTEST_DELAY: Duration = Duration::from_secs(1);
 
 /// How to wait for a resource: delays that double across callbacks, up to a limit on the whole wait.
 ///
@@ -40,8 +45,14 @@ impl Backoff {
 
     /// The delay after `polls` earlier ones, or `None` once the limit has been reached.
     pub(crate) fn next_delay(&self, polls: u32, waited: Duration) -> Option<Duration> {
-        let left = self.limit.checked_sub(waited).filter(|left| !left.is_zero())?;
-        let doubled = self.first_delay.max(Duration::from_secs(1)).saturating_mul(2u32.saturating_pow(polls));
-        Some(doubled.min(self.max_delay.max(self.first_delay)).min(left).max(Duration::from_secs(1)))
+        let left = self.limit.saturating_sub(waited);
+        if left.is_zero() {
+            return None;
+        }
+        let doubled = self.first_delay.max(SHORTEST_DELAY).saturating_mul(2u32.saturating_pow(polls));
+        // A first delay above the longest one is still honoured.
+        let longest = self.max_delay.max(self.first_delay);
+        let delay = doubled.min(longest).min(left);
+        Some(delay.max(SHORTEST_DELAY))
     }
 }

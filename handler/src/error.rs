@@ -1,4 +1,6 @@
-//! How a handler fails.
+//! How a handler fails: a code, a message for the user, and causes for the log.
+//!
+//! `Display` and `Debug` hide the signatures of presigned URLs. The runtime masks the other secrets.
 
 use std::fmt;
 
@@ -6,13 +8,15 @@ use cfn_schema::mask_presigned_urls;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Resource;
+/// How many causes of an error are followed. The limit ends a chain that leads back to itself.
+pub(crate) const MAX_CAUSES: usize = 64;
 
 /// The result of a handler, or of one of its steps.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 type Source = Box<dyn std::error::Error + Send + Sync>;
 
+// The doc comments of the codes are published in `docs/schemas/progress-event.json`.
 /// The `errorCode` of a FAILED event. CloudFormation may try the four retriable ones again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -77,18 +81,26 @@ impl fmt::Display for ErrorCode {
 /// ```
 pub struct Error(Box<Inner>);
 
+/// Boxed, so that a `Result` is hardly larger than its value.
 struct Inner {
     code: ErrorCode,
     message: String,
     source: Option<Source>,
     service_code: Option<String>,
-    model: Option<Value>,
+    /// What the response is to carry besides the code and the message, such as a half-made resource.
+    attachment: Option<Value>,
 }
 
 impl Error {
     /// A failure with any code.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self(Box::new(Inner { code, message: message.into(), source: None, service_code: None, model: None }))
+        Self(Box::new(Inner {
+            code,
+            message: message.into(),
+            source: None,
+            service_code: None,
+            attachment: None,
+        }))
     }
 
     /// [`ErrorCode::InvalidRequest`].
@@ -118,15 +130,6 @@ impl Error {
         self
     }
 
-    /// Adds the model of a half-created resource, so that a rollback can delete it.
-    ///
-    /// After an IN_PROGRESS that had the identifier, the router does this by itself.
-    #[must_use]
-    pub fn with_model(mut self, model: &impl Resource) -> Self {
-        self.0.model = serde_json::to_value(model).ok();
-        self
-    }
-
     /// The code.
     pub fn code(&self) -> ErrorCode {
         self.0.code
@@ -148,14 +151,18 @@ impl Error {
         self
     }
 
-    pub(crate) fn model_mut(&mut self) -> &mut Option<Value> {
-        &mut self.0.model
+    pub(crate) fn with_attachment(mut self, attachment: Option<Value>) -> Self {
+        self.0.attachment = attachment;
+        self
+    }
+
+    pub(crate) fn take_attachment(&mut self) -> Option<Value> {
+        self.0.attachment.take()
     }
 
     /// The causes, outermost first.
-    pub(crate) fn sources(&self) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
-        // The limit ends a chain that leads back to itself.
-        std::iter::successors(std::error::Error::source(self), |error| error.source()).take(64)
+    fn sources(&self) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
+        std::iter::successors(std::error::Error::source(self), |error| error.source()).take(MAX_CAUSES)
     }
 }
 
@@ -168,8 +175,10 @@ impl fmt::Display for Error {
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {self}", self.0.code)?;
-        self.sources()
-            .try_for_each(|source| write!(f, "\n  caused by: {}", mask_presigned_urls(&source.to_string())))
+        for source in self.sources() {
+            write!(f, "\n  caused by: {}", mask_presigned_urls(&source.to_string()))?;
+        }
+        Ok(())
     }
 }
 
@@ -179,12 +188,27 @@ impl std::error::Error for Error {
     }
 }
 
+/// Keeps other crates from implementing [`ResultExt`], so that it can gain methods.
 mod sealed {
     pub trait Sealed {}
     impl<T, E> Sealed for Result<T, E> {}
 }
 
 /// Turns other errors into an [`Error`] in one call.
+///
+/// ```
+/// use cfn_handler::{ErrorCode, Result, ResultExt};
+/// # async fn describe_queue() -> Result<u32> { Ok(0) }
+/// # async fn delete_queue() -> Result<()> { Ok(()) }
+///
+/// async fn delete_if_empty() -> Result<()> {
+///     let length = describe_queue().await.map_code("QueueDoesNotExist", ErrorCode::NotFound)?;
+///     if length == 0 {
+///         delete_queue().await.allow_code("QueueDoesNotExist")?;
+///     }
+///     Ok(())
+/// }
+/// ```
 pub trait ResultExt<T, E>: sealed::Sealed {
     /// Fails with `code`. The message is `context`, a colon, and the error's own text.
     fn or_fail(self, code: ErrorCode, context: impl fmt::Display) -> Result<T>
@@ -210,15 +234,18 @@ impl<T, E> ResultExt<T, E> for Result<T, E> {
     where
         E: Into<Source>,
     {
-        self.map_err(Into::into)
-            .map_err(|source| Error::new(code, format!("{context}: {source}")).with_source(source))
+        self.map_err(|error| {
+            let source: Source = error.into();
+            Error::new(code, format!("{context}: {source}")).with_source(source)
+        })
     }
 
     fn map_code(self, service_code: &str, code: ErrorCode) -> Result<T>
     where
         E: Into<Error>,
     {
-        self.map_err(Into::into).map_err(|mut error| {
+        self.map_err(|error| {
+            let mut error: Error = error.into();
             if error.service_code() == Some(service_code) {
                 error.0.code = code;
             }

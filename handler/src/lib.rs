@@ -28,34 +28,29 @@
 #[cfg(feature = "aws")]
 mod aws;
 mod backoff;
-mod callback;
-#[cfg(feature = "delivery")]
-mod delivery;
+mod clock;
+mod credentials;
 mod error;
-mod glue;
-mod lambda;
-mod logs;
 mod number;
 mod progress;
-mod request;
 mod resource;
-mod router;
-mod tags;
-pub mod testing;
-mod wire;
+mod runtime;
 
 pub use backoff::Backoff;
+pub use credentials::Credentials;
 pub use error::{Error, ErrorCode, Result, ResultExt};
-pub use logs::LogLayer;
 pub use number::{NotFinite, Number};
 pub use progress::{NoState, Page, ProgressEvent};
-pub use request::{
-    Context, CreateRequest, Credentials, DeleteRequest, ListRequest, ReadRequest, UpdateRequest,
+pub use resource::{
+    Context, CreateRequest, DeleteRequest, ListRequest, ReadRequest, Resource, Router, TagChanges, Tags,
+    UpdateRequest, testing,
 };
-pub use resource::Resource;
-pub use router::Router;
+pub use runtime::LogLayer;
 pub use serde_json;
-pub use tags::{TagChanges, Tags};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 /// Includes the models that `cfn_codegen::compile` made from the schema file with this stem.
 ///
@@ -80,6 +75,6 @@ pub mod __private {
     pub use serde_json::Value;
 
     pub use crate::__string_enum_traits as string_enum_traits;
-    pub use crate::glue::*;
     pub use crate::resource::Tables;
+    pub use crate::resource::glue::*;
 }

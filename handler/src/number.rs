@@ -1,3 +1,5 @@
+//! The type of a schema's `number`. It loses nothing on its way through a handler.
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -12,7 +14,8 @@ use serde::{Deserialize, Serialize};
 /// use cfn_handler::Number;
 ///
 /// let size = Number::from(8);
-/// assert_eq!((size.as_i64(), size.as_f64()), (Some(8), 8.0));
+/// assert_eq!(size.as_i64(), Some(8));
+/// assert_eq!(size.as_f64(), 8.0);
 /// assert_eq!(Number::try_from(8.0)?.to_string(), "8");
 /// assert!(size < Number::try_from(8.5)?);
 /// # Ok::<(), cfn_handler::NotFinite>(())
@@ -42,9 +45,15 @@ impl Number {
         self.whole()?.try_into().ok()
     }
 
+    /// The value if it is whole, whether it is held as an integer or as a double.
     fn whole(&self) -> Option<i128> {
+        if let Some(integer) = self.0.as_i128() {
+            return Some(integer);
+        }
         let float = self.as_f64();
-        self.0.as_i128().or((float.fract() == 0.0 && float.abs() < 1e38).then_some(float as i128))
+        // An `i128` ends a little above 1e38, and the cast would make all larger doubles equal.
+        let fits = float.fract() == 0.0 && float.abs() < 1e38;
+        fits.then_some(float as i128)
     }
 }
 
@@ -74,7 +83,8 @@ impl TryFrom<f32> for Number {
 
     /// Goes by the shortest decimal form, so that `0.1` does not become `0.10000000149011612`.
     fn try_from(value: f32) -> Result<Self, NotFinite> {
-        value.to_string().parse::<f64>().map_err(|_| NotFinite)?.try_into()
+        let double: f64 = value.to_string().parse().map_err(|_| NotFinite)?;
+        double.try_into()
     }
 }
 
@@ -105,7 +115,7 @@ impl Default for Number {
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
         match (self.whole(), other.whole()) {
-            (Some(a), Some(b)) => a.cmp(&b),
+            (Some(own), Some(others)) => own.cmp(&others),
             _ => self.as_f64().total_cmp(&other.as_f64()),
         }
     }
@@ -127,7 +137,9 @@ impl Eq for Number {}
 
 impl Hash for Number {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.whole().ok_or_else(|| self.as_f64().to_bits()).hash(state);
+        // `8` and `8.0` are equal, so both must hash as the integer.
+        let key: Result<i128, u64> = self.whole().ok_or_else(|| self.as_f64().to_bits());
+        key.hash(state);
     }
 }
 

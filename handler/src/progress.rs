@@ -1,4 +1,6 @@
 //! What a handler answers, other than a failure.
+//!
+//! The types rule out what the contract forbids: an IN_PROGRESS without a state, or from READ or LIST.
 
 use std::fmt;
 use std::time::Duration;
@@ -69,9 +71,12 @@ pub struct ProgressEvent<T, S = NoState> {
     pub(crate) message: Option<String>,
 }
 
+/// When the next call is due.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Pace {
+    /// After this delay, with no limit on how often.
     After(Duration),
+    /// After a delay that grows while the state is the same variant, up to a limit.
     Backoff(Backoff),
 }
 
@@ -124,6 +129,7 @@ impl<T, S> ProgressEvent<T, S> {
     }
 }
 
+/// Leaves out the state, in which a handler may keep anything.
 impl<T: fmt::Debug, S> fmt::Debug for ProgressEvent<T, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let status = if self.state.is_some() { "InProgress" } else { "Success" };
@@ -132,6 +138,14 @@ impl<T: fmt::Debug, S> fmt::Debug for ProgressEvent<T, S> {
 }
 
 /// One page of LIST. Each model needs its primary identifier, and may have more.
+///
+/// ```
+/// use cfn_handler::Page;
+///
+/// let page: Page<String> = Page::new(["attic", "pantry"]).with_next_token("after-pantry".to_owned());
+/// assert_eq!(page.models().len(), 2);
+/// assert_eq!(page.next_token(), Some("after-pantry"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Page<M> {
     pub(crate) models: Vec<M>,

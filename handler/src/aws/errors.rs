@@ -1,4 +1,6 @@
 //! Error codes for the errors of any AWS SDK client.
+//!
+//! The code is never NotFound or AlreadyExists, since only the handler knows which resource a call is about.
 
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
@@ -7,7 +9,7 @@ use aws_smithy_types::error::operation::BuildError;
 
 use crate::{Error, ErrorCode};
 
-/// Parts of service error codes, and what they mean. The first match decides.
+/// Parts of service error codes, separated by spaces, and what they mean. The first match decides.
 const MEANINGS: [(&str, ErrorCode); 7] = [
     (
         "Throttl TooManyRequests RequestLimitExceeded BandwidthLimitExceeded ThroughputExceeded SlowDown PriorRequestNotComplete RateExceeded",
@@ -25,16 +27,21 @@ const MEANINGS: [(&str, ErrorCode); 7] = [
     ("Internal ServiceUnavailable ServiceFailure", ErrorCode::ServiceInternalError),
 ];
 
+/// The service's code comes before the HTTP status, since many services throttle with a 400.
 fn classify(service_code: &str, status: u16) -> ErrorCode {
-    let known = MEANINGS.iter().find(|(parts, _)| parts.split(' ').any(|part| service_code.contains(part)));
-    known.map(|(_, code)| *code).unwrap_or(match status {
+    for (parts, code) in MEANINGS {
+        if parts.split(' ').any(|part| service_code.contains(part)) {
+            return code;
+        }
+    }
+    match status {
         400 | 422 => ErrorCode::InvalidRequest,
         401 | 403 => ErrorCode::AccessDenied,
         409 => ErrorCode::ResourceConflict,
         429 => ErrorCode::Throttling,
         500.. => ErrorCode::ServiceInternalError,
         _ => ErrorCode::GeneralServiceException,
-    })
+    }
 }
 
 /// Picks the code from the service's error code, then from the HTTP status. It is never NotFound or
@@ -43,35 +50,36 @@ impl<E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static> From<S
     for Error
 {
     fn from(error: SdkError<E, HttpResponse>) -> Self {
-        // The SDK names each error type after its operation.
-        let operation =
-            std::any::type_name::<E>().rsplit("::").next().unwrap_or_default().trim_end_matches("Error");
+        // The SDK names each error type after its operation, as in `CreateLogGroupError`.
+        let type_name = std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
+        let operation = type_name.trim_end_matches("Error");
         let service_code = error.code().map(str::to_owned);
         let (code, reason) = match &error {
             SdkError::ServiceError(answer) => {
                 let status = answer.raw().status().as_u16();
                 let name = service_code.clone().unwrap_or_else(|| format!("HTTP {status}"));
-                (
-                    classify(&name, status),
-                    error.message().map_or(name.clone(), |message| format!("{name}: {message}")),
-                )
+                let code = classify(&name, status);
+                match error.message() {
+                    Some(message) => (code, format!("{name}: {message}")),
+                    None => (code, name),
+                }
             }
-            other => {
-                let root =
-                    std::iter::successors(Some(other as &dyn std::error::Error), |error| error.source())
-                        .last();
-                let code = if matches!(other, SdkError::ConstructionFailure(_)) {
-                    ErrorCode::InternalFailure
-                } else {
-                    ErrorCode::NetworkFailure
-                };
-                (code, format!("{other} ({})", root.map(ToString::to_string).unwrap_or_default()))
-            }
+            SdkError::ConstructionFailure(_) => (ErrorCode::InternalFailure, with_root_cause(&error)),
+            _ => (ErrorCode::NetworkFailure, with_root_cause(&error)),
         };
         Self::new(code, format!("{operation} failed: {reason}"))
             .with_service_code(service_code)
             .with_source(error)
     }
+}
+
+/// An error's text and its innermost cause. The SDK's own text says no more than "dispatch failure".
+fn with_root_cause(error: &dyn std::error::Error) -> String {
+    let mut root = error;
+    while let Some(source) = root.source() {
+        root = source;
+    }
+    format!("{error} ({root})")
 }
 
 /// The handler left out a field that the SDK requires.

@@ -23,16 +23,27 @@ use tokio::runtime;
 
 type Https = Client<HttpsConnector<connect::HttpConnector>, SdkBody>;
 
-/// Connections belong to the runtime that opened them, and each `#[tokio::test]` has its own.
+/// The client, and the tokio runtime that it was built on. Connections work only on the runtime that
+/// opened them, and each `#[tokio::test]` has its own.
 static CLIENT: Mutex<Option<(runtime::Id, Https)>> = Mutex::new(None);
 
+/// The client of the current tokio runtime, which is built on first use. Clones share their connections.
 pub(crate) fn client() -> Result<Https, rustls::Error> {
-    let (mut slot, runtime) =
-        (CLIENT.lock().unwrap_or_else(PoisonError::into_inner), runtime::Handle::current().id());
-    if let Some((_, client)) = slot.as_ref().filter(|(owner, _)| *owner == runtime) {
+    let mut slot = CLIENT.lock().unwrap_or_else(PoisonError::into_inner);
+    let runtime = runtime::Handle::current().id();
+    if let Some((owner, client)) = slot.as_ref()
+        && *owner == runtime
+    {
         return Ok(client.clone());
     }
+    let client = build_client()?;
+    *slot = Some((runtime, client.clone()));
+    Ok(client)
+}
+
+fn build_client() -> Result<Https, rustls::Error> {
     let mut tcp = connect::HttpConnector::new();
+    // It would otherwise refuse `https` URLs, which the TLS connector around it handles.
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
     tcp.set_connect_timeout(Some(Duration::from_secs(3)));
@@ -45,23 +56,22 @@ pub(crate) fn client() -> Result<Https, rustls::Error> {
         tls.with_safe_default_protocol_versions()?.with_root_certificates(roots()).with_no_client_auth();
     let https =
         HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http().enable_http1().wrap_connector(tcp);
-    // Lambda freezes the process between calls, and a connection that sat for long has been closed.
-    let client =
-        Client::builder(TokioExecutor::new()).pool_idle_timeout(Duration::from_secs(20)).build(https);
-    Ok(slot.insert((runtime, client)).1.clone())
+    // Lambda freezes the process between calls, and the server has closed a connection that sat for long.
+    Ok(Client::builder(TokioExecutor::new()).pool_idle_timeout(Duration::from_secs(20)).build(https))
 }
 
 /// Mozilla's roots, and those in the file that `AWS_CA_BUNDLE` or `SSL_CERT_FILE` names.
 fn roots() -> RootCertStore {
     let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
-    if let Some(file) = ["AWS_CA_BUNDLE", "SSL_CERT_FILE"].iter().find_map(std::env::var_os) {
-        roots.add_parsable_certificates(
-            CertificateDer::pem_file_iter(file).into_iter().flatten().map_while(Result::ok),
-        );
+    if let Some(file) = ["AWS_CA_BUNDLE", "SSL_CERT_FILE"].iter().find_map(std::env::var_os)
+        && let Ok(certificates) = CertificateDer::pem_file_iter(file)
+    {
+        roots.add_parsable_certificates(certificates.map_while(Result::ok));
     }
     roots
 }
 
+/// Makes the SDK send its calls through [`client`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Connections;
 

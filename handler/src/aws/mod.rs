@@ -1,4 +1,6 @@
 //! The AWS SDK, set up from a request and from nothing else.
+//!
+//! The default credential chain is never used, so a handler cannot act as the function that hosts it.
 
 mod errors;
 pub(crate) mod http;
@@ -14,29 +16,17 @@ use aws_smithy_types::timeout::TimeoutConfig;
 use aws_types::region::Region;
 use aws_types::sdk_config::{self, SdkConfig};
 
-use crate::{Context, Credentials, Error, ErrorCode, Resource, Result};
+use crate::Credentials;
 
-impl<M: Resource> Context<M> {
-    /// A config for any AWS SDK client, with the caller's credentials and the request's region.
-    ///
-    /// A call is tried three times, for at most 10 seconds each and 25 in all. Connections are shared
-    /// between requests. `AWS_ENDPOINT_URL` redirects the calls, for tests. It fails with
-    /// InvalidCredentials if the type was registered without an execution role.
-    pub fn aws_config(&self) -> Result<SdkConfig> {
-        let credentials = self.credentials().ok_or_else(|| {
-            let message = format!(
-                "The request has no credentials. Register or activate {} with an execution role",
-                M::TYPE_NAME
-            );
-            Error::new(ErrorCode::InvalidCredentials, message)
-        })?;
-        let timeouts = TimeoutConfig::builder()
-            .operation_attempt_timeout(Duration::from_secs(10))
-            .operation_timeout(Duration::from_secs(25));
-        let mut config = config(FromRequest(credentials.clone()), self.region());
-        config.set_endpoint_url(endpoint_override(None));
-        Ok(config.retry_config(RetryConfig::standard()).timeout_config(timeouts.build()).build())
-    }
+/// The config for a handler's own calls, with retries and timeouts that fit into one call of the handler.
+pub(crate) fn handler_config(credentials: &Credentials, region: &str) -> SdkConfig {
+    let timeouts = TimeoutConfig::builder()
+        .operation_attempt_timeout(Duration::from_secs(10))
+        .operation_timeout(Duration::from_secs(25))
+        .build();
+    let mut config = base_config(FromRequest(credentials.clone()), region);
+    config.set_endpoint_url(endpoint_override(None));
+    config.retry_config(RetryConfig::standard()).timeout_config(timeouts).build()
 }
 
 /// The endpoint that the environment names for a service, or for all of them.
@@ -45,13 +35,16 @@ pub(crate) fn endpoint_override(service_variable: Option<&str>) -> Option<String
     variables.filter_map(|name| std::env::var(name).ok()).find(|url| !url.is_empty())
 }
 
+/// A request's credentials in the SDK's type.
 pub(crate) fn sdk_credentials(credentials: &Credentials) -> aws_credential_types::Credentials {
-    let (id, secret, token) =
-        (credentials.access_key_id(), credentials.secret_access_key(), credentials.session_token());
-    aws_credential_types::Credentials::new(id, secret, token.map(String::from), None, "CloudFormation")
+    let id = credentials.access_key_id();
+    let secret = credentials.secret_access_key();
+    let token = credentials.session_token().map(String::from);
+    aws_credential_types::Credentials::new(id, secret, token, None, "CloudFormation")
 }
 
-/// The SDK's own credentials would show their key id in the `Debug` output of a config or client.
+/// Provides a request's credentials. The SDK's own type could do so too, but would show the key id in
+/// the `Debug` output of a config or client.
 #[derive(Debug)]
 struct FromRequest(Credentials);
 
@@ -64,7 +57,11 @@ impl ProvideCredentials for FromRequest {
     }
 }
 
-pub(crate) fn config(credentials: impl ProvideCredentials + 'static, region: &str) -> sdk_config::Builder {
+/// What every client of this process shares: the connections, and the clock and timers of tokio.
+pub(crate) fn base_config(
+    credentials: impl ProvideCredentials + 'static,
+    region: &str,
+) -> sdk_config::Builder {
     SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())
         .credentials_provider(SharedCredentialsProvider::new(credentials))

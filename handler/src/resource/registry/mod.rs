@@ -1,0 +1,106 @@
+//! The registry's protocol: each request is one call, and its outcome goes back as a ProgressEvent.
+//!
+//! `docs/protocol.md` describes both. The response is within Lambda's limit on size, whatever the
+//! handler returns.
+
+mod envelope;
+mod fields;
+#[cfg(test)]
+mod published_schemas;
+mod read;
+#[cfg(feature = "delivery")]
+mod reporting;
+mod response;
+mod secrets;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use self::envelope::Request;
+use super::action::Action;
+use super::callback::is_first_call;
+use super::outcome::Outcome;
+use super::routes::Routes;
+use crate::Result;
+use crate::runtime::{Failure, Invocation, Opened, Protocol, Response, Tenant};
+
+/// Serves a type's functions to the CloudFormation registry.
+#[derive(Clone)]
+pub(super) struct Registry {
+    routes: Routes,
+}
+
+/// A request on its way to its response.
+pub(super) struct Exchange {
+    /// The request and its action, or why it cannot be served. `run` takes it.
+    pending: Option<Result<(Action, Request)>>,
+    /// The model for a failure that has none of its own.
+    half_made: Option<Value>,
+}
+
+impl Registry {
+    pub fn new(routes: Routes) -> Self {
+        Self { routes }
+    }
+
+    /// The identifier of what the earlier calls of a CREATE have made. If this call fails, in whatever
+    /// way, the rollback needs it to delete the resource.
+    fn half_made(&self, request: &Request) -> Option<Value> {
+        if request.action != Some(Action::Create) || is_first_call(&request.callback_context) {
+            return None;
+        }
+        self.routes.schema().identifier_model(&request.request_data.resource_properties)
+    }
+}
+
+impl Protocol for Registry {
+    type Work = Exchange;
+    type Outcome = Outcome;
+
+    fn prepare(&self) {
+        // A schema that does not compile is reported to the first request that needs the validator.
+        let _ = self.routes.tables.validator();
+    }
+
+    fn open(&self, payload: Result<Value>) -> Opened<Exchange> {
+        let schema = self.routes.schema();
+        let (request, action) = match payload {
+            Ok(json) => read::request(json),
+            Err(error) => (Request::default(), Err(error)),
+        };
+        Opened {
+            name: request.action.map_or("The request", Action::name),
+            secrets: secrets::of_request(&request, schema),
+            tenant: Tenant {
+                account_id: request.aws_account_id.clone(),
+                log_group: request.request_data.provider_log_group_name.clone(),
+            },
+            #[cfg(feature = "delivery")]
+            cloudwatch: reporting::cloudwatch(&request, &schema.type_name),
+            work: Exchange {
+                half_made: self.half_made(&request),
+                pending: Some(action.map(|action| (action, request))),
+            },
+        }
+    }
+
+    async fn run(&self, exchange: &mut Exchange, invocation: &Invocation) -> Result<Outcome> {
+        let (action, request) = exchange.pending.take().expect("the shell runs each request once")?;
+        self.routes.start(request.into_call(action), invocation)?.await
+    }
+
+    async fn finish(
+        &self,
+        exchange: Exchange,
+        outcome: Result<Outcome, Failure>,
+        invocation: &Invocation,
+    ) -> Response {
+        let schema = self.routes.schema();
+        let outcome = outcome.unwrap_or_else(|failure| Outcome::failed(failure, exchange.half_made, schema));
+        response::write(outcome, schema, invocation)
+    }
+
+    fn last_resort(message: &str) -> Box<RawValue> {
+        response::internal_failure(message)
+    }
+}

@@ -1,0 +1,54 @@
+//! Where one request's log and metrics go, as its protocol describes it.
+
+use cfn_schema::Partition;
+
+use crate::{Credentials, Error, Result, aws};
+
+/// The most characters that CloudWatch allows in the name of a stream.
+const MAX_STREAM_NAME: usize = 512;
+
+/// The CloudWatch of the type's provider. Everything here is from one request, and ends with it.
+pub(crate) struct CloudWatch {
+    /// For logs and metrics only. The handler's own calls never use them.
+    pub credentials: Credentials,
+    pub region: String,
+    /// With `None`, only metrics are sent.
+    pub log_destination: Option<LogDestination>,
+    pub metric_labels: MetricLabels,
+}
+
+/// A log group, and a stream in it. Either is created if it is missing.
+#[derive(Clone, PartialEq)]
+pub(crate) struct LogDestination {
+    pub(super) group: String,
+    pub(super) stream: String,
+}
+
+/// What tells the metrics of one kind of request from those of another.
+pub(crate) struct MetricLabels {
+    /// Such as `Example::Storage::Shelf`. It gives the metrics their namespace.
+    pub type_name: &'static str,
+    /// The names and values of the dimensions that every metric has.
+    pub dimensions: [(&'static str, &'static str); 2],
+}
+
+impl CloudWatch {
+    /// The URL of a service, unless the environment names another in `variable`.
+    pub(super) fn endpoint(&self, service: &str, variable: &str) -> Result<String> {
+        let region = &self.region;
+        // The region becomes part of a host name, so a dot or a slash in it could lead to another host.
+        if !region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+            return Err(Error::invalid_request("the request's region is not a region"));
+        }
+        let usual = || format!("https://{service}.{region}.{}", Partition::of(region).url_suffix);
+        Ok(aws::endpoint_override(Some(variable)).unwrap_or_else(usual))
+    }
+}
+
+impl LogDestination {
+    /// Brings `stream` within CloudWatch's rules for a name: no `:` or `*`, and a limited length.
+    pub fn new(group: String, stream: &str) -> Self {
+        let legal = stream.replace(':', "__").replace('*', "_");
+        Self { group, stream: legal.chars().take(MAX_STREAM_NAME).collect() }
+    }
+}

@@ -1,0 +1,48 @@
+//! Turns a panic or an overrun of an invocation's work into an error, so that there is always an answer.
+//!
+//! The time limit takes effect only where the work awaits. Work that blocks its thread is not stopped.
+
+use std::any::Any;
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+use tokio::time::{Instant, timeout_at};
+
+use super::invocation::Invocation;
+use crate::{Error, Result};
+
+/// Runs `work` until it ends, panics, or reaches the invocation's cut-off.
+pub(super) async fn run<T>(invocation: &Invocation, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let work = AssertUnwindSafe(work)
+        .catch_unwind()
+        .map(|caught| caught.unwrap_or_else(|panic| Err(panicked(invocation, &*panic))));
+    let Some(cutoff) = invocation.cutoff else {
+        return work.await;
+    };
+    let seconds = cutoff.saturating_duration_since(Instant::now()).as_secs_f32();
+    match timeout_at(cutoff, work).await {
+        Ok(outcome) => outcome,
+        Err(_) => Err(timed_out(invocation, seconds)),
+    }
+}
+
+fn panicked(invocation: &Invocation, panic: &(dyn Any + Send)) -> Error {
+    let name = invocation.name();
+    // `panic!` carries a `&str` if its text is a literal, and a `String` if it is formatted.
+    let literal = panic.downcast_ref::<&str>().copied();
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    let text = literal.or(formatted).unwrap_or("no message");
+    let place = match invocation.journal.take_panic_location() {
+        Some(location) => format!(" at {location}"),
+        None => String::new(),
+    };
+    Error::internal(format!("{name} panicked{place}, which is the handler's bug: {text}"))
+}
+
+fn timed_out(invocation: &Invocation, seconds: f32) -> Error {
+    let name = invocation.name();
+    let advice = "A handler must answer IN_PROGRESS instead of waiting, and give its calls timeouts";
+    Error::internal(format!(
+        "{name} timed out: it was still running after {seconds:.1} s, near Lambda's deadline. {advice}"
+    ))
+}

@@ -1,0 +1,31 @@
+//! The shell around a handler: the Lambda loop, the guard, logs and metrics.
+//!
+//! It knows no request format and no model. A [`Protocol`] supplies those, and gets these guarantees:
+//!
+//! - Every request is answered, even if it is not JSON, or its work panics or waits past the deadline.
+//! - The request's secrets are masked in every log line and in the message of every failure.
+//! - Logs and metrics are delivered before Lambda gets the answer. Trouble with them never changes it.
+
+mod answer;
+mod caller;
+#[cfg(feature = "delivery")]
+mod delivery;
+mod guard;
+mod invocation;
+mod lambda;
+mod logs;
+mod payload;
+mod protocol;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use answer::handle;
+pub(crate) use caller::{Caller, Origin, region_or_default};
+#[cfg(feature = "delivery")]
+pub(crate) use delivery::{CloudWatch, LogDestination, MetricLabels};
+pub(crate) use invocation::{Failure, Invocation};
+pub(crate) use lambda::serve;
+pub use logs::LogLayer;
+pub(crate) use logs::Tenant;
+pub(crate) use payload::malformed;
+pub(crate) use protocol::{Opened, Protocol, Response};
