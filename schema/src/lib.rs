@@ -3,8 +3,19 @@
 //! A `Provider` (feature `load`) reads a schema file into a graph of [`Shape`]s. The code generator
 //! prints that graph and [`Schema::recast`] walks it, so the two cannot disagree. Authors of resource
 //! types use this crate through `cfn-codegen`, `cfn-handler` and `cfn-local`.
+//!
+//! | To | Use | Feature |
+//! |---|---|---|
+//! | Read and lint a schema file | `Provider` | `load` |
+//! | Give stringified values their types back | [`Schema::recast`] | |
+//! | Check a model against the whole schema | `Validator` | `validate` |
+//! | Compare two models | [`Schema::differences`] | |
+//! | Keep secrets out of text and JSON | [`Secrets`] | |
 
+mod canonical;
 mod compare;
+#[cfg(any(feature = "load", feature = "validate"))]
+mod keywords;
 #[cfg(feature = "load")]
 mod load;
 mod mask;
@@ -13,6 +24,7 @@ mod path;
 #[cfg(any(feature = "load", feature = "validate"))]
 mod pattern;
 mod recast;
+mod scalar;
 mod schema;
 mod secrets;
 mod shape;
@@ -24,15 +36,20 @@ mod violation;
 pub use compare::Difference;
 #[cfg(feature = "load")]
 pub use load::{LoadError, Origin, Problem, ProblemKind, Provider, Tagging, is_type_name};
-pub use mask::{MASK, mask_presigned_urls, scalar_text, stringify};
+pub use mask::{MASK, mask_presigned_urls};
 pub use partition::Partition;
 pub use path::{PropertyPath, child_pointer};
 #[cfg(any(feature = "load", feature = "validate"))]
 pub use pattern::{Pattern, PatternBudget};
 pub use recast::OnViolation;
+pub use scalar::{scalar_text, stringify};
 pub use schema::Schema;
 pub use secrets::Secrets;
 pub use shape::{Array, Field, Object, Shape, ShapeId};
 #[cfg(feature = "validate")]
 pub use validate::{Validator, Validators};
 pub use violation::{Violation, ViolationKind};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

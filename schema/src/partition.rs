@@ -1,6 +1,12 @@
-//! AWS's partitions. Requests name only the region.
+//! Finds a region's partition. ARNs and endpoints depend on it, but a request names only the region.
 
 /// A group of regions with its own ARNs and domain.
+///
+/// ```
+/// let partition = cfn_schema::Partition::of("cn-north-1");
+/// assert_eq!(partition.name, "aws-cn");
+/// assert_eq!(partition.url_suffix, "amazonaws.com.cn");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Partition {
@@ -22,8 +28,11 @@ impl Partition {
             ("us-isob-", "aws-iso-b", "sc2s.sgov.gov"),
             ("us-isof-", "aws-iso-f", "csp.hci.ic.gov"),
         ];
-        let found = known.into_iter().find(|(prefix, ..)| region.starts_with(prefix));
-        let (_, name, url_suffix) = found.unwrap_or(("", "aws", "amazonaws.com"));
-        Self { name, url_suffix }
+        for (region_prefix, name, url_suffix) in known {
+            if region.starts_with(region_prefix) {
+                return Self { name, url_suffix };
+            }
+        }
+        Self { name: "aws", url_suffix: "amazonaws.com" }
     }
 }

@@ -8,6 +8,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A path from the root of a model, such as `/Rules/*/Id`.
+///
+/// ```
+/// use cfn_schema::PropertyPath;
+/// use serde_json::json;
+///
+/// let path = PropertyPath::new("/Rules/*/Id");
+/// let mut model = json!({ "Rules": [{ "Id": "a", "Port": 80 }, { "Id": "b" }] });
+/// assert_eq!(path.select(&model), ["a", "b"]);
+///
+/// path.remove(&mut model);
+/// assert_eq!(model, json!({ "Rules": [{ "Port": 80 }, {}] }));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PropertyPath(pub(crate) Vec<String>);
 
@@ -38,33 +50,29 @@ impl PropertyPath {
         self.0.iter().try_fold(model, |value, key| value.get(key))
     }
 
+    /// The value at the path, unless it is `null` or `""`, which identify nothing.
     pub(crate) fn identifying<'v>(&self, model: &'v Value) -> Option<&'v Value> {
         self.get(model).filter(|value| !value.is_null() && value.as_str() != Some(""))
     }
 
     /// Every value that the path stands for.
     pub fn select<'v>(&self, model: &'v Value) -> Vec<&'v Value> {
-        self.0.iter().fold(vec![model], |values, segment| {
-            let children = |value: &'v Value| match (value, segment.as_str()) {
-                (Value::Array(items), "*") => items.iter().collect(),
-                (Value::Object(entries), "*") => entries.values().collect(),
-                (Value::Array(items), index) => {
-                    Vec::from_iter(index.parse().ok().and_then(|at: usize| items.get(at)))
-                }
-                _ => Vec::from_iter(value.get(segment)),
-            };
-            values.into_iter().flat_map(children).collect()
-        })
+        let mut values = vec![model];
+        for segment in &self.0 {
+            values = values.into_iter().flat_map(|parent| children(parent, segment)).collect();
+        }
+        values
     }
 
     /// Puts `value` at a path without wildcards, making objects on the way.
     pub fn set(&self, model: &mut Value, value: Value) {
-        let slot = self.0.iter().fold(model, |parent, key| {
-            if !parent.is_object() {
-                *parent = Value::Object(Default::default());
+        let mut slot = model;
+        for key in &self.0 {
+            if !slot.is_object() {
+                *slot = Value::Object(Default::default());
             }
-            &mut parent[key]
-        });
+            slot = &mut slot[key];
+        }
         *slot = value;
     }
 
@@ -74,23 +82,40 @@ impl PropertyPath {
         visit(parents, model, &mut |parent| match (parent, last.as_str()) {
             (Value::Array(items), "*") => items.clear(),
             (Value::Object(entries), "*") => entries.clear(),
-            (Value::Object(entries), key) => drop(entries.remove(key)),
+            (Value::Object(entries), key) => {
+                entries.remove(key);
+            }
             _ => {}
         });
     }
 
+    /// Calls `action` with every value that the path stands for.
     pub(crate) fn for_each_mut(&self, model: &mut Value, mut action: impl FnMut(&mut Value)) {
         visit(&self.0, model, &mut action);
     }
 }
 
+/// The values in `parent` that one segment stands for.
+fn children<'v>(parent: &'v Value, segment: &str) -> Vec<&'v Value> {
+    match (parent, segment) {
+        (Value::Array(items), "*") => items.iter().collect(),
+        (Value::Object(entries), "*") => entries.values().collect(),
+        (Value::Array(items), index) => {
+            let item = index.parse().ok().and_then(|index: usize| items.get(index));
+            Vec::from_iter(item)
+        }
+        (_, key) => Vec::from_iter(parent.get(key)),
+    }
+}
+
+/// Calls `action` with every value that `segments` lead to from `value`.
 fn visit(segments: &[String], value: &mut Value, action: &mut dyn FnMut(&mut Value)) {
     let Some((first, rest)) = segments.split_first() else { return action(value) };
     match (value, first.as_str()) {
         (Value::Array(items), "*") => items.iter_mut().for_each(|item| visit(rest, item, action)),
         (Value::Object(entries), "*") => entries.values_mut().for_each(|item| visit(rest, item, action)),
         (Value::Array(items), index) => {
-            if let Some(item) = index.parse().ok().and_then(|at: usize| items.get_mut(at)) {
+            if let Some(item) = index.parse().ok().and_then(|index: usize| items.get_mut(index)) {
                 visit(rest, item, action);
             }
         }

@@ -1,10 +1,14 @@
 //! Gives CloudFormation's stringified scalars their types back.
+//!
+//! One pass walks the value and its shapes together. It checks the structure too, but no constraint, and
+//! never rounds a fraction or guesses a boolean. `docs/models.md` lists the conversions.
 
-use serde_json::{Map, Number, Value};
+use serde_json::{Map, Value};
 
+use crate::scalar::{parse_boolean, parse_number, whole};
 use crate::shape::Branch;
 use crate::violation::Violations;
-use crate::{Array, Schema, Shape, ShapeId, Violation, ViolationKind, child_pointer};
+use crate::{Array, Field, Schema, Shape, ShapeId, Violation, ViolationKind, child_pointer};
 
 /// What [`Schema::recast`] does with a value that does not fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +33,7 @@ impl Schema {
         violations.into_list()
     }
 
+    /// Like [`recast`](Self::recast), into a list that the validator goes on to fill.
     pub(crate) fn recast_into(
         &self,
         shape: ShapeId,
@@ -60,13 +65,14 @@ impl Trail<'_> {
     }
 }
 
+/// One walk over a value.
 struct Pass<'s> {
     schema: &'s Schema,
     mode: OnViolation,
     violations: &'s mut Violations,
 }
 
-/// Each method returns whether the value stays.
+/// Each method returns whether the value stays in its array or object.
 impl Pass<'_> {
     fn report(&mut self, kind: ViolationKind, violation: impl FnOnce() -> Violation) -> bool {
         self.violations.add(kind, violation);
@@ -83,81 +89,93 @@ impl Pass<'_> {
                 _ => schema[id] == Shape::Any,
             }
         } else {
-            scalar(schema, id, value)
+            convert_scalar(schema, id, value)
         };
-        fits || self.report(ViolationKind::Invalid, || {
+        if fits {
+            return true;
+        }
+        self.report(ViolationKind::Invalid, || {
             Violation::invalid(trail.pointer(), format!("expected {}", expected(schema, id)))
         })
     }
 
     fn array(&mut self, array: &Array, items: &mut Vec<Value>, trail: &Trail) -> bool {
-        let mut next = 0;
+        // This is the index in the input, whatever has been dropped before it.
+        let mut index = 0;
         items.retain_mut(|item| {
-            next += 1;
-            self.value(array.item(next - 1), item, &Trail::Index(trail, next - 1))
+            let stays = self.value(array.item(index), item, &Trail::Index(trail, index));
+            index += 1;
+            stays
         });
         true
     }
 
     fn object(&mut self, shape: &Shape, entries: &mut Map<String, Value>, trail: &Trail) -> bool {
         if let Shape::Object(object) = shape {
-            narrow(self.schema, &object.branches, entries);
+            convert_by_branches(self.schema, &object.branches, entries);
         }
-        entries.retain(|key, value| {
-            let trail = Trail::Key(trail, key);
-            match shape.property(key) {
-                Some(id) => !means_absent(self.schema, id, value) && self.value(id, value, &trail),
-                None => {
-                    !value.is_null()
-                        && self.report(ViolationKind::Undeclared, || Violation::undeclared(trail.pointer()))
-                }
-            }
-        });
+        entries.retain(|key, value| self.property(shape.property(key), value, &Trail::Key(trail, key)));
         if let Shape::Choice(fields) = shape {
-            return entries.len() == 1
-                || self.report(ViolationKind::Invalid, || {
-                    let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-                    Violation::invalid(
-                        trail.pointer(),
-                        format!("expected exactly one of {}", names.join(", ")),
-                    )
-                });
+            return self.choice(fields, entries, trail);
         }
         let mut stays = true;
-        for field in shape.fields().iter().filter(|field| field.always && !entries.contains_key(&field.name))
-        {
-            let place = Trail::Key(trail, &field.name);
-            stays = self.report(ViolationKind::Missing, || Violation::missing(place.pointer()));
+        for field in shape.fields() {
+            if field.always && !entries.contains_key(&field.name) {
+                let place = Trail::Key(trail, &field.name);
+                stays = self.report(ViolationKind::Missing, || Violation::missing(place.pointer()));
+            }
         }
         stays
+    }
+
+    /// `id` is `None` if the object does not admit the property's key.
+    fn property(&mut self, id: Option<ShapeId>, value: &mut Value, trail: &Trail) -> bool {
+        match id {
+            Some(id) if means_absent(self.schema, id, value) => false,
+            Some(id) => self.value(id, value, trail),
+            None if value.is_null() => false,
+            None => self.report(ViolationKind::Undeclared, || Violation::undeclared(trail.pointer())),
+        }
+    }
+
+    fn choice(&mut self, fields: &[Field], entries: &Map<String, Value>, trail: &Trail) -> bool {
+        if entries.len() == 1 {
+            return true;
+        }
+        self.report(ViolationKind::Invalid, || {
+            let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
+            Violation::invalid(trail.pointer(), format!("expected exactly one of {}", names.join(", ")))
+        })
     }
 }
 
 /// Gives a scalar the type on which all the branches that could apply agree.
-fn narrow(schema: &Schema, branches: &[Branch], entries: &mut Map<String, Value>) {
+fn convert_by_branches(schema: &Schema, branches: &[Branch], entries: &mut Map<String, Value>) {
     let possible: Vec<_> = branches.iter().filter(|branch| branch.may_admit(entries)).collect();
-    for (key, shape) in possible.first().into_iter().flat_map(|first| &first.scalars) {
-        if let Some(value) =
-            entries.get_mut(key).filter(|_| possible.iter().all(|branch| branch.scalars.contains_key(key)))
-        {
-            scalar(schema, *shape, value);
+    let Some(first) = possible.first() else { return };
+    for (key, shape) in &first.scalars {
+        let is_agreed = possible.iter().all(|branch| branch.scalars.contains_key(key));
+        if is_agreed && let Some(value) = entries.get_mut(key) {
+            convert_scalar(schema, *shape, value);
         }
     }
 }
 
 /// `null` is an unset property, and so is `""` for a number or boolean: an empty template parameter.
 fn means_absent(schema: &Schema, id: ShapeId, value: &Value) -> bool {
-    fn only_typed_scalars(schema: &Schema, id: ShapeId) -> bool {
-        match &schema[id] {
-            Shape::Boolean | Shape::Integer | Shape::Number => true,
-            Shape::Nullable(inner) => only_typed_scalars(schema, *inner),
-            Shape::Kinds(members) => members.iter().all(|member| only_typed_scalars(schema, *member)),
-            _ => false,
-        }
-    }
     match value {
         Value::Null => !matches!(schema[id], Shape::Any | Shape::Nullable(_)),
-        Value::String(text) => text.is_empty() && only_typed_scalars(schema, id),
+        Value::String(text) => text.is_empty() && is_number_or_boolean(schema, id),
+        _ => false,
+    }
+}
+
+/// Whether the shape admits nothing but numbers and booleans, and perhaps `null`.
+fn is_number_or_boolean(schema: &Schema, id: ShapeId) -> bool {
+    match &schema[id] {
+        Shape::Boolean | Shape::Integer | Shape::Number => true,
+        Shape::Nullable(inner) => is_number_or_boolean(schema, *inner),
+        Shape::Kinds(members) => members.iter().all(|member| is_number_or_boolean(schema, *member)),
         _ => false,
     }
 }
@@ -174,17 +192,18 @@ fn is_native(shape: &Shape, value: &Value) -> bool {
     }
 }
 
-fn scalar(schema: &Schema, id: ShapeId, value: &mut Value) -> bool {
+/// Converts a scalar in place, and returns whether it then fits. One that does not is left as it was.
+fn convert_scalar(schema: &Schema, id: ShapeId, value: &mut Value) -> bool {
     let shape = &schema[id];
     if is_native(shape, value) {
         return true;
     }
     let converted = match (shape, &*value) {
-        (Shape::Nullable(inner), _) => return scalar(schema, *inner, value),
+        (Shape::Nullable(inner), _) => return convert_scalar(schema, *inner, value),
         (Shape::Kinds(members), _) => {
             // The string member comes last, so an unlisted enum value is tried as a number first.
             return members.iter().any(|member| is_native(&schema[*member], value))
-                || members.iter().any(|member| scalar(schema, *member, value));
+                || members.iter().any(|member| convert_scalar(schema, *member, value));
         }
         // Whether a value is listed is for the validator to say.
         (Shape::Enum(_), Value::String(_)) => return true,
@@ -195,25 +214,12 @@ fn scalar(schema: &Schema, id: ShapeId, value: &mut Value) -> bool {
         (Shape::Number, Value::String(text)) => parse_number(text).map(Value::Number),
         _ => None,
     };
-    converted.map(|converted| *value = converted).is_some()
+    let Some(converted) = converted else { return false };
+    *value = converted;
+    true
 }
 
-pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
-    [true, false].into_iter().find(|&flag| text.eq_ignore_ascii_case(if flag { "true" } else { "false" }))
-}
-
-pub(crate) fn parse_number(text: &str) -> Option<Number> {
-    let whole = text.parse::<i64>().map(Number::from).or_else(|_| text.parse::<u64>().map(Number::from));
-    whole.ok().or_else(|| Number::from_f64(text.parse().ok()?))
-}
-
-/// `5.0` as `5`, as long as a double holds it exactly.
-pub(crate) fn whole(number: &Number) -> Option<i64> {
-    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-    let float = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() <= EXACT);
-    number.as_i64().or(float.map(|float| float as i64))
-}
-
+/// What the shape admits, in words that follow "expected".
 fn expected(schema: &Schema, id: ShapeId) -> String {
     match &schema[id] {
         Shape::Boolean => "true or false".into(),
@@ -223,7 +229,8 @@ fn expected(schema: &Schema, id: ShapeId) -> String {
         Shape::Array(_) => "an array".into(),
         Shape::Nullable(inner) => format!("{} or null", expected(schema, *inner)),
         Shape::Kinds(members) => {
-            members.iter().map(|member| expected(schema, *member)).collect::<Vec<_>>().join(" or ")
+            let alternatives: Vec<_> = members.iter().map(|member| expected(schema, *member)).collect();
+            alternatives.join(" or ")
         }
         _ => "an object".into(),
     }

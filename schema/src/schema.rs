@@ -1,12 +1,36 @@
-//! The part of a provider schema that is needed while requests are served.
+//! The part of a provider schema that is needed while requests are served: its shapes and its lists.
+//!
+//! A [`Schema`] holds no constraints and needs no loader, so a handler's binary can embed it. The modules
+//! that recast, compare and mask each add their own methods to it.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::recast::whole;
+use crate::scalar::normalised_json;
 use crate::{PropertyPath, Shape, ShapeId};
 
 /// A resource type's shapes and property lists. Generated code embeds it in serialised form.
+///
+/// Index it with a [`ShapeId`] to get that [`Shape`].
+///
+/// ```
+/// use cfn_schema::{OnViolation, Provider};
+/// use serde_json::json;
+///
+/// let document = json!({
+///     "typeName": "Example::Storage::Slot",
+///     "properties": { "Shelf": { "type": "string" }, "Position": { "type": "integer" } },
+///     "primaryIdentifier": ["/properties/Shelf", "/properties/Position"],
+/// });
+/// let provider = Provider::from_value(document, "example-storage-slot.json")?;
+/// let schema = provider.schema();
+///
+/// let mut model = json!({ "Shelf": "top", "Position": "3" });
+/// assert_eq!(schema.recast(schema.model, &mut model, OnViolation::Keep), []);
+/// assert_eq!(model, json!({ "Shelf": "top", "Position": 3 }));
+/// assert_eq!(schema.physical_id(&model).as_deref(), Some("top|3"));
+/// # Ok::<(), cfn_schema::LoadError>(())
+/// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Schema {
@@ -56,38 +80,43 @@ impl Schema {
 
     /// Whether `model` has the whole primary identifier, or a whole additional one.
     pub fn is_identified(&self, model: &Value) -> bool {
-        std::iter::once(&self.primary_identifier)
-            .chain(&self.additional_identifiers)
-            .any(|paths| paths.iter().all(|path| path.identifying(model).is_some()))
+        let is_whole = |paths: &Vec<PropertyPath>| paths.iter().all(|path| path.identifying(model).is_some());
+        is_whole(&self.primary_identifier) || self.additional_identifiers.iter().any(is_whole)
     }
 
     /// A model with nothing but the primary identifier of `model`, if that is complete.
     pub fn identifier_model(&self, model: &Value) -> Option<Value> {
-        let mut only = Value::Object(Default::default());
+        let mut identifier = Value::Object(Default::default());
         for path in &self.primary_identifier {
-            path.set(&mut only, path.identifying(model)?.clone());
+            path.set(&mut identifier, path.identifying(model)?.clone());
         }
-        Some(only)
+        Some(identifier)
     }
 
     /// The primary identifier as CloudFormation shows it: its parts joined by `|`.
     pub fn physical_id(&self, model: &Value) -> Option<String> {
-        let text = |value: &Value| match (value, value.as_number().and_then(whole)) {
-            (Value::String(text), _) => text.clone(),
-            // 8.0 and 8 are one identifier.
-            (_, Some(whole)) => whole.to_string(),
-            _ => value.to_string(),
-        };
-        let parts = self.primary_identifier.iter().map(|path| path.identifying(model).map(text));
-        Some(parts.collect::<Option<Vec<_>>>()?.join("|"))
+        let mut parts = Vec::new();
+        for path in &self.primary_identifier {
+            parts.push(match path.identifying(model)? {
+                Value::String(text) => text.clone(),
+                // 8.0 and 8 are one identifier.
+                other => normalised_json(other),
+            });
+        }
+        Some(parts.join("|"))
     }
 
     /// The shape at `path` in the model, if the schema admits anything there.
     pub fn shape_at(&self, path: &PropertyPath) -> Option<ShapeId> {
-        path.segments().iter().try_fold(self.model, |id, segment| Some(self.step(id, segment)?.1))
+        let mut shape = self.model;
+        for segment in path.segments() {
+            (_, shape) = self.step(shape, segment)?;
+        }
+        Some(shape)
     }
 
-    /// Follows one segment of a path. Returns the shape that holds it and the shape that it leads to.
+    /// Follows one segment of a path. Returns the shape that holds it, which is a member of `id` if that is
+    /// a union, and the shape that it leads to.
     pub(crate) fn step(&self, id: ShapeId, segment: &str) -> Option<(ShapeId, ShapeId)> {
         match &self[id] {
             Shape::Any | Shape::AnyObject => Some((id, id)),

@@ -1,4 +1,7 @@
 //! The graph that says which JSON may stand at each position of a model.
+//!
+//! Shapes refer to each other by [`ShapeId`], so the graph may have cycles. Generated code embeds its
+//! serialised form, which leaves out what only the generator needs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,6 +20,23 @@ impl ShapeId {
 }
 
 /// The structure of a value. Ranges, lengths and patterns are the validator's business.
+///
+/// ```
+/// use cfn_schema::{Provider, Shape};
+/// use serde_json::json;
+///
+/// let document = json!({
+///     "typeName": "Example::Storage::Shelf",
+///     "properties": { "Name": { "type": "string", "maxLength": 64 } },
+///     "primaryIdentifier": ["/properties/Name"],
+/// });
+/// let provider = Provider::from_value(document, "example-storage-shelf.json")?;
+/// let schema = provider.schema();
+///
+/// let name = schema[schema.model].field("Name").unwrap();
+/// assert_eq!(schema[name.shape], Shape::String);
+/// # Ok::<(), cfn_schema::LoadError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     /// Any JSON, `null` included.
@@ -65,6 +85,7 @@ pub struct Array {
 }
 
 impl Array {
+    /// The shape of the item at `index`.
     pub(crate) fn item(&self, index: usize) -> ShapeId {
         self.prefix.get(index).copied().unwrap_or(self.items)
     }
@@ -87,6 +108,7 @@ pub struct Object {
 /// How to recognise one branch of a merged union, and what it says of scalars.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Branch {
+    /// The keys that it requires.
     pub required: Vec<String>,
     /// The keys that it admits, unless it admits any.
     pub keys: Option<Vec<String>>,
@@ -97,16 +119,22 @@ pub(crate) struct Branch {
 }
 
 impl Branch {
+    /// Whether an object could be meant for this branch, judged by its keys and listed strings alone.
     pub fn may_admit(&self, entries: &Map<String, Value>) -> bool {
-        let is_listed = |(key, listed): (&String, &Vec<String>)| {
-            entries
-                .get(key)
-                .and_then(Value::as_str)
-                .is_none_or(|text| listed.iter().any(|known| known == text))
-        };
-        self.required.iter().all(|key| entries.contains_key(key))
-            && self.keys.as_ref().is_none_or(|keys| entries.keys().all(|key| keys.contains(key)))
-            && self.listed.iter().all(is_listed)
+        let has_required_keys = self.required.iter().all(|key| entries.contains_key(key));
+        has_required_keys && self.admits_keys(entries) && self.admits_strings(entries)
+    }
+
+    fn admits_keys(&self, entries: &Map<String, Value>) -> bool {
+        let Some(admitted) = &self.keys else { return true };
+        entries.keys().all(|key| admitted.contains(key))
+    }
+
+    fn admits_strings(&self, entries: &Map<String, Value>) -> bool {
+        self.listed.iter().all(|(key, listed)| match entries.get(key) {
+            Some(Value::String(text)) => listed.contains(text),
+            _ => true,
+        })
     }
 }
 
@@ -118,7 +146,8 @@ pub struct Field {
     pub name: String,
     /// The shape of its value.
     pub shape: ShapeId,
-    /// Whether it is present in every valid exchange, which is less often than `required` says.
+    /// Whether it is present in every valid request and response, so that its Rust type needs no `Option`.
+    /// A required property need not be: READ gets only the identifier, and returns nothing write-only.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub always: bool,
     /// Whether the schema lists it under `required`. Not kept in the run-time tables.
@@ -151,6 +180,7 @@ impl Default for Disclosure {
 }
 
 impl Disclosure {
+    /// Whether a value with this text may be shown.
     pub fn shows(&self, text: &str) -> bool {
         match self {
             Self::Listed(listed) => listed.contains(text),
@@ -192,18 +222,40 @@ impl Shape {
     /// The declared property with this name.
     pub fn field(&self, name: &str) -> Option<&Field> {
         let fields = self.fields();
-        fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok().map(|index| &fields[index])
+        let index = fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok()?;
+        Some(&fields[index])
     }
 
     /// The shape under `key`, declared or not, if the key is admitted.
     pub(crate) fn property(&self, key: &str) -> Option<ShapeId> {
-        self.field(key).map(|field| field.shape).or(match self {
+        if let Some(field) = self.field(key) {
+            return Some(field.shape);
+        }
+        match self {
             Self::Object(object) => object.others,
             Self::Map(values) => Some(*values),
             _ => None,
-        })
+        }
     }
 
+    /// Like [`fields`](Self::fields), for the loader to mark them.
+    #[cfg(feature = "load")]
+    pub(crate) fn fields_mut(&mut self) -> &mut [Field] {
+        match self {
+            Self::Object(object) => &mut object.fields,
+            Self::Choice(fields) => fields,
+            _ => &mut [],
+        }
+    }
+
+    pub(crate) fn as_array(&self) -> Option<&Array> {
+        match self {
+            Self::Array(array) => Some(array),
+            _ => None,
+        }
+    }
+
+    /// Whether it admits nothing but JSON objects.
     pub(crate) fn is_object(&self) -> bool {
         matches!(self, Self::AnyObject | Self::Map(_) | Self::Object(_) | Self::Choice(_))
     }

@@ -3,6 +3,8 @@
 use std::fmt;
 
 /// One place at which a value does not fit the schema.
+///
+/// It displays as its pointer and its message: `/Rules/2/Port: expected an integer that fits in 64 bits`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Violation {
@@ -67,14 +69,18 @@ impl fmt::Display for Violation {
 #[derive(Default)]
 pub(crate) struct Violations {
     listed: Vec<Violation>,
+    /// The length of the listed pointers and messages.
     bytes: usize,
     /// The kinds of those that came after the limit.
     unlisted: Vec<ViolationKind>,
 }
 
 impl Violations {
+    /// How many violations are listed at most.
     pub const MAX_COUNT: usize = 1000;
+    /// How much text, in pointers and messages, ends the list.
     const MAX_BYTES: usize = 256 * 1024;
+    /// The message that stands for all violations past the limit.
     pub const OVERFLOW: &str = "further faults are not listed";
 
     /// Adds a violation of this kind. Past the limit it is not even put into words.

@@ -18,10 +18,12 @@ fn load(keys: Value, files: &[(&str, Value)]) -> Result<Provider, LoadError> {
     Provider::from_value(document, folder.path().join("thing.json"))
 }
 
+/// A subschema that is only this reference.
 fn to(reference: &str) -> Value {
     json!({ "$ref": reference })
 }
 
+/// The pointer that a property's `$ref` has after loading.
 fn target<'p>(provider: &'p Provider, property: &str) -> &'p str {
     &provider.document()["properties"][property]["$ref"].as_str().unwrap()[1..]
 }

@@ -3,21 +3,28 @@
 use cfn_schema::{ProblemKind, Provider};
 use serde_json::{Map, Value, json};
 
+/// A schema in which the lint finds nothing.
 fn sound() -> Value {
     let handler = json!({ "permissions": [] });
     json!({
-        "typeName": "Test::Loading::Thing", "description": "A thing.", "properties": { "Id": { "type": "string" } }, "additionalProperties": false,
-        "primaryIdentifier": ["/properties/Id"], "readOnlyProperties": ["/properties/Id"],
+        "typeName": "Test::Loading::Thing",
+        "description": "A thing.",
+        "properties": { "Id": { "type": "string" } },
+        "additionalProperties": false,
+        "primaryIdentifier": ["/properties/Id"],
+        "readOnlyProperties": ["/properties/Id"],
         "handlers": { "create": handler, "read": handler, "delete": handler },
     })
 }
 
+/// The sound schema, with `value` at `pointer`.
 fn with(pointer: &str, value: Value) -> Value {
     let mut document = sound();
     cfn_schema::PropertyPath::new(pointer).set(&mut document, value);
     document
 }
 
+/// Loads a file with this content, beside an `other.json` that has a good and a bad definition.
 fn load_bytes(bytes: impl AsRef<[u8]>) -> Result<Provider, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("thing.json"), bytes).unwrap();
@@ -68,6 +75,7 @@ fn a_schema_saved_on_windows_loads() {
     assert_eq!(load_bytes(text).unwrap().document(), &sound());
 }
 
+/// A schema with a circle of definitions. `link` makes each one from a reference to the next.
 fn chain(length: usize, link: impl Fn(Value) -> Value) -> String {
     let to = |index: usize| json!({ "$ref": format!("#/definitions/D{index}") });
     let definitions: Map<_, _> =
@@ -91,11 +99,17 @@ fn limits_of_size_and_depth_are_stated() {
 
 #[test]
 fn branches_that_share_their_parts_do_not_multiply() {
-    let doubling = |next: Value| json!({ "oneOf": [{ "properties": { "Next": next, "A": next } }, { "properties": { "Next": { "allOf": [next, { "properties": { "B": next } }] } } }] });
+    let doubling = |next: Value| {
+        let extended = json!({ "allOf": [next, { "properties": { "B": next } }] });
+        json!({ "oneOf": [{ "properties": { "Next": next, "A": next } }, { "properties": { "Next": extended } }] })
+    };
     assert!(load_bytes(chain(30, doubling)).unwrap().schema().shapes().count() < 1_000);
 }
 
-/// Each of the last `length` steps may or may not have been the marked one, and each case is a type.
+/// A schema whose merged unions make about 2^`length` types.
+///
+/// Under each `Left`, `D0` may begin a chain of `length` definitions. So any subset of that chain can apply
+/// at one position, and each subset is a type.
 fn multiplying(length: usize) -> Provider {
     let to = |index: usize| json!({ "$ref": format!("#/definitions/D{index}") });
     let step = |left: Value, right: Value| json!({ "properties": { "Left": left, "Right": right } });

@@ -3,21 +3,25 @@
 use cfn_schema::{ProblemKind, Provider, Validator};
 use serde_json::{Value, json};
 
+/// A schema whose one property `Id` has this subschema.
 fn provider(property: Value) -> Provider {
-    let document = json!({ "typeName": "Test::Java::Pattern", "properties": { "Id": property }, "primaryIdentifier": ["/properties/Id"] });
+    let document = json!({
+        "typeName": "Test::Java::Pattern",
+        "properties": { "Id": property },
+        "primaryIdentifier": ["/properties/Id"],
+    });
     Provider::from_value(document, "pattern.json").unwrap()
 }
 
 fn accepts(provider: &Provider, text: &str) -> bool {
-    Validator::new(provider.constraints())
-        .unwrap()
-        .check(provider.schema(), &mut json!({ "Id": text }))
-        .is_empty()
+    let validator = Validator::new(provider.constraints()).unwrap();
+    validator.check(provider.schema(), &mut json!({ "Id": text })).is_empty()
 }
 
 #[test]
 fn translated_patterns_match_what_java_matches() {
     let long = "é".repeat(2048);
+    // Each pattern, with a text that it matches and one that it does not.
     let cases = [
         (r"b", "abc", "ac"),
         (r"^\w+\d\s$", "a_1\t", "é1 "),

@@ -3,9 +3,12 @@
 use cfn_schema::{ProblemKind, Provider, Secrets};
 use serde_json::{Value, json};
 
+/// `text` as it is shown by a masker that knows these secrets.
 fn masked(secrets: &[&str], text: &str) -> String {
     let mut known = Secrets::default();
-    secrets.iter().for_each(|secret| known.add(secret));
+    for secret in secrets {
+        known.add(secret);
+    }
     known.mask(text.into())
 }
 
@@ -94,13 +97,18 @@ fn the_search_finds_what_a_naive_one_does() {
             }
         }
         let mut known = Secrets::default();
-        secrets.iter().for_each(|secret| known.add(secret));
+        for secret in &secrets {
+            known.add(secret);
+        }
         let mut found = vec![false; text.len()];
-        known.find(&text).into_iter().for_each(|stretch| found[stretch].fill(true));
+        for stretch in known.find(&text) {
+            found[stretch].fill(true);
+        }
         assert_eq!(found, expected, "{secrets:?} in {text}");
     }
 }
 
+/// A schema with a type configuration, and with these write-only pointers.
 fn provider(write_only: &[&str]) -> Provider {
     let text = json!({ "type": "string" });
     let step = json!({ "properties": { "Secret": text }, "required": ["Secret"] });
@@ -108,8 +116,12 @@ fn provider(write_only: &[&str]) -> Provider {
         "typeName": "Test::Secrets::Thing",
         "definitions": { "Stage": { "type": "string", "enum": ["production"] } },
         "properties": {
-            "Id": text, "Url": text, "Password": { "type": "string", "default": "changeme" }, "Env": { "type": "object" },
-            "Steps": { "items": step }, "Set": { "items": step, "insertionOrder": false },
+            "Id": text,
+            "Url": text,
+            "Password": { "type": "string", "default": "changeme" },
+            "Env": { "type": "object" },
+            "Steps": { "items": step },
+            "Set": { "items": step, "insertionOrder": false },
         },
         "typeConfiguration": { "properties": {
             "Stages": { "items": { "$ref": "#/definitions/Stage" } },
@@ -132,7 +144,13 @@ fn what_the_schema_lists_the_author_declares_or_the_request_says_is_no_secret() 
     secrets.leave_open("us-east-1");
     secrets.add_write_only(&schema, &json!({ "Password": "changeme" }));
     let api = json!({ "Version": "2024-01", "Key": "the-api-key", "Region": "us-east-1", "Side": "east" });
-    let configuration = json!({ "Stages": ["production", "unlisted"], "Timeout": "1000", "Api": api, "Endpoint": { "Host": "example.com" }, "Unknown": "undeclared" });
+    let configuration = json!({
+        "Stages": ["production", "unlisted"],
+        "Timeout": "1000",
+        "Api": api,
+        "Endpoint": { "Host": "example.com" },
+        "Unknown": "undeclared",
+    });
     secrets.add_configuration(&schema, &configuration);
     let public = "changeme production 1000 2024-01 us-east-1 example.com";
     assert_eq!(secrets.mask(public.into()), public);
@@ -174,8 +192,18 @@ fn a_model_is_shown_without_what_repeats_a_secret() {
     let provider = provider(&["/properties/Password"]);
     let mut secrets = Secrets::default();
     secrets.add_all(&json!(["Password", "token-one", "token-two"]));
-    let model = json!({ "Id": "token-one", "Password": "x", "Url": "u:token-one@h", "Env": { "token-one": 1, "token-two": 2 } });
-    let shown = json!({ "Id": "token-one", "Password": "****", "Url": "u:****@h", "Env": { "****": 1, "**** (2)": 2 } });
+    let model = json!({
+        "Id": "token-one",
+        "Password": "x",
+        "Url": "u:token-one@h",
+        "Env": { "token-one": 1, "token-two": 2 },
+    });
+    let shown = json!({
+        "Id": "token-one",
+        "Password": "****",
+        "Url": "u:****@h",
+        "Env": { "****": 1, "**** (2)": 2 },
+    });
     assert_eq!(secrets.mask_model(provider.schema(), &model), shown);
 }
 

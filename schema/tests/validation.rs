@@ -17,10 +17,12 @@ fn provider(definitions: Value) -> Provider {
     Provider::from_value(document, "thing.json").unwrap()
 }
 
+/// A subschema that refers to this definition.
 fn to(definition: &str) -> Value {
     json!({ "$ref": format!("#/definitions/{definition}") })
 }
 
+/// The violations of a model whose property `It` has this value.
 fn check(provider: &Provider, it: Value) -> Vec<Violation> {
     Validator::new(provider.constraints()).unwrap().check(provider.schema(), &mut json!({ "It": it }))
 }
@@ -33,6 +35,7 @@ fn text_bytes(violations: &[Violation]) -> usize {
     violations.iter().map(|violation| violation.to_string().len()).sum()
 }
 
+/// `leaf`, wrapped `depth` times.
 fn nested(depth: usize, leaf: Value, wrap: impl Fn(Value) -> Value) -> Value {
     (0..depth).fold(leaf, |inner, _| wrap(inner))
 }
@@ -40,6 +43,7 @@ fn nested(depth: usize, leaf: Value, wrap: impl Fn(Value) -> Value) -> Value {
 /// Matching it by backtracking takes twice as long for each further letter before a mismatch.
 const INTRICATE: &str = "^([a-z]+/?){3,100}$";
 
+/// A text, distinct for each number, on which no budget can decide [`INTRICATE`].
 fn hopeless(number: usize) -> String {
     format!("{}?{number}", "a".repeat(40))
 }
@@ -186,7 +190,8 @@ fn a_skipped_pattern_leaves_the_rest_of_its_union_in_force() {
 
 /// No string here looks like a number, and no pattern is in doubt, so every verdict is certain.
 fn random_value(rng: &mut Rng, depth: usize) -> Value {
-    match rng.u8(..if depth == 0 { 3 } else { 6 }) {
+    let choices = if depth == 0 { 3 } else { 6 };
+    match rng.u8(..choices) {
         0 => rng.u8(..4).into(),
         1 => ["a", "b", "ab"][rng.usize(..3)].into(),
         2 => rng.bool().into(),
@@ -197,6 +202,7 @@ fn random_value(rng: &mut Rng, depth: usize) -> Value {
     }
 }
 
+/// Constraints that nest up to `depth` levels, and may refer back to the definition `It`.
 fn random_schema(rng: &mut Rng, depth: usize) -> Value {
     let assertions = [
         json!({ "type": ["integer", "object"] }),
@@ -209,7 +215,9 @@ fn random_schema(rng: &mut Rng, depth: usize) -> Value {
         json!({ "properties": { "c": to("It") } }),
         json!(rng.bool()),
     ];
-    let choice = rng.usize(..if depth == 0 { assertions.len() } else { assertions.len() + 22 });
+    // Each of the eleven forms below has two chances, so that most schemas nest.
+    let choices = if depth == 0 { assertions.len() } else { assertions.len() + 22 };
+    let choice = rng.usize(..choices);
     if let Some(assertion) = assertions.get(choice) {
         return assertion.clone();
     }

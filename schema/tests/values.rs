@@ -3,13 +3,24 @@
 use cfn_schema::{OnViolation, PropertyPath, Provider, Schema, Secrets, Violation, mask_presigned_urls};
 use serde_json::{Value, json};
 
+/// A property for each kind of value, named after it.
 fn schema() -> Schema {
-    let pair = json!({ "properties": { "Key": { "type": "string" }, "Size": { "type": "number" }, "Secret": { "type": "string" } }, "required": ["Key"], "additionalProperties": false });
+    let pair = json!({
+        "properties": { "Key": { "type": "string" }, "Size": { "type": "number" }, "Secret": { "type": "string" } },
+        "required": ["Key"],
+        "additionalProperties": false,
+    });
     let document = json!({
         "typeName": "Test::Values::Thing",
         "properties": {
-            "string": { "type": "string" }, "integer": { "type": "integer" }, "number": { "type": "number" }, "boolean": { "type": "boolean" },
-            "loose": { "type": "object" }, "hidden": { "items": { "enum": ["public"] } }, "list": { "items": pair }, "set": { "items": pair, "insertionOrder": false },
+            "string": { "type": "string" },
+            "integer": { "type": "integer" },
+            "number": { "type": "number" },
+            "boolean": { "type": "boolean" },
+            "loose": { "type": "object" },
+            "hidden": { "items": { "enum": ["public"] } },
+            "list": { "items": pair },
+            "set": { "items": pair, "insertionOrder": false },
             "attributes": { "items": pair, "arrayType": "AttributeList" },
         },
         "additionalProperties": false,
@@ -19,6 +30,7 @@ fn schema() -> Schema {
     Provider::from_value(document, "thing.json").unwrap().schema().clone()
 }
 
+/// The recast model, and its violations on one line.
 fn recast(mut model: Value, mode: OnViolation) -> (Value, String) {
     let schema = schema();
     let violations = schema.recast(schema.model, &mut model, mode);
@@ -89,8 +101,16 @@ fn lines(differences: Vec<cfn_schema::Difference>) -> Vec<String> {
 
 #[test]
 fn differences_honour_order_only_where_it_counts_and_mask_secrets() {
-    let before = json!({ "set": [{ "Key": "a" }, { "Key": "b", "Size": 8 }], "list": [{ "Key": "a", "Secret": "one" }], "loose": { "n": "2" } });
-    let after = json!({ "set": [{ "Key": "b", "Size": 8.0 }, { "Key": "c" }], "list": [{ "Key": "a", "Secret": "two" }, { "Key": "b", "Secret": "x" }], "loose": { "n": 2 } });
+    let before = json!({
+        "set": [{ "Key": "a" }, { "Key": "b", "Size": 8 }],
+        "list": [{ "Key": "a", "Secret": "one" }],
+        "loose": { "n": "2" },
+    });
+    let after = json!({
+        "set": [{ "Key": "b", "Size": 8.0 }, { "Key": "c" }],
+        "list": [{ "Key": "a", "Secret": "two" }, { "Key": "b", "Secret": "x" }],
+        "loose": { "n": 2 },
+    });
     let expected = [
         r#"/list/0/Secret: "****" -> "****""#,
         r#"/list/1: (absent) -> {"Key":"b","Secret":"****"}"#,
@@ -103,7 +123,8 @@ fn differences_honour_order_only_where_it_counts_and_mask_secrets() {
 
 #[test]
 fn the_values_of_one_item_belong_together_in_an_unordered_array() {
-    let set = |items: [(&str, u8); 2]| json!({ "set": items.map(|(key, size)| json!({ "Key": key, "Size": size })) });
+    let item = |(key, size): (&str, u8)| json!({ "Key": key, "Size": size });
+    let set = |items: [(&str, u8); 2]| json!({ "set": items.map(item) });
     let paths = ["/set/*/Key", "/set/*/Size"].map(PropertyPath::new);
     let before = set([("a", 1), ("b", 2)]);
     assert!(schema().differs_at_any(&paths, &before, &set([("a", 2), ("b", 1)])));
@@ -112,8 +133,17 @@ fn the_values_of_one_item_belong_together_in_an_unordered_array() {
 
 #[test]
 fn unmet_allows_added_keys_and_added_attributes_but_no_other_type() {
-    let expected = json!({ "integer": 12, "set": [{ "Key": "a" }, { "Key": "a", "Size": 1 }], "attributes": [{ "Key": "a" }] });
-    let actual = json!({ "integer": "12", "string": "new", "set": [{ "Key": "a", "Size": 1, "Secret": "s" }, { "Key": "a", "Size": 2 }], "attributes": [{ "Key": "z" }, { "Key": "a" }] });
+    let expected = json!({
+        "integer": 12,
+        "set": [{ "Key": "a" }, { "Key": "a", "Size": 1 }],
+        "attributes": [{ "Key": "a" }],
+    });
+    let actual = json!({
+        "integer": "12",
+        "string": "new",
+        "set": [{ "Key": "a", "Size": 1, "Secret": "s" }, { "Key": "a", "Size": 2 }],
+        "attributes": [{ "Key": "z" }, { "Key": "a" }],
+    });
     assert_eq!(lines(schema().unmet(&expected, &actual)), [r#"/integer: 12 -> "12""#]);
 }
 

@@ -1,7 +1,9 @@
 //! Faults in a schema file, each with its place and its remedy.
+//!
+//! A fault displays as one line without control characters, whatever text the schema holds.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A fault at one place in a schema file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,19 +45,37 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let separator = if self.pointer.is_empty() { "" } else { " at " };
         let Self { file, pointer, message, remedy, .. } = self;
+        let line = format!("{}{separator}{pointer}: {message}. {remedy}.", file.display());
         // A schema's text must not reach a terminal, or cargo, as anything but one line of text.
-        for c in format!("{}{separator}{pointer}: {message}. {remedy}.", file.display()).chars() {
-            if c.is_control() { write!(f, "{}", c.escape_default())? } else { write!(f, "{c}")? }
+        for character in line.chars() {
+            if character.is_control() {
+                write!(f, "{}", character.escape_default())?;
+            } else {
+                write!(f, "{character}")?;
+            }
         }
         Ok(())
     }
 }
 
 /// The fault that stopped a schema from loading.
+///
+/// ```
+/// let document = serde_json::json!({ "typeName": "Example::Storage::Shelf" });
+/// let error = cfn_schema::Provider::from_value(document, "shelf.json").unwrap_err();
+/// assert_eq!(error.problem().pointer, "/primaryIdentifier");
+/// assert_eq!(error.problem().message, "the type has no primary identifier");
+/// ```
 #[derive(Clone, Debug)]
 pub struct LoadError(Box<Problem>);
 
 impl LoadError {
+    /// A fault of a file as a whole.
+    pub(super) fn of_file(file: &Path, message: String, remedy: &str) -> Self {
+        let kind = ProblemKind::Invalid;
+        Problem { kind, file: file.into(), pointer: String::new(), message, remedy: remedy.into() }.into()
+    }
+
     /// The fault, its place and its remedy.
     pub fn problem(&self) -> &Problem {
         &self.0

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
-/// JSON inside a `Debug` string inside a JSON log line has three.
+/// How many levels of escapes are undone. JSON inside a `Debug` string inside a JSON log line has three.
 const MAX_LEVELS: usize = 3;
 
 /// Reads the escape at the start of a text: the number of its bytes, and what it stands for.
 type Decoder = fn(&[u8]) -> Option<(usize, Decoded)>;
 
+/// What an escape stands for. A percent escape gives one byte, which may be part of a character.
 enum Decoded {
     Char(char),
     Byte(u8),
@@ -30,6 +31,7 @@ pub(super) fn for_each_reading(text: &[u8], mut visit: impl FnMut(&Reading)) {
     visit_levels(text, None, MAX_LEVELS, &mut visit);
 }
 
+/// Undoes percent escapes and backslash escapes in every order, up to `levels` times in a row.
 fn visit_levels(text: &[u8], source: Option<&Reading>, levels: usize, visit: &mut dyn FnMut(&Reading)) {
     if levels == 0 {
         return;
@@ -58,7 +60,9 @@ impl<'r> Reading<'r> {
                 continue;
             };
             match decoded {
-                Decoded::Char(c) => reading.bytes.extend(c.encode_utf8(&mut [0; 4]).as_bytes()),
+                Decoded::Char(character) => {
+                    reading.bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes())
+                }
                 Decoded::Byte(byte) => reading.bytes.push(byte),
             }
             read += length;
@@ -80,6 +84,7 @@ impl<'r> Reading<'r> {
         }
     }
 
+    /// Between two escapes both texts have the same bytes, so this counts on from the last escape before.
     fn position_in_source(&self, position: usize) -> usize {
         let escapes_before = self.escape_ends.partition_point(|(here, _)| *here <= position);
         match self.escape_ends[..escapes_before].last() {
@@ -89,6 +94,7 @@ impl<'r> Reading<'r> {
     }
 }
 
+/// The escape of URLs and form posts, such as `%2F`.
 fn percent_escape(text: &[u8]) -> Option<(usize, Decoded)> {
     let byte = u8::try_from(hexadecimal(text.get(1..3)?)?).ok()?;
     Some((3, Decoded::Byte(byte)))
@@ -98,6 +104,7 @@ fn percent_escape(text: &[u8]) -> Option<(usize, Decoded)> {
 fn backslash_escape(text: &[u8]) -> Option<(usize, Decoded)> {
     let (length, code) = match *text.get(1)? {
         b'u' if text.get(2) == Some(&b'{') => {
+            // Rust's `\u{1f600}`, with at most six digits.
             let digits = text[3..].iter().take(7).position(|byte| *byte == b'}')?;
             (digits + 4, hexadecimal(&text[3..3 + digits])?)
         }

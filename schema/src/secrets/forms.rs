@@ -1,9 +1,11 @@
-//! The other spellings in which a secret reaches a log. Escapes are undone in the text instead.
+//! Lists the other spellings in which a secret reaches a log, so that each is masked like the secret.
+//!
+//! Escaped spellings are too many to list. `escapes` undoes those in the text instead.
 
 use std::borrow::Cow;
 
 use crate::mask_presigned_urls;
-use crate::recast::parse_number;
+use crate::scalar::parse_number;
 
 /// A shorter line of a secret, such as `fi` or `}`, is ordinary text.
 const MIN_LINE_BYTES: usize = 20;
@@ -18,7 +20,9 @@ pub(super) fn of(secret: &str) -> Vec<Cow<'_, str>> {
     // "007" reaches the handler as 7, and "1e3" as a float that prints as 1000 or 1000.0.
     if let Some(number) = parse_number(secret) {
         forms.push(number.to_string().into());
-        if let Some(float) = number.as_f64().filter(|_| number.is_f64()) {
+        if number.is_f64()
+            && let Some(float) = number.as_f64()
+        {
             forms.push(float.to_string().into());
         }
     }
@@ -26,7 +30,7 @@ pub(super) fn of(secret: &str) -> Vec<Cow<'_, str>> {
     if let Cow::Owned(unsigned) = mask_presigned_urls(secret) {
         forms.push(unsigned.into());
     }
-    // The body of a form has a plus sign for each space.
+    // The body of a form post has a plus sign for each space.
     if secret.contains(' ') {
         forms.push(secret.replace(' ', "+").into());
     }

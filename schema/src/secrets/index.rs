@@ -23,15 +23,18 @@ const ENTRY_BYTES: usize = 64;
 /// A secret in a text.
 pub(super) struct Hit {
     pub range: Range<usize>,
+    /// Whether it was declared a secret, and so is masked even inside a text that is left open.
     pub is_declared: bool,
 }
 
+/// A sorted set of secrets that can be searched for all at once.
 #[derive(Clone, Default)]
 pub(super) struct Index {
     /// Each secret, with whether it was declared one.
     secrets: BTreeMap<Arc<[u8]>, bool>,
     /// For each first byte of a secret, a bit for each second byte. It rules out most positions at once.
     beginnings: Vec<u64>,
+    /// About how many bytes of memory the secrets take.
     size: usize,
 }
 
@@ -44,6 +47,7 @@ impl Index {
         self.size
     }
 
+    /// Each secret, with whether it was declared one.
     pub fn entries(&self) -> impl Iterator<Item = (&Arc<[u8]>, bool)> {
         self.secrets.iter().map(|(secret, is_declared)| (secret, *is_declared))
     }
@@ -52,10 +56,13 @@ impl Index {
         self.insert_shared(&secret.into(), is_declared);
     }
 
+    /// Adds a secret without copying it. One that was ever declared stays declared.
     pub fn insert_shared(&mut self, secret: &Arc<[u8]>, is_declared: bool) {
         let Some(&first) = secret.first() else { return };
         self.beginnings.resize(256, 0);
-        self.beginnings[usize::from(first)] |= secret.get(1).map_or(u64::MAX, |second| bit_of(*second));
+        // Any byte may follow a secret that has only one.
+        let seconds = secret.get(1).map_or(u64::MAX, |second| bit_of(*second));
+        self.beginnings[usize::from(first)] |= seconds;
         let was_declared = self.secrets.entry(secret.clone()).or_insert_with(|| {
             self.size += secret.len() + ENTRY_BYTES;
             false
@@ -89,8 +96,10 @@ impl Index {
 
     /// Reports the length of each secret with which `text` begins. Returns how many bytes it compared.
     fn search_at(&self, text: &[u8], mut report: impl FnMut(usize, bool)) -> usize {
+        // No secret agrees with the text for longer than one of the two that sort next to it.
+        let previous = self.last_up_to(text);
         let next = self.secrets.range::<[u8], _>((Included(text), Unbounded)).next();
-        let neighbours = self.last_up_to(text).into_iter().chain(next);
+        let neighbours = previous.into_iter().chain(next);
         let agreements = neighbours.map(|(secret, is_declared)| (agreement(secret, text), *is_declared));
         let Some((longest, is_declared)) = agreements.max() else { return 0 };
         let is_cut_off = longest >= DISTINCT_BYTES && text[longest..].starts_with(CUT_MARK);
@@ -115,11 +124,13 @@ impl Index {
         longest
     }
 
+    /// The last secret that sorts before `text`, or equals it.
     fn last_up_to(&self, text: &[u8]) -> Option<(&Arc<[u8]>, &bool)> {
         self.secrets.range::<[u8], _>((Unbounded, Included(text))).next_back()
     }
 }
 
+/// The bit for a second byte. Four bytes share each bit, which only costs a needless search.
 fn bit_of(byte: u8) -> u64 {
     1 << (byte % 64)
 }

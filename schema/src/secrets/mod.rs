@@ -7,6 +7,7 @@ mod escapes;
 mod forms;
 mod index;
 mod models;
+mod ranges;
 mod words;
 
 use std::collections::BTreeSet;
@@ -15,12 +16,13 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::mask::signed_queries;
-use crate::recast::parse_boolean;
+use crate::mask::{cover, signed_queries};
+use crate::scalar::parse_boolean;
 use crate::{MASK, scalar_text};
 use index::{Hit, Index};
+use ranges::merged;
 
-/// A shorter value is everywhere as text, so it is masked only if somebody declared it a secret.
+/// A shorter value turns up in any text by chance, so it is masked only if somebody declared it a secret.
 const MIN_CHARS: usize = 4;
 
 /// Values that must not be shown.
@@ -64,14 +66,17 @@ impl Secrets {
             Value::Array(items) => items.iter().for_each(|item| self.add_all(item)),
             Value::Object(entries) => entries.values().for_each(|item| self.add_all(item)),
             scalar => {
-                if let Some(text) = scalar_text(scalar).filter(|text| parse_boolean(text).is_none()) {
+                let Some(text) = scalar_text(scalar) else { return };
+                // A boolean may have come as a string. To mask it would hide every `true` in the log.
+                if parse_boolean(&text).is_none() {
                     self.add(&text);
                 }
             }
         }
     }
 
-    /// Keeps `text` readable, as befits the region and the account that a request names openly.
+    /// Keeps `text` readable even if a secret equals it or a part of it, unless that secret is
+    /// [declared](Self::add_declared). This is for what a request names openly: its region and its account.
     pub fn leave_open(&mut self, text: &str) {
         self.open.insert(text.into());
     }
@@ -121,7 +126,7 @@ impl Secrets {
         if stretches.is_empty() {
             return text;
         }
-        crate::mask::cover(&text, &stretches)
+        cover(&text, &stretches)
     }
 
     /// Whether a hit is no more than a part of some open text.
@@ -133,6 +138,7 @@ impl Secrets {
     }
 }
 
+/// Shows none of the secrets.
 impl fmt::Debug for Secrets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Secrets").finish_non_exhaustive()
@@ -143,6 +149,7 @@ fn has_min_chars(text: &str) -> bool {
     text.chars().nth(MIN_CHARS - 1).is_some()
 }
 
+/// The stretches to mask, in order: presigned queries, and the secrets in each reading of `text`.
 fn find(sets: &[&Secrets], text: &str) -> Vec<Range<usize>> {
     let mut found = signed_queries(text);
     if sets.iter().any(|set| !set.index.is_empty()) {
@@ -160,6 +167,7 @@ fn find(sets: &[&Secrets], text: &str) -> Vec<Range<usize>> {
     merged(found)
 }
 
+/// The secrets that stand in `text` as it is, without undoing any escape. The stretches may overlap.
 fn find_as_written(sets: &[&Secrets], text: &[u8]) -> Vec<Range<usize>> {
     let mut distinct = Vec::new();
     let mut short = Vec::new();
@@ -179,17 +187,4 @@ fn find_as_written(sets: &[&Secrets], text: &[u8]) -> Vec<Range<usize>> {
     let whole_words = words::keep_whole(text, short, &found);
     found.extend(whole_words);
     found
-}
-
-/// The ranges in order, with those that overlap or touch made one.
-fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|next, previous| {
-        let is_joined = next.start <= previous.end;
-        if is_joined {
-            previous.end = previous.end.max(next.end);
-        }
-        is_joined
-    });
-    ranges
 }

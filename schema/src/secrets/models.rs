@@ -1,10 +1,12 @@
 //! Secrets in JSON: which values of a model or a configuration are secret, and a model fit to show.
+//!
+//! Within a write-only property or the configuration, a value is secret unless the schema makes it public.
+//! So one that the schema does not describe is secret too.
 
 use serde_json::{Map, Value};
 
 use super::Secrets;
-use crate::compare::as_array;
-use crate::{MASK, Schema, ShapeId, mask_presigned_urls, scalar_text};
+use crate::{Schema, Shape, ShapeId, mask_presigned_urls, scalar_text};
 
 impl Schema {
     /// The scalars within a model's write-only values, except those that the schema lists for all to see.
@@ -24,6 +26,7 @@ impl Schema {
         path: &[String],
         found: &mut Vec<&'v Value>,
     ) {
+        // `None` means every child: either the segment is `*`, or the path has ended.
         let wanted = path.first().filter(|segment| *segment != "*");
         let rest = path.get(1..).unwrap_or_default();
         let container = shape.and_then(|id| self.container(id, value));
@@ -31,20 +34,16 @@ impl Schema {
             Value::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
                     if wanted.is_none_or(|segment| segment.parse() == Ok(index)) {
-                        let item_shape = as_array(container).map(|array| array.item(index));
+                        let item_shape = container.and_then(Shape::as_array).map(|array| array.item(index));
                         self.collect_secrets(item_shape, item, rest, found);
                     }
                 }
             }
             Value::Object(entries) => {
                 for (key, child) in entries.iter().filter(|(key, _)| wanted.is_none_or(|name| name == *key)) {
+                    let child_shape = container.and_then(|shape| shape.property(key));
                     let mut below = Vec::new();
-                    self.collect_secrets(
-                        container.and_then(|shape| shape.property(key)),
-                        child,
-                        rest,
-                        &mut below,
-                    );
+                    self.collect_secrets(child_shape, child, rest, &mut below);
                     if let Some(field) = container.and_then(|shape| shape.field(key)) {
                         below.retain(|scalar| {
                             !field.disclosure.shows(&scalar_text(scalar).unwrap_or_default())
@@ -86,9 +85,7 @@ impl Secrets {
     /// The primary identifier stays readable, since CloudFormation shows it and the next request needs it.
     pub fn mask_model(&self, schema: &Schema, model: &Value) -> Value {
         let mut model = model.clone();
-        for path in &schema.write_only {
-            path.for_each_mut(&mut model, |secret| *secret = MASK.into());
-        }
+        schema.mask_write_only(&mut model);
         let mut shown = self.mask_shaped(Some((schema, schema.model)), &model);
         for path in &schema.primary_identifier {
             match path.get(&model) {
@@ -100,13 +97,14 @@ impl Secrets {
         shown
     }
 
-    /// The names of declared properties are in the schema, and so are never masked.
+    /// A masked copy of `value`. The names of declared properties are in the schema, and so are never masked.
     fn mask_shaped(&self, shape: Option<(&Schema, ShapeId)>, value: &Value) -> Value {
         let schema = shape.map(|(schema, _)| schema);
         let container = shape.and_then(|(schema, id)| schema.container(id, value));
         match value {
             Value::Array(items) => {
-                let item_shape = schema.zip(as_array(container).map(|array| array.items));
+                let array = container.and_then(Shape::as_array);
+                let item_shape = schema.zip(array.map(|array| array.items));
                 items.iter().map(|item| self.mask_shaped(item_shape, item)).collect()
             }
             Value::Object(entries) => {

@@ -1,8 +1,10 @@
 //! Tells a short secret that stands as a word from the same letters inside a longer word.
+//!
+//! A password `prod` is thus masked in `prod_db`, and `product` stays readable.
 
 use std::ops::Range;
 
-use super::merged;
+use super::ranges::merged;
 
 /// The `short` hits that are whole words, alone or together with the secrets that they touch.
 ///
@@ -17,8 +19,10 @@ pub(super) fn keep_whole(
         masked.get(next).is_some_and(|range| range.start <= at)
     };
     let is_edge = |at: usize| is_between_words(text, at) || touches_masked(at);
+    // Two short secrets in a row are one word, though neither is a word by itself.
     let runs = merged(short.clone());
-    short.into_iter().chain(runs).filter(|range| is_edge(range.start) && is_edge(range.end)).collect()
+    let candidates = short.into_iter().chain(runs);
+    candidates.filter(|range| is_edge(range.start) && is_edge(range.end)).collect()
 }
 
 /// Only ASCII letters and digits make words, since many scripts have no spaces between theirs.

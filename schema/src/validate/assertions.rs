@@ -1,4 +1,6 @@
-//! The keywords that look at one value and hold no subschema. jsonschema judges each by itself.
+//! Judges and explains the keywords that look at one value and hold no subschema.
+//!
+//! Each is compiled by jsonschema as a schema of its own, so the explanation agrees with its refusal.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -6,29 +8,10 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::recast::{parse_boolean, parse_number};
+use crate::scalar::{parse_boolean, parse_number};
 
 /// How many of an `enum`'s values a message spells out.
 const LISTED: usize = 12;
-
-/// In the order in which their faults are reported.
-pub(super) const KEYWORDS: [&str; 15] = [
-    "type",
-    "const",
-    "enum",
-    "minimum",
-    "maximum",
-    "exclusiveMinimum",
-    "exclusiveMaximum",
-    "multipleOf",
-    "minLength",
-    "maxLength",
-    "minItems",
-    "maxItems",
-    "minProperties",
-    "maxProperties",
-    "uniqueItems",
-];
 
 /// What a subschema is applied to.
 #[derive(Clone, Copy)]
@@ -47,6 +30,7 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// Its text, if it is a string or a key.
     pub fn text(self) -> Option<&'a str> {
         match self {
             Self::Value(value) => value.as_str(),
@@ -74,10 +58,15 @@ impl Assertion<'_> {
         self.compiled.is_valid(&subject.json())
     }
 
-    /// Where the branches that could apply disagree on a type, recasting leaves `"8"` a string. It is
-    /// still an integer.
+    /// Whether this is a `type` that the subject breaks only by being stringified.
+    ///
+    /// Where the branches that could apply disagree on a type, recasting leaves `"8"` a string. It may
+    /// still have been meant as an integer.
     pub fn excuses(&self, subject: Subject) -> bool {
-        let Some(text) = subject.text().filter(|_| self.keyword == "type") else { return false };
+        if self.keyword != "type" {
+            return false;
+        }
+        let Some(text) = subject.text() else { return false };
         let types = self.expected.as_array().map_or(std::slice::from_ref(self.expected), Vec::as_slice);
         types.iter().any(|name| match name.as_str() {
             Some("boolean") => parse_boolean(text).is_some(),
@@ -110,7 +99,7 @@ impl Assertion<'_> {
 pub(super) struct Assertions<'a>(HashMap<(&'static str, &'a Value), Option<Rc<Assertion<'a>>>>);
 
 impl<'a> Assertions<'a> {
-    /// `None` if it does not compile, which the constraints as a whole would not have done either.
+    /// The compiled assertion. It is `None` only in theory, since the constraints that hold it compiled.
     pub fn get(&mut self, keyword: &'static str, expected: &'a Value) -> Option<Rc<Assertion<'a>>> {
         let compile = || {
             let compiled = jsonschema::draft7::new(&json!({ keyword: expected })).ok()?;

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
-use super::examine::{Fault, Faults, Place};
+use super::verdict::{Fault, Faults, Place};
 use crate::violation::Violations;
 use crate::{Violation, child_pointer};
 
@@ -29,6 +29,7 @@ struct Walk {
     depth: usize,
     /// Whether the faults are those of the pointer's last key, and not of the value under it.
     is_at_key: bool,
+    /// The address of each list of faults that has been described.
     visited: HashSet<usize>,
 }
 
@@ -44,13 +45,15 @@ impl Walk {
         self.visited.insert(std::ptr::from_ref(faults).addr())
     }
 
+    /// Moves to `place`, and returns the way back.
     fn enter(&mut self, place: Place) -> Mark {
         let mark = Mark { length: self.pointer.len(), depth: self.depth, is_at_key: self.is_at_key };
-        self.pointer += &match place {
+        let segment = match place {
             Place::SameValue => return mark,
             Place::Property(key) | Place::Key(key) => child_pointer("", key),
             Place::Item(index) => child_pointer("", index),
         };
+        self.pointer += &segment;
         self.depth += 1;
         self.is_at_key = matches!(place, Place::Key(_));
         mark
@@ -93,7 +96,9 @@ fn meant<'f, 'a>(branches: &'f [Rc<Faults<'a>>]) -> Vec<&'f Faults<'a>> {
 /// A walk that lists every fault.
 struct Listing<'v> {
     violations: &'v mut Violations,
+    /// The pointers that recasting has reported.
     recast: HashSet<String>,
+    /// The text of each violation so far, since several subschemas can find the same fault.
     said: HashSet<String>,
     walk: Walk,
 }
@@ -133,6 +138,7 @@ impl Listing<'_> {
     }
 }
 
+/// One violation for a union in which no single branch was clearly meant.
 fn no_alternative(branches: &[Rc<Faults>], walk: &Walk) -> Violation {
     let mut reasons = Reasons { deepest: BTreeSet::new(), walk: walk.fork() };
     reasons.union(branches);
@@ -151,6 +157,7 @@ struct Reasons {
 impl Reasons {
     fn union(&mut self, branches: &[Rc<Faults>]) {
         let meant = meant(branches);
+        // If every branch wants another tag, those tags are the reasons.
         if meant.is_empty() {
             for branch in branches {
                 self.first_fault(branch, true);
@@ -161,6 +168,7 @@ impl Reasons {
         }
     }
 
+    /// Keeps the first fault as a reason, or the first unmet `const` or `enum` if `wants_tag`.
     fn first_fault(&mut self, faults: &Faults, wants_tag: bool) {
         if !self.walk.is_first_visit(faults) {
             return;
@@ -177,13 +185,16 @@ impl Reasons {
         }
     }
 
+    /// Adds a reason, and drops the shallowest if there are too many.
     fn keep(&mut self, fault: &Fault) {
         let rank = Reverse(self.walk.depth);
         let is_full = self.deepest.len() == REASONS;
         if is_full && self.deepest.last().is_some_and(|(shallowest, _)| rank >= *shallowest) {
             return;
         }
-        self.deepest.extend(self.walk.violation(fault).map(|violation| (rank, violation.to_string())));
+        if let Some(violation) = self.walk.violation(fault) {
+            self.deepest.insert((rank, violation.to_string()));
+        }
         if self.deepest.len() > REASONS {
             self.deepest.pop_last();
         }

@@ -5,97 +5,22 @@
 //! `not` and `if` as doubt, and refuses nothing.
 //!
 //! The cost stays in proportion to the input. A definition is applied to a value once, however many
-//! branches lead there, and faults hold no text, only borrowed keys and shared lists of inner faults.
+//! branches lead there.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::assertions::{self, Assertion, Assertions, Subject};
+use super::assertions::{Assertions, Subject};
 use super::patterns::Patterns;
-use crate::pattern;
+use super::verdict::{Fault, Findings, Place, Verdict};
+use crate::keywords::{self, JAVA_PATTERN};
 use crate::violation::Violations;
 
 /// How many subschemas may be open at once. It protects the call stack.
 const MAX_DEPTH: usize = 512;
 /// A verdict that took fewer subschemas than this is cheaper to reach again than to keep.
 const WORTH_KEEPING: usize = 16;
-
-/// What a subschema says of a value.
-#[derive(Clone)]
-pub(super) enum Verdict<'a> {
-    Fits,
-    Unsure,
-    Fails(Rc<Faults<'a>>),
-}
-
-/// All that one subschema finds wrong with one value; never nothing.
-pub(super) struct Faults<'a> {
-    pub list: Vec<Fault<'a>>,
-    /// Whether a `const` or `enum` is not met, here or further in. That marks a union's branch as one
-    /// that was not meant.
-    pub has_other_tag: bool,
-}
-
-pub(super) enum Fault<'a> {
-    Broken(Rc<Assertion<'a>>, Subject<'a>),
-    /// The pattern, as it was written.
-    Mismatch(&'a str),
-    Missing(&'a str),
-    Undeclared(&'a str),
-    /// A fault that needs nothing but its message.
-    Plain(&'static str),
-    /// The faults of an inner subschema.
-    Within(Place<'a>, Rc<Faults<'a>>),
-    /// The faults of each branch of a union.
-    NoAlternative(Vec<Rc<Faults<'a>>>),
-}
-
-/// What an inner subschema applies to.
-#[derive(Clone, Copy)]
-pub(super) enum Place<'a> {
-    SameValue,
-    Property(&'a str),
-    Item(usize),
-    Key(&'a str),
-}
-
-impl Fault<'_> {
-    pub fn is_other_tag(&self) -> bool {
-        match self {
-            Self::Broken(assertion, _) => assertion.is_tag(),
-            Self::Within(Place::Key(_), _) => false,
-            Self::Within(_, inner) => inner.has_other_tag,
-            _ => false,
-        }
-    }
-}
-
-/// A verdict in the making.
-#[derive(Default)]
-struct Findings<'a> {
-    faults: Vec<Fault<'a>>,
-    is_unsure: bool,
-}
-
-impl<'a> Findings<'a> {
-    fn add(&mut self, place: Place<'a>, verdict: Verdict<'a>) {
-        match verdict {
-            Verdict::Fits => {}
-            Verdict::Unsure => self.is_unsure = true,
-            Verdict::Fails(inner) => self.faults.push(Fault::Within(place, inner)),
-        }
-    }
-
-    fn into_verdict(self) -> Verdict<'a> {
-        if self.faults.is_empty() {
-            return if self.is_unsure { Verdict::Unsure } else { Verdict::Fits };
-        }
-        let has_other_tag = self.faults.iter().any(Fault::is_other_tag);
-        Verdict::Fails(Rc::new(Faults { list: self.faults, has_other_tag }))
-    }
-}
 
 /// Applies the subschemas of one set of constraints to the parts of one model.
 pub(super) struct Examiner<'a> {
@@ -104,6 +29,7 @@ pub(super) struct Examiner<'a> {
     assertions: Assertions<'a>,
     /// The verdict for a `$ref` and the address of a subject.
     known: HashMap<(&'a str, usize), Verdict<'a>>,
+    /// How many subschemas are open.
     depth: usize,
     /// How many subschemas have been applied so far.
     applied: usize,
@@ -111,6 +37,7 @@ pub(super) struct Examiner<'a> {
     found: usize,
 }
 
+/// The items of an array, and none for anything else.
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
@@ -126,6 +53,7 @@ impl<'a> Examiner<'a> {
         self.apply(schema, Subject::Value(value))
     }
 
+    /// Applies every keyword of one subschema. Their order here is the order of the faults.
     fn apply(&mut self, schema: &'a Value, subject: Subject<'a>) -> Verdict<'a> {
         let mut findings = Findings::default();
         let found_before = self.found;
@@ -158,6 +86,7 @@ impl<'a> Examiner<'a> {
         findings.into_verdict()
     }
 
+    /// Records the fault of a single value, and counts it towards the limit of the list.
     fn report(&mut self, fault: Fault<'a>, findings: &mut Findings<'a>) {
         self.found += 1;
         findings.faults.push(fault);
@@ -172,6 +101,7 @@ impl<'a> Examiner<'a> {
         has_enough
     }
 
+    /// Applies what a `$ref` leads to, unless the verdict for this subject is known already.
     fn follow(&mut self, reference: &'a str, subject: Subject<'a>) -> Verdict<'a> {
         let application = (reference, subject.address());
         if let Some(known) = self.known.get(&application) {
@@ -188,7 +118,8 @@ impl<'a> Examiner<'a> {
         let applied_before = self.applied;
         let found_before = self.found;
         let verdict = self.apply(target, subject);
-        if (self.applied - applied_before) + (self.found - found_before) < WORTH_KEEPING {
+        let cost = (self.applied - applied_before) + (self.found - found_before);
+        if cost < WORTH_KEEPING {
             self.known.remove(&application);
         } else {
             self.known.insert(application, verdict.clone());
@@ -197,19 +128,23 @@ impl<'a> Examiner<'a> {
     }
 
     fn assert(&mut self, schema: &'a Value, subject: Subject<'a>, findings: &mut Findings<'a>) {
-        for keyword in assertions::KEYWORDS {
-            let assertion = schema.get(keyword).and_then(|expected| self.assertions.get(keyword, expected));
-            let Some(broken) = assertion.filter(|assertion| !assertion.holds(subject)) else { continue };
-            if broken.excuses(subject) {
+        for keyword in keywords::assertions() {
+            let Some(expected) = schema.get(keyword) else { continue };
+            let Some(assertion) = self.assertions.get(keyword, expected) else { continue };
+            if assertion.holds(subject) {
+                continue;
+            }
+            if assertion.excuses(subject) {
                 findings.is_unsure = true;
             } else {
-                self.report(Fault::Broken(broken, subject), findings);
+                self.report(Fault::Broken(assertion, subject), findings);
             }
         }
     }
 
     fn pattern(&mut self, schema: &'a Value, subject: Subject<'a>, findings: &mut Findings<'a>) {
-        let Some((pair, text)) = schema.get(pattern::KEYWORD).zip(subject.text()) else { return };
+        let Some(pair) = schema.get(JAVA_PATTERN) else { return };
+        let Some(text) = subject.text() else { return };
         match self.patterns.get(pair).search(text) {
             Some(true) => {}
             Some(false) => self.report(Fault::Mismatch(pair[0].as_str().unwrap_or_default()), findings),
@@ -224,10 +159,18 @@ impl<'a> Examiner<'a> {
                 Some(Value::Array(tuple)) => tuple.get(index).or(schema.get("additionalItems")),
                 for_all => for_all,
             };
-            let Some(rule) = rule.filter(|_| !self.cuts_short(found_before, findings)) else { break };
+            let Some(rule) = rule else { break };
+            if self.cuts_short(found_before, findings) {
+                break;
+            }
             findings.add(Place::Item(index), self.verdict(rule, item));
         }
-        let Some(wanted) = schema.get("contains") else { return };
+        if let Some(wanted) = schema.get("contains") {
+            self.contains(wanted, items, findings);
+        }
+    }
+
+    fn contains(&mut self, wanted: &'a Value, items: &'a [Value], findings: &mut Findings<'a>) {
         let mut may_contain = false;
         for item in items {
             match self.verdict(wanted, item) {
@@ -253,7 +196,7 @@ impl<'a> Examiner<'a> {
 
     fn object(&mut self, schema: &'a Value, entries: &'a Map<String, Value>, findings: &mut Findings<'a>) {
         self.require(&schema["required"], entries, findings);
-        // No declared property is passed over, since it may be the tag of a union's branch.
+        // This loop is never cut short, since any declared property may be the tag of a union's branch.
         for (key, value) in entries {
             if let Some(rule) = schema["properties"].get(key) {
                 findings.add(Place::Property(key), self.verdict(rule, value));
@@ -318,6 +261,7 @@ impl<'a> Examiner<'a> {
         }
     }
 
+    /// Applies `anyOf`, or `oneOf` if `is_exclusive`.
     fn union(
         &mut self,
         branches: &'a [Value],
@@ -345,10 +289,11 @@ impl<'a> Examiner<'a> {
         }
     }
 
+    /// Applies `if`, `then` and `else`. Where the condition is in doubt, both outcomes must agree.
     fn conditional(&mut self, schema: &'a Value, condition: &'a Value, subject: Subject<'a>) -> Verdict<'a> {
-        // This is how the constraints spell `patternProperties`. If only some keys match, their values go
-        // unchecked, so nobody knows whether they fit.
-        let stands_for_map = condition["propertyNames"].get(pattern::KEYWORD).is_some();
+        // The constraints spell `patternProperties` as a condition on all keys. If only some keys match,
+        // their values go unchecked, so nobody knows whether they fit.
+        let stands_for_map = condition["propertyNames"].get(JAVA_PATTERN).is_some();
         let holds = self.apply(condition, subject);
         let mut outcome = |keyword| match schema.get(keyword) {
             Some(rule) => self.apply(rule, subject),

@@ -1,4 +1,7 @@
 //! The `javaPattern` keyword: its compiled patterns, and the budget of the request that is being checked.
+//!
+//! jsonschema and the examiner search through the same patterns and the same budget, so a costly search
+//! is paid for once, and both get the same answer.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -7,9 +10,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use jsonschema::{Keyword, ValidationError, ValidationOptions};
 use serde_json::Value;
 
-use crate::{Pattern, PatternBudget, pattern};
+use crate::keywords::JAVA_PATTERN;
+use crate::{Pattern, PatternBudget};
 
-// jsonschema hands a keyword nothing but the value. A check never leaves its thread, so this is its context.
+// jsonschema hands a keyword nothing but the value, so the budget cannot be passed as an argument. A check
+// never leaves its thread, which makes it safe to keep the budget there.
 thread_local! {
     static BUDGET: RefCell<Option<PatternBudget>> = const { RefCell::new(None) };
     static HAS_UNDECIDED: Cell<bool> = const { Cell::new(false) };
@@ -54,13 +59,14 @@ impl Patterns {
         jsonschema::draft7::options()
             // Which formats CloudFormation checks is unknown, and we must not be stricter.
             .should_validate_formats(false)
-            .with_keyword(pattern::KEYWORD, move |_, pair, _| Ok(Box::new(patterns.get(pair))))
+            .with_keyword(JAVA_PATTERN, move |_, pair, _| Ok(Box::new(patterns.get(pair))))
     }
 }
 
 /// A pattern that is compiled when it first meets a string.
 #[derive(Clone, Debug)]
 pub(super) struct LazyPattern {
+    /// `None` for a pattern that the loader had to skip.
     translated: Option<Arc<str>>,
     compiled: Arc<OnceLock<Option<Pattern>>>,
 }
@@ -94,6 +100,8 @@ impl<'i> Keyword<'i> for LazyPattern {
     }
 
     fn is_valid(&self, instance: &'i Value) -> bool {
-        instance.as_str().and_then(|text| self.search(text)).unwrap_or(true)
+        let Some(text) = instance.as_str() else { return true };
+        // jsonschema has no "undecided", so such a search counts as a match.
+        self.search(text).unwrap_or(true)
     }
 }

@@ -9,15 +9,34 @@ mod assertions;
 mod describe;
 mod examine;
 mod patterns;
+mod verdict;
 
 use serde_json::Value;
 
 use crate::violation::Violations;
 use crate::{OnViolation, Schema, Violation};
-use examine::{Examiner, Verdict};
+use examine::Examiner;
 use patterns::{Patterns, RequestBudget};
+use verdict::Verdict;
 
 /// The compiled constraints of a resource model.
+///
+/// ```
+/// use cfn_schema::{Provider, Validator, Violation};
+/// use serde_json::json;
+///
+/// let document = json!({
+///     "typeName": "Example::Storage::Shelf",
+///     "properties": { "Name": { "type": "string" }, "Capacity": { "type": "integer", "maximum": 10 } },
+///     "primaryIdentifier": ["/properties/Name"],
+/// });
+/// let provider = Provider::from_value(document, "example-storage-shelf.json")?;
+/// let validator = Validator::new(provider.constraints())?;
+///
+/// let violations = validator.check(provider.schema(), &mut json!({ "Capacity": "11" }));
+/// assert_eq!(Violation::list(&violations), "/Capacity: value is greater than the maximum of 10");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Validator {
     compiled: jsonschema::Validator,
@@ -57,6 +76,16 @@ impl Validator {
 }
 
 /// A validator for each subschema of the constraints, for building valid values piece by piece.
+///
+/// ```
+/// use serde_json::json;
+///
+/// let constraints = json!({ "properties": { "Capacity": { "type": "integer", "maximum": 10 } } });
+/// let validators = cfn_schema::Validators::new(&constraints)?;
+/// assert!(validators.accepts("/properties/Capacity", &json!(10)));
+/// assert!(!validators.accepts("/properties/Capacity", &json!(11)));
+/// # Ok::<(), String>(())
+/// ```
 #[derive(Debug)]
 pub struct Validators {
     compiled: jsonschema::ValidatorMap,
@@ -72,17 +101,20 @@ impl Validators {
         Ok(Self { compiled, constraints: constraints.clone(), patterns })
     }
 
-    /// Whether the subschema at the JSON `pointer` accepts `value`. No subschema, no objection.
+    /// Whether the subschema at the JSON `pointer` accepts `value`. True if there is no subschema there.
     pub fn accepts(&self, pointer: &str, value: &Value) -> bool {
         let budget = RequestBudget::start();
-        if self.compiled.get(&format!("#{pointer}")).is_none_or(|validator| validator.is_valid(value)) {
+        let Some(validator) = self.compiled.get(&format!("#{pointer}")) else { return true };
+        if validator.is_valid(value) {
             return true;
         }
+        if !budget.has_undecided() {
+            return false;
+        }
         // jsonschema took an undecided pattern for a match, which under `oneOf` or `not` is a refusal.
-        budget.has_undecided()
-            && self.constraints.pointer(pointer).is_some_and(|subschema| {
-                let verdict = Examiner::new(&self.constraints, &self.patterns).verdict(subschema, value);
-                !matches!(verdict, Verdict::Fails(_))
-            })
+        // The examiner knows that it is only a doubt.
+        let Some(subschema) = self.constraints.pointer(pointer) else { return false };
+        let verdict = Examiner::new(&self.constraints, &self.patterns).verdict(subschema, value);
+        !matches!(verdict, Verdict::Fails(_))
     }
 }

@@ -1,52 +1,17 @@
-//! What a resource schema says of tagging, handlers and replacement.
+//! What a resource schema says of its handlers, of replacement and of transforms.
 //!
-//! Each fact is read here and nowhere else, so the loader, the lint, the contract suite and the stacks
-//! cannot disagree. A keyword that is absent, or holds the wrong kind of value, has its default.
+//! Each fact is read here and nowhere else, so the lint, the contract suite and the stacks cannot
+//! disagree. A keyword that is absent, or holds the wrong kind of value, has its default.
 
-use serde_json::Value;
-
-use super::Provider;
+use super::provider::Provider;
+use super::tagging::Tagging;
+use crate::load::document::subschemas::entries;
 
 /// The `replacementStrategy` of a type whose old resource must go before the new one is made.
 pub(super) const DELETE_THEN_CREATE: &str = "delete_then_create";
 
 /// What CloudFormation allows a handler that states no `timeoutInMinutes`.
 const DEFAULT_TIMEOUT_MINUTES: u64 = 120;
-
-/// What a schema says of tags, from [`Provider::tagging`].
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Tagging {
-    is_taggable: bool,
-    is_declared: bool,
-    is_updatable: bool,
-}
-
-impl Tagging {
-    pub(super) fn read(document: &Value) -> Self {
-        let tagging = &document["tagging"];
-        Self {
-            is_taggable: document["taggable"] != false && tagging["taggable"] != false,
-            is_declared: tagging["taggable"] == true,
-            is_updatable: tagging["tagUpdatable"] != false,
-        }
-    }
-
-    /// Whether the type takes tags. It does unless `tagging.taggable` or the older `taggable` is false.
-    pub fn is_taggable(self) -> bool {
-        self.is_taggable
-    }
-
-    /// Whether the schema itself promises to take tags: `tagging.taggable` is true.
-    pub fn is_declared(self) -> bool {
-        self.is_declared
-    }
-
-    /// Whether `tagging.tagUpdatable` is anything but false, even if the type is not taggable.
-    pub fn is_updatable(self) -> bool {
-        self.is_updatable
-    }
-}
 
 impl Provider {
     /// What the schema says of tags.
@@ -83,7 +48,6 @@ impl Provider {
 
     /// The keys of `propertyTransform`, as they are written.
     pub(super) fn transform_keys(&self) -> impl Iterator<Item = &str> {
-        let transforms = self.document()["propertyTransform"].as_object();
-        transforms.into_iter().flatten().map(|(key, _)| key.as_str())
+        entries(&self.document()["propertyTransform"]).map(|(key, _)| key.as_str())
     }
 }

@@ -1,38 +1,57 @@
 //! Translates `java.util.regex` patterns, the dialect that CloudFormation uses, for fancy-regex.
+//!
+//! The two read much of the same syntax differently, so a pattern is parsed and written anew, with every
+//! class and literal spelled out. What cannot be translated is an error that gives the reason.
 
-use std::fmt::Write;
+use std::ops::RangeInclusive;
 
+/// How deep groups and classes may nest. It protects the call stack.
 const MAX_NESTING: usize = 50;
 /// Longer counted repeats run as loops. Unrolled, `\p{L}{1,256}` takes megabytes and milliseconds.
 const MAX_UNROLLED: u64 = 32;
 
+/// What ends a line in Java, as the members of a class.
 const LINE_ENDS: &str = r"\n\r\x{85}\x{2028}\x{2029}";
+/// Java's `\s`, as the members of a class.
 const SPACE: &str = r"\t-\r\x{20}";
-const SURROGATES: std::ops::RangeInclusive<u32> = 0xD800..=0xDFFF;
+/// A class that matches no character.
+const NOTHING: &str = r"[^\s\S]";
+/// The halves of UTF-16 pairs. A Java pattern can name them, but no Rust string holds one.
+const SURROGATES: RangeInclusive<u32> = 0xD800..=0xDFFF;
 
 type Result<T> = std::result::Result<T, String>;
 
+/// The pattern in fancy-regex's dialect, or the reason why there is none.
 pub(crate) fn translate(pattern: &str) -> Result<String> {
     let mut parser = Parser { rest: pattern, flags: Flags::default(), depth: 0, quoting: false };
     let translated = parser.alternatives()?;
     if parser.rest.is_empty() { Ok(translated) } else { Err("unmatched `)`".into()) }
 }
 
+/// The inline flags that change what is written. Only `i` is passed on to the engine.
 #[derive(Clone, Copy, Default)]
 struct Flags {
+    /// `s`: a dot matches a line end too.
     dot_all: bool,
+    /// `m`: `^` and `$` match at each line.
     multiline: bool,
+    /// `U`: `\d`, `\s` and `\w` go beyond ASCII.
     unicode_classes: bool,
 }
 
+/// What an escape, or a member of a class, stands for.
 enum Escape {
+    /// A code point, which may be a surrogate.
     Char(u32),
+    /// A class, already translated.
     Class(String),
     /// An assertion or a back reference; not allowed in a class.
     Other(String),
 }
 
+/// A recursive-descent parser. Its methods consume one construct each, and return its translation.
 struct Parser<'p> {
+    /// What has not been read yet.
     rest: &'p str,
     flags: Flags,
     depth: usize,
@@ -40,27 +59,37 @@ struct Parser<'p> {
     quoting: bool,
 }
 
+/// One character, written so that it means itself both inside and outside a class.
 fn literal(code: u32) -> String {
     match char::from_u32(code) {
         Some(c) if c.is_ascii_alphanumeric() || "_/:=@,".contains(c) => c.into(),
         Some(c) if r"\.+*?()|[]{}^$-".contains(c) => format!("\\{c}"),
         Some(_) => format!(r"\x{{{code:X}}}"),
         // Half a surrogate pair, which no Rust string holds.
-        None => r"[^\s\S]".into(),
+        None => NOTHING.into(),
     }
 }
 
 impl<'p> Parser<'p> {
+    /// Consumes `prefix` if it comes next, and says whether it did.
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else { return false };
+        self.rest = rest;
+        true
+    }
+
+    /// Consumes the first of `prefixes` that comes next, and returns it.
+    fn eat_any(&mut self, prefixes: &[&'static str]) -> Option<&'static str> {
+        prefixes.iter().copied().find(|prefix| self.eat(prefix))
     }
 
     fn next(&mut self) -> Result<char> {
-        let c = self.rest.chars().next().ok_or("it ends too early")?;
-        self.rest = &self.rest[c.len_utf8()..];
-        Ok(c)
+        let next = self.rest.chars().next().ok_or("it ends too early")?;
+        self.rest = &self.rest[next.len_utf8()..];
+        Ok(next)
     }
 
+    /// Consumes all up to `end` and that too, and returns what came before it.
     fn until(&mut self, end: char) -> Result<&'p str> {
         let (inside, rest) = self.rest.split_once(end).ok_or(format!("`{end}` is missing"))?;
         self.rest = rest;
@@ -75,6 +104,7 @@ impl<'p> Parser<'p> {
         self.quoting
     }
 
+    /// Runs `parse` one level deeper.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
         let parsed = if self.depth > MAX_NESTING { Err("it nests too deeply".into()) } else { parse(self) };
@@ -82,6 +112,7 @@ impl<'p> Parser<'p> {
         parsed
     }
 
+    /// Reads to the end of the pattern, or to the `)` that closes the current group.
     fn alternatives(&mut self) -> Result<String> {
         let mut out = String::new();
         loop {
@@ -96,11 +127,14 @@ impl<'p> Parser<'p> {
                 self.quantified(String::new())?;
             } else {
                 let atom = if quoted { literal(self.next()? as u32) } else { self.atom()? };
-                out += &if self.quoted() { atom } else { self.quantified(atom)? };
+                // A quoted `*` after it is a literal, and no quantifier.
+                let piece = if self.quoted() { atom } else { self.quantified(atom)? };
+                out += &piece;
             }
         }
     }
 
+    /// Reads one thing that a quantifier could follow.
     fn atom(&mut self) -> Result<String> {
         Ok(match self.next()? {
             '(' => self.nested(Self::group)?,
@@ -116,34 +150,43 @@ impl<'p> Parser<'p> {
                 Escape::Char(code) => literal(code),
                 Escape::Class(text) | Escape::Other(text) => text,
             },
-            c => literal(c as u32),
+            other => literal(other as u32),
         })
     }
 
-    fn quantified(&mut self, atom: String) -> Result<String> {
-        let (least, most) = if self.eat("{") {
-            let counts = self.until('}')?;
-            let count =
-                |text: &str| text.parse::<u64>().map_err(|_| format!("`{{{counts}}}` is not a count"));
-            match counts.split_once(',') {
-                None => (count(counts)?, Some(count(counts)?)),
-                Some((least, "")) => (count(least)?, None),
-                Some((least, most)) => (count(least)?, Some(count(most)?)),
-            }
-        } else {
-            let signs = [("?", (0, Some(1))), ("*", (0, None)), ("+", (1, None))];
-            match signs.into_iter().find(|(sign, _)| self.eat(sign)) {
-                Some((_, counts)) => counts,
-                None => return Ok(atom),
+    /// Reads a quantifier, if one comes next: the least number of repeats, and the most if there is a limit.
+    fn quantifier(&mut self) -> Result<Option<(u64, Option<u64>)>> {
+        let repeats = match self.eat_any(&["?", "*", "+", "{"]) {
+            None => return Ok(None),
+            Some("?") => (0, Some(1)),
+            Some("*") => (0, None),
+            Some("+") => (1, None),
+            Some(_) => {
+                let counts = self.until('}')?;
+                let count =
+                    |text: &str| text.parse::<u64>().map_err(|_| format!("`{{{counts}}}` is not a count"));
+                match counts.split_once(',') {
+                    None => (count(counts)?, Some(count(counts)?)),
+                    Some((least, "")) => (count(least)?, None),
+                    Some((least, most)) => (count(least)?, Some(count(most)?)),
+                }
             }
         };
-        let manner = ["?", "+"].into_iter().find(|manner| self.eat(manner)).unwrap_or_default();
+        Ok(Some(repeats))
+    }
+
+    /// The translated `atom`, with the quantifier that comes next, if any.
+    fn quantified(&mut self, atom: String) -> Result<String> {
+        let Some((least, most)) = self.quantifier()? else { return Ok(atom) };
+        // Lazy or possessive.
+        let manner = self.eat_any(&["?", "+"]).unwrap_or_default();
         // fancy-regex refuses to repeat what has no width.
         let zero_width = ["^", "(?=", "(?!", "(?<=", "(?<!", r"\b", r"\B", r"\z", "(?:)"];
         if zero_width.iter().any(|start| atom.starts_with(start)) {
             return Ok(if least == 0 { String::new() } else { atom });
         }
-        // An atomic group makes fancy-regex count in its own machine; an empty one changes nothing else.
+        // fancy-regex unrolls a repeat unless it needs backtracking. An empty atomic group makes it need
+        // that, and changes nothing else.
         let atom = if most.unwrap_or(least) > MAX_UNROLLED { format!("(?:{atom}(?>))") } else { atom };
         Ok(match (least, most) {
             (0, Some(1)) => format!("{atom}?{manner}"),
@@ -154,9 +197,10 @@ impl<'p> Parser<'p> {
         })
     }
 
+    /// Reads a group, after its `(`. Flags that are set inside it end with it.
     fn group(&mut self) -> Result<String> {
         let outer = self.flags;
-        let opening = match ["?:", "?=", "?!", "?>", "?<=", "?<!"].into_iter().find(|kind| self.eat(kind)) {
+        let opening = match self.eat_any(&["?:", "?=", "?!", "?>", "?<=", "?<!"]) {
             Some(kind) => kind.to_owned(),
             None if self.eat("?<") => format!("?P<{}>", self.until('>')?),
             None if self.eat("?") => match self.inline_flags()? {
@@ -173,7 +217,8 @@ impl<'p> Parser<'p> {
 
     /// Reads up to `)` or `:`. Returns the change to case sensitivity, and that last character.
     fn inline_flags(&mut self) -> Result<(&'static str, char)> {
-        let (mut on, mut case) = (true, "");
+        let mut on = true;
+        let mut case = "";
         loop {
             match self.next()? {
                 end @ (')' | ':') => return Ok((case, end)),
@@ -188,18 +233,24 @@ impl<'p> Parser<'p> {
         }
     }
 
+    /// Reads a class, after its `[`.
     fn class(&mut self) -> Result<String> {
         let mut out = String::from(if self.eat("^") { "[^" } else { "[" });
+        // A `]` in the first place is a member, and does not close the class.
         let mut is_first = true;
         while self.quoted() || is_first || !self.eat("]") {
             is_first = false;
             if !self.quoting && self.eat("&&") {
-                out += if self.rest.starts_with(']') || out.ends_with(['[', '^']) { "" } else { "&&" };
+                // An intersection with an empty side is left out, since to the engine it would match nothing.
+                let has_empty_side = self.rest.starts_with(']') || out.ends_with(['[', '^']);
+                if !has_empty_side {
+                    out += "&&";
+                }
                 continue;
             }
             match self.class_member()? {
                 Escape::Char(low) if !self.quoted() && self.starts_range() => match self.class_member()? {
-                    Escape::Char(high) if low <= high => range(&mut out, low, high),
+                    Escape::Char(high) if low <= high => out += &range(low, high),
                     _ => return Err("a range in a class is not in order".into()),
                 },
                 Escape::Char(code) => out += &literal(code),
@@ -210,6 +261,7 @@ impl<'p> Parser<'p> {
         Ok(out + "]")
     }
 
+    /// Consumes the `-` of a range. Before a bracket, a `-` is a member by itself.
     fn starts_range(&mut self) -> bool {
         !self.rest.starts_with("-]") && !self.rest.starts_with("-[") && self.eat("-")
     }
@@ -218,27 +270,30 @@ impl<'p> Parser<'p> {
         match (self.quoted(), self.next()?) {
             (false, '[') => self.nested(Self::class).map(Escape::Class),
             (false, '\\') => self.escape(),
-            (_, c) => Ok(Escape::Char(c as u32)),
+            (_, member) => Ok(Escape::Char(member as u32)),
         }
     }
 
-    fn number(&mut self, radix: u32, digits: std::ops::RangeInclusive<usize>) -> Result<u32> {
+    /// Reads a number that has as many digits as possible within `digits`.
+    fn number(&mut self, radix: u32, digits: RangeInclusive<usize>) -> Result<u32> {
         let length = self.rest.chars().take(*digits.end()).take_while(|c| c.is_digit(radix)).count();
         let (text, rest) = self.rest.split_at(length);
         self.rest = rest;
-        u32::from_str_radix(text, radix)
-            .ok()
-            .filter(|_| digits.contains(&length))
-            .ok_or("an escape lacks its digits".into())
+        match u32::from_str_radix(text, radix) {
+            Ok(number) if digits.contains(&length) => Ok(number),
+            _ => Err("an escape lacks its digits".into()),
+        }
     }
 
+    /// Reads an escape, after its backslash.
     fn escape(&mut self) -> Result<Escape> {
-        let c = self.next()?;
-        let class =
-            |members: &str| Escape::Class(format!("[{}{members}]", if c.is_uppercase() { "^" } else { "" }));
-        Ok(match c {
+        let letter = self.next()?;
+        // `\D` is the opposite of `\d`, and so on.
+        let negation = if letter.is_uppercase() { "^" } else { "" };
+        let class = |members: &str| Escape::Class(format!("[{negation}{members}]"));
+        Ok(match letter {
             'd' | 'D' | 's' | 'S' | 'w' | 'W' if self.flags.unicode_classes => {
-                Escape::Class(format!("\\{c}"))
+                Escape::Class(format!("\\{letter}"))
             }
             'd' | 'D' => class("0-9"),
             's' | 'S' => class(SPACE),
@@ -249,9 +304,9 @@ impl<'p> Parser<'p> {
             'p' | 'P' => class(&property(&self.next()?.to_string())?),
             'A' | 'G' => Escape::Other("^".into()),
             'Z' => Escape::Other(end_of_last_line()),
-            'b' | 'B' | 'z' => Escape::Other(format!("\\{c}")),
+            'b' | 'B' | 'z' => Escape::Other(format!("\\{letter}")),
             'R' => Escape::Other(r"(?:\r\n|[\n-\r\x{85}\x{2028}\x{2029}])".into()),
-            '1'..='9' => Escape::Other(format!(r"(?:\{c})")),
+            '1'..='9' => Escape::Other(format!(r"(?:\{letter})")),
             'k' if self.eat("<") => Escape::Other(format!(r"\k<{}>", self.until('>')?)),
             'a' => Escape::Char(7),
             'e' => Escape::Char(27),
@@ -260,16 +315,21 @@ impl<'p> Parser<'p> {
             'r' => Escape::Char(13),
             't' => Escape::Char(9),
             'c' => Escape::Char(self.next()? as u32 ^ 64),
-            '0' => Escape::Char(
-                self.number(8, 1..=if self.rest.starts_with(['0', '1', '2', '3']) { 3 } else { 2 })?,
-            ),
+            '0' => {
+                // An octal escape goes no higher than 377.
+                let most_digits = if self.rest.starts_with(['0', '1', '2', '3']) { 3 } else { 2 };
+                Escape::Char(self.number(8, 1..=most_digits)?)
+            }
             'x' if self.eat("{") => {
-                Escape::Char(u32::from_str_radix(self.until('}')?, 16).map_err(|e| e.to_string())?)
+                let digits = self.until('}')?;
+                Escape::Char(u32::from_str_radix(digits, 16).map_err(|error| error.to_string())?)
             }
             'x' => Escape::Char(self.number(16, 2..=2)?),
             'u' => Escape::Char(self.code_point()?),
-            _ if c.is_ascii_alphabetic() => return Err(format!("the escape `\\{c}` is not supported")),
-            _ => Escape::Char(c as u32),
+            _ if letter.is_ascii_alphabetic() => {
+                return Err(format!("the escape `\\{letter}` is not supported"));
+            }
+            _ => Escape::Char(letter as u32),
         })
     }
 
@@ -293,11 +353,11 @@ fn end_of_last_line() -> String {
     format!(r"(?:(?:\r\n|[{LINE_ENDS}])?\z)")
 }
 
-fn range(out: &mut String, low: u32, high: u32) {
+/// A range in a class, without the surrogates at its ends.
+fn range(low: u32, high: u32) -> String {
     let low = if SURROGATES.contains(&low) { SURROGATES.end() + 1 } else { low };
     let high = if SURROGATES.contains(&high) { SURROGATES.start() - 1 } else { high };
-    let _ =
-        if low <= high { write!(out, "{}-{}", literal(low), literal(high)) } else { write!(out, r"[^\s\S]") };
+    if low <= high { format!("{}-{}", literal(low), literal(high)) } else { NOTHING.into() }
 }
 
 /// The members of the class `\p{name}`.
@@ -311,7 +371,7 @@ fn property(name: &str) -> Result<String> {
         "all" => r"\s\S".into(),
         "LD" | "javaLetterOrDigit" => r"\p{L}\p{Nd}".into(),
         "L1" => r"\x{0}-\x{FF}".into(),
-        "Cs" => r"[^\s\S]".into(),
+        "Cs" => NOTHING.into(),
         "javaLetter" => r"\p{L}".into(),
         "javaDigit" => r"\p{Nd}".into(),
         "javaLowerCase" => r"\p{Lowercase}".into(),

@@ -1,54 +1,62 @@
-//! Works out which values of the type configuration and of write-only properties are no secret.
+//! Works out which values of secret properties are public all the same.
 //!
-//! A value is public if the schema spells it out, or if its author declares the property public.
+//! A value is public if the schema spells it out, or if its author declares the property public. Any other
+//! stays secret, also where the search for a declaration has to give up.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::bundle::Bundle;
-use super::keywords::CONFIGURATION;
-use super::lists::fields_mut;
+use super::bundle::{Bundle, Root};
+use super::subschemas::{COMBINATORS, entries, items};
 use crate::shape::Disclosure;
-use crate::{Schema, Shape, ShapeId, scalar_text};
+use crate::{Shape, ShapeId, scalar_text};
 
 /// The registry refuses unknown keywords, so the declaration is a word in `$comment`.
 const PUBLIC: &str = "cfn:public";
-/// How many references and combinators are followed to find it. It protects the call stack.
+/// How many references and combinators are followed to find a declaration. It protects the call stack.
 const MAX_DEPTH: usize = 64;
+
+/// A root that can hold secrets.
+pub(crate) struct SecretRoot {
+    pub root: Root,
+    pub shape: ShapeId,
+    /// Whether all of it is secret, as a configuration is. If not, only the fields that are marked so are.
+    pub is_wholly_secret: bool,
+}
 
 /// A shape, with the subschemas that describe it.
 struct Visit<'b> {
     shape: ShapeId,
     subschemas: Vec<&'b Value>,
-    /// Elsewhere no value is masked, so nothing is stored in the run-time tables.
+    /// Whether it lies within a secret. Elsewhere no value is masked, so the run-time tables store nothing.
     is_secret: bool,
 }
 
 /// Walks the shapes and the document side by side, and fills in each field that can hold a secret.
-pub(super) fn mark(bundle: &Bundle, schema: &mut Schema) {
+pub(crate) fn mark(bundle: &Bundle, shapes: &mut [Shape], roots: &[SecretRoot]) {
     let mut pending = Vec::new();
-    if !schema.write_only.is_empty() {
-        pending.push(Visit { shape: schema.model, subschemas: vec![&bundle.document], is_secret: false });
-    }
-    if let Some((shape, root)) = schema.configuration.zip(bundle.document.pointer(CONFIGURATION)) {
-        pending.push(Visit { shape, subschemas: vec![root], is_secret: true });
+    for secret in roots {
+        let subschemas = Vec::from_iter(bundle.document.pointer(secret.root.pointer));
+        pending.push(Visit { shape: secret.shape, subschemas, is_secret: secret.is_wholly_secret });
     }
     let mut seen = HashSet::new();
-    while let Some(Visit { shape, subschemas, is_secret }) = pending.pop() {
-        let is_leaf = schema[shape].children().is_empty();
-        if is_leaf || !seen.insert((shape, is_secret)) {
+    while let Some(Visit { shape: id, subschemas, is_secret }) = pending.pop() {
+        let shape = &mut shapes[id.0];
+        let is_leaf = shape.children().is_empty();
+        if is_leaf || !seen.insert((id, is_secret)) {
             continue;
         }
         let subschemas = reachable(bundle, subschemas, false);
-        let of_parts = match schema[shape] {
+        let of_parts = match shape {
+            // The members of a union are other forms of the same value.
             Shape::Kinds(_) | Shape::Nullable(_) => subschemas.clone(),
             _ => subschemas.iter().flat_map(|subschema| of_items(subschema)).collect(),
         };
-        for part in schema[shape].parts() {
+        for part in shape.parts() {
             pending.push(Visit { shape: part, subschemas: of_parts.clone(), is_secret });
         }
-        for field in fields_mut(schema, shape) {
+        for field in shape.fields_mut() {
             let of_field: Vec<_> =
                 subschemas.iter().filter_map(|subschema| subschema["properties"].get(&field.name)).collect();
             let is_secret = is_secret || field.secret;
@@ -60,7 +68,7 @@ pub(super) fn mark(bundle: &Bundle, schema: &mut Schema) {
     }
 }
 
-/// The subschemas, with all that they refer to or combine, and on request those of their items.
+/// The subschemas, with all that they refer to or combine, and those of their items if `with_items`.
 fn reachable<'b>(bundle: &'b Bundle, mut pending: Vec<&'b Value>, with_items: bool) -> Vec<&'b Value> {
     let mut found = Vec::new();
     let mut seen = HashSet::new();
@@ -69,9 +77,9 @@ fn reachable<'b>(bundle: &'b Bundle, mut pending: Vec<&'b Value>, with_items: bo
             continue;
         }
         found.push(subschema);
-        pending.extend(bundle.reference_chain(subschema).nth(1));
-        for keyword in ["allOf", "anyOf", "oneOf"] {
-            pending.extend(subschema[keyword].as_array().into_iter().flatten());
+        pending.extend(bundle.referent(subschema));
+        for keyword in COMBINATORS {
+            pending.extend(items(&subschema[keyword]));
         }
         if with_items {
             pending.extend(of_items(subschema));
@@ -86,13 +94,13 @@ fn of_items(subschema: &Value) -> Vec<&Value> {
         Value::Array(tuple) => tuple.iter().collect(),
         single => vec![single],
     };
-    found.extend(subschema["patternProperties"].as_object().into_iter().flat_map(|map| map.values()));
+    found.extend(entries(&subschema["patternProperties"]).map(|(_, values)| values));
     found.push(&subschema["additionalProperties"]);
     found.retain(|item| item.is_object());
     found
 }
 
-/// `subschemas` describe one property, each in another branch of a union.
+/// What may be shown of a property. Each of `subschemas` describes it, in another branch of a union.
 fn disclosure(bundle: &Bundle, subschemas: &[&Value]) -> Disclosure {
     let mut declarations = Declarations { bundle, known: HashMap::new() };
     if declarations.are_all_public(subschemas.to_vec(), 0) {
@@ -110,6 +118,7 @@ fn disclosure(bundle: &Bundle, subschemas: &[&Value]) -> Disclosure {
 /// Finds out what is declared public. One public branch or pattern says nothing of its neighbours.
 struct Declarations<'b> {
     bundle: &'b Bundle,
+    /// Whether a subschema is public, by its address.
     known: HashMap<*const Value, bool>,
 }
 
@@ -125,24 +134,30 @@ impl<'b> Declarations<'b> {
         }
         // This is the answer if the subschema leads back to itself.
         self.known.insert(address, false);
-        let branches = |keyword: &str| Vec::from_iter(subschema[keyword].as_array().into_iter().flatten());
-        let mut also_apply = branches("allOf");
-        also_apply.extend(self.bundle.reference_chain(subschema).nth(1));
-        let mut alternatives = vec![branches("anyOf"), branches("oneOf")];
-        // Declared properties are not among the items.
-        if subschema.get("properties").is_none() {
-            alternatives.push(of_items(subschema));
-        }
         let is_declared = subschema["$comment"].as_str().is_some_and(|comment| comment.starts_with(PUBLIC));
-        let is_public = is_declared
-            || (depth < MAX_DEPTH
-                && (also_apply.into_iter().any(|other| self.is_public(other, depth + 1))
-                    || alternatives.into_iter().any(|each| self.are_all_public(each, depth))));
+        let is_public = is_declared || (depth < MAX_DEPTH && self.is_public_by_its_parts(subschema, depth));
         self.known.insert(address, is_public);
         is_public
     }
+
+    /// Of the subschemas that all apply, one public one is enough. Of alternatives, each must be public.
+    fn is_public_by_its_parts(&mut self, subschema: &'b Value, depth: usize) -> bool {
+        let branches = |keyword: &str| Vec::from_iter(items(&subschema[keyword]));
+        let mut also_apply = branches("allOf");
+        also_apply.extend(self.bundle.referent(subschema));
+        if also_apply.into_iter().any(|other| self.is_public(other, depth + 1)) {
+            return true;
+        }
+        let mut alternatives = vec![branches("anyOf"), branches("oneOf")];
+        // Public items make an array or map public, but say nothing of the properties declared beside them.
+        if subschema.get("properties").is_none() {
+            alternatives.push(of_items(subschema));
+        }
+        alternatives.into_iter().any(|group| self.are_all_public(group, depth))
+    }
 }
 
+/// Adds the text of each scalar in `value`.
 fn add_scalars(value: &Value, listed: &mut BTreeSet<String>) {
     match value {
         Value::Array(items) => items.iter().for_each(|item| add_scalars(item, listed)),

@@ -1,0 +1,16 @@
+//! Reads a document as the schema of a resource type.
+//!
+//! `provider` loads it. `facts` and `lint` add methods that read the loaded schema, and change nothing.
+
+mod facts;
+mod lint;
+mod lists;
+mod marks;
+mod pointers;
+mod provider;
+mod roots;
+mod tagging;
+
+pub use lint::is_type_name;
+pub use provider::Provider;
+pub use tagging::Tagging;

@@ -1,0 +1,112 @@
+//! Loads a resource schema: its shapes, its property lists, the marks that those imply, and its constraints.
+//!
+//! Loading fails only where no usable model would result. What merely has to be ignored is kept as a problem,
+//! and what the registry would refuse is left to the lint.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{lists, marks, roots};
+use crate::load::document::{Bundle, Document, Origin, constraints, file};
+use crate::load::error::{LoadError, Problem};
+use crate::{Schema, ShapeId};
+
+/// A provider schema file, read and understood.
+///
+/// ```
+/// use cfn_schema::{PropertyPath, Provider};
+/// use serde_json::json;
+///
+/// let document = json!({
+///     "typeName": "Example::Storage::Shelf",
+///     "properties": { "Name": { "type": "string" } },
+///     "primaryIdentifier": ["/properties/Name"],
+///     "handlers": { "create": { "permissions": [], "timeoutInMinutes": 5 } },
+/// });
+/// let provider = Provider::from_value(document, "example-storage-shelf.json")?;
+/// assert_eq!(provider.schema().primary_identifier, [PropertyPath::new("/Name")]);
+/// assert_eq!(provider.timeout_minutes("create"), 5);
+///
+/// // It loads, but the registry would want more.
+/// assert!(provider.lint().iter().any(|problem| problem.pointer == "/description"));
+/// # Ok::<(), cfn_schema::LoadError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Provider {
+    pub(super) bundle: Bundle,
+    schema: Schema,
+    pub(super) origins: Vec<Option<Origin>>,
+    constraints: Value,
+    problems: Vec<Problem>,
+}
+
+impl Provider {
+    /// Reads a schema and the local files that it refers to.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        Self::from_value(file::read(path.as_ref())?, path)
+    }
+
+    /// Takes a parsed schema. `path` names it in errors and anchors its references to other files.
+    pub fn from_value(document: Value, path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let Document { bundle, graph, mut problems } = Document::load(document, path.as_ref(), roots::ALL)?;
+        let Some(type_name) = bundle.document["typeName"].as_str() else {
+            let remedy = "Set `typeName` to Organization::Service::Resource";
+            return Err(bundle.error("/typeName", "the type has no name", remedy));
+        };
+        let mut schema = Schema {
+            type_name: type_name.into(),
+            model: graph.root(roots::MODEL).expect("the empty pointer leads to the document itself"),
+            configuration: graph.root(roots::CONFIGURATION),
+            list_filter: graph.root(roots::LIST_FILTER),
+            shapes: graph.shapes,
+            primary_identifier: Vec::new(),
+            additional_identifiers: Vec::new(),
+            read_only: Vec::new(),
+            write_only: Vec::new(),
+            create_only: Vec::new(),
+            conditional_create_only: Vec::new(),
+            tag_property: None,
+        };
+        lists::resolve(&bundle, &mut schema, &mut problems)?;
+        marks::apply(&bundle, &mut schema);
+        let constraints = constraints::extract(&bundle, &mut problems);
+        problems.sort_by(|one, other| one.pointer.cmp(&other.pointer));
+        problems.dedup();
+        Ok(Self { bundle, schema, origins: graph.origins, constraints, problems })
+    }
+
+    /// The shapes and property lists.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The schema as one JSON document. What it took from other files is among its `definitions`.
+    pub fn document(&self) -> &Value {
+        &self.bundle.document
+    }
+
+    /// The schema's own file, then each one that it refers to.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.bundle.files
+    }
+
+    /// Where a shape is written. Scalars and free-form values are shared, and have no origin.
+    pub fn origin(&self, shape: ShapeId) -> Option<&Origin> {
+        self.origins.get(shape.index())?.as_ref()
+    }
+
+    /// The draft-07 schema that validates a model, without annotations.
+    ///
+    /// Patterns are translated from Java's dialect. `pattern` becomes `javaPattern`, a pair of the
+    /// original and its translation, which is `null` if there is none. `patternProperties` becomes
+    /// conditions on `propertyNames`.
+    pub fn constraints(&self) -> &Value {
+        &self.constraints
+    }
+
+    /// What had to be ignored, renamed or left untyped in order to load the schema.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+}
