@@ -1,4 +1,6 @@
 //! Decides what printing needs to know of the whole graph: names, boxes and what `Debug` hides.
+//!
+//! Afterwards each type can be printed by itself. No decision depends on the order of keys in the schema.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,83 +14,122 @@ use crate::names::{self, Claim};
 /// Arrays and maps nested deeper than this get a name, which keeps every written type short.
 const MAX_ANONYMOUS_NESTING: usize = 12;
 
+/// The names that no type of a schema can have, because generated code or Rust needs them.
+const RESERVED: [&str; 5] = ["Identifier", "ListFilter", "ResourceModel", "Self", "TypeConfiguration"];
+
+/// The decisions for one schema.
 pub(crate) struct Layout {
     /// The shapes that are Rust types of their own.
     pub names: BTreeMap<ShapeId, Ident>,
-    /// For each shape, the cycle of by-value edges that it is on.
-    cycle: BTreeMap<ShapeId, usize>,
+    /// For each shape, the number of the cycle of by-value edges that it is on. One on no cycle has a
+    /// number to itself.
+    cycles: BTreeMap<ShapeId, usize>,
     /// Shapes that only ever hold write-only values or the type configuration.
-    pub secret: BTreeSet<ShapeId>,
+    secret: BTreeSet<ShapeId>,
 }
 
 impl Layout {
     pub fn new(provider: &Provider) -> Self {
         let schema = provider.schema();
-        let by_value = components(schema, |shape| match shape {
-            Shape::Array(_) | Shape::Map(_) => Vec::new(),
-            Shape::Object(object) => object.fields.iter().map(|field| field.shape).collect(),
-            other => other.children(),
-        });
-        let cycle =
-            (0..).zip(by_value).flat_map(|(index, members)| members.into_iter().map(move |id| (id, index)));
-
-        let public = reachable(schema, [schema.model].into_iter().chain(schema.list_filter), |shape| {
-            shape
-                .fields()
-                .iter()
-                .filter(|field| !field.secret)
-                .map(|field| field.shape)
-                .chain(shape.parts())
-                .collect()
-        });
-        let used = reachable(schema, [schema.model].into_iter().chain(schema.configuration), Shape::children);
-        Self { names: type_names(provider), cycle: cycle.collect(), secret: &used - &public }
+        Self { names: type_names(provider), cycles: by_value_cycles(schema), secret: secret_shapes(schema) }
     }
 
-    /// Whether `owner` holds `held` by value on a cycle. Boxing every such edge needs no traversal order.
+    /// Whether `owner` holds `held` by value on a cycle. Every such edge is boxed, because to choose just
+    /// one would make the types depend on the order of traversal.
     pub fn needs_box(&self, owner: ShapeId, held: ShapeId) -> bool {
-        self.cycle[&owner] == self.cycle[&held]
+        self.cycles[&owner] == self.cycles[&held]
+    }
+
+    /// Whether all of a shape's content is secret, wherever it is used.
+    pub fn is_secret(&self, id: ShapeId) -> bool {
+        self.secret.contains(&id)
     }
 }
 
+/// Numbers the cycles that would give a type an infinite size.
+fn by_value_cycles(schema: &Schema) -> BTreeMap<ShapeId, usize> {
+    // A `Vec` or a `BTreeMap`, such as that of an object's other properties, keeps its content on the heap.
+    let held_by_value = |shape: &Shape| match shape {
+        Shape::Array(_) | Shape::Map(_) => Vec::new(),
+        Shape::Object(object) => object.fields.iter().map(|field| field.shape).collect(),
+        other => other.children(),
+    };
+    let mut cycles = BTreeMap::new();
+    for (number, members) in components(schema, held_by_value).into_iter().enumerate() {
+        for id in members {
+            cycles.insert(id, number);
+        }
+    }
+    cycles
+}
+
+/// The shapes that are used, but only behind a write-only property or in the type configuration.
+fn secret_shapes(schema: &Schema) -> BTreeSet<ShapeId> {
+    let public_children = |shape: &Shape| {
+        let public_fields = shape.fields().iter().filter(|field| !field.secret);
+        public_fields.map(|field| field.shape).chain(shape.parts()).collect()
+    };
+    let public = reachable(schema, [schema.model].into_iter().chain(schema.list_filter), public_children);
+    let used = reachable(schema, [schema.model].into_iter().chain(schema.configuration), Shape::children);
+    &used - &public
+}
+
+/// Whether Rust can express the shape only as a struct or an enum, which must have a name.
 fn is_nominal(shape: &Shape) -> bool {
     matches!(shape, Shape::Object(_) | Shape::Choice(_) | Shape::Enum(_) | Shape::Kinds(_))
 }
 
-fn type_names(provider: &Provider) -> BTreeMap<ShapeId, Ident> {
-    let schema = provider.schema();
-    let mut named: BTreeSet<_> =
-        schema.shapes().filter(|(_, shape)| is_nominal(shape)).map(|(id, _)| id).collect();
-    // An array of itself has no finite spelling either.
+/// The shapes that get a name: the nominal ones, and arrays and maps that would be too long to write out.
+fn named_shapes(schema: &Schema) -> BTreeSet<ShapeId> {
+    let mut named = BTreeSet::new();
+    // For each shape that stays anonymous, how many levels its written type has.
     let mut nesting = BTreeMap::new();
-    for members in components(schema, |shape| if is_nominal(shape) { Vec::new() } else { shape.parts() }) {
-        for &id in members.iter().filter(|id| !is_nominal(&schema[**id])) {
-            let parts = schema[id].parts();
+    let written_out_parts = |shape: &Shape| if is_nominal(shape) { Vec::new() } else { shape.parts() };
+    for members in components(schema, written_out_parts) {
+        for &id in &members {
+            let shape = &schema[id];
+            if is_nominal(shape) {
+                named.insert(id);
+                continue;
+            }
+            let parts = shape.parts();
             let depth = 1 + parts.iter().filter_map(|part| nesting.get(part)).max().unwrap_or(&0);
-            let is_endless = members.len() > 1 || parts.contains(&id) || depth > MAX_ANONYMOUS_NESTING;
-            if is_endless && matches!(schema[id], Shape::Array(_) | Shape::Map(_)) {
+            // An array of itself has no finite spelling at all.
+            let holds_itself = members.len() > 1 || parts.contains(&id);
+            let is_collection = matches!(shape, Shape::Array(_) | Shape::Map(_));
+            if is_collection && (holds_itself || depth > MAX_ANONYMOUS_NESTING) {
                 named.insert(id);
             } else {
                 nesting.insert(id, depth);
             }
         }
     }
+    named
+}
 
-    let roots = [
-        (Some(schema.model), "ResourceModel"),
-        (schema.configuration, "TypeConfiguration"),
-        (schema.list_filter, "ListFilter"),
-    ];
-    let fixed: BTreeMap<_, _> =
-        roots.iter().filter_map(|(id, name)| Some(((*id)?, names::ident(name)))).collect();
-    let origins = named
-        .into_iter()
-        .filter(|id| !fixed.contains_key(id))
-        .filter_map(|id| Some((id, provider.origin(id)?)));
-    let (ids, claims): (Vec<_>, Vec<_>) =
-        origins.map(|(id, origin)| (id, Claim::for_type(&origin.words, &origin.pointer))).unzip();
-    let reserved = ["Identifier", "ListFilter", "ResourceModel", "Self", "TypeConfiguration"];
-    ids.into_iter().zip(names::allocate(&claims, &reserved)).chain(fixed).collect()
+/// The roots have fixed names. The other types compete for theirs.
+fn type_names(provider: &Provider) -> BTreeMap<ShapeId, Ident> {
+    let schema = provider.schema();
+    let mut type_names = BTreeMap::from([(schema.model, names::ident("ResourceModel"))]);
+    if let Some(id) = schema.configuration {
+        type_names.insert(id, names::ident("TypeConfiguration"));
+    }
+    if let Some(id) = schema.list_filter {
+        type_names.insert(id, names::ident("ListFilter"));
+    }
+
+    let mut claimants = Vec::new();
+    let mut claims = Vec::new();
+    for id in named_shapes(schema) {
+        if !type_names.contains_key(&id)
+            && let Some(origin) = provider.origin(id)
+        {
+            claimants.push(id);
+            claims.push(Claim::for_type(&origin.words, &origin.pointer));
+        }
+    }
+    type_names.extend(claimants.into_iter().zip(names::allocate(&claims, &RESERVED)));
+    type_names
 }
 
 /// The strongly connected components, each after those that it leads to.
@@ -102,18 +143,18 @@ fn components(schema: &Schema, edges: impl Fn(&Shape) -> Vec<ShapeId>) -> Vec<Ve
             graph.add_edge(NodeIndex::new(id.index()), NodeIndex::new(to.index()), ());
         }
     }
-    kosaraju_scc(&graph)
-        .into_iter()
-        .map(|nodes| nodes.into_iter().map(|node| graph[node]).collect())
-        .collect()
+    let shapes_of = |nodes: Vec<NodeIndex>| nodes.into_iter().map(|node| graph[node]).collect();
+    kosaraju_scc(&graph).into_iter().map(shapes_of).collect()
 }
 
+/// The `roots`, and every shape that `edges` lead to from them.
 fn reachable(
     schema: &Schema,
     roots: impl Iterator<Item = ShapeId>,
     edges: impl Fn(&Shape) -> Vec<ShapeId>,
 ) -> BTreeSet<ShapeId> {
-    let (mut pending, mut seen) = (Vec::from_iter(roots), BTreeSet::new());
+    let mut pending = Vec::from_iter(roots);
+    let mut seen = BTreeSet::new();
     while let Some(id) = pending.pop() {
         if seen.insert(id) {
             pending.extend(edges(&schema[id]));

@@ -10,13 +10,17 @@ use proc_macro2::{Ident, Span};
 /// The catch-all variant of a string enum.
 pub(crate) const UNLISTED: &str = "Unlisted";
 
+/// Rust's keywords, in any edition, that can be raw identifiers.
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false final \
     fn for gen if impl in let loop macro match mod move mut override priv pub ref return static struct trait true try \
     type typeof unsafe unsized use virtual where while yield";
 
+/// How many wishes a claim has at most.
+const MAX_WISHES: usize = 3;
+
 /// One thing that wants a name.
 pub(crate) struct Claim {
-    /// The names that it would like, best first. The last must be its own.
+    /// The names that it would like, best first. The last must be one that no other claim is likely to want.
     wishes: Vec<String>,
     /// Of those that want the same name, the one with the lowest rank gets it. A tie leaves it unused.
     rank: usize,
@@ -29,6 +33,8 @@ impl Claim {
         let is_definition = pointer.starts_with("/definitions/") && words.len() == 1;
         let suffix = if is_definition { "Definition" } else { "Property" };
         let unique = format!("{name}{}", fingerprint(&format!("{pointer} {words:?}")).to_uppercase());
+        // First comes a definition that is spelled like the name, then any other definition, then the
+        // shorter path. Of two paths of one length, the one that starts at a definition comes first.
         let rank = if is_definition {
             usize::from(words[0] != name)
         } else {
@@ -37,6 +43,7 @@ impl Claim {
         Self { wishes: vec![name.clone(), name + suffix, unique], rank }
     }
 
+    /// A struct's field, named by its key in JSON. A key in PascalCase comes before other spellings.
     pub fn for_field(key: &str) -> Self {
         let mut name = starting_with_letter("n", with_plain_acronyms(&legible(key)).to_snake_case());
         // These cannot be raw identifiers.
@@ -58,50 +65,78 @@ impl Claim {
         Self { wishes: wishes.map(String::from).into(), rank: usize::MAX }
     }
 
+    /// An enum's variant, named by its text in JSON. A text that is the name itself comes first.
     pub fn for_variant(value: &str) -> Self {
         let name = starting_with_letter("V", pascal(value));
-        let has_symbols = value.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_ ".contains(c));
-        let second = if has_symbols {
+        let second = if value == name {
+            format!("{name}Value")
+        } else if value.contains(is_symbol) {
             starting_with_letter("V", pascal(&spelled(value)))
         } else {
             format!("{name}{}", manner(value))
         };
-        let second = if value == name { format!("{name}Value") } else { second };
         let unique = format!("{name}{}", fingerprint(value).to_uppercase());
         Self { rank: usize::from(value != name), wishes: vec![name, second, unique] }
     }
 }
 
-/// Grants each claim a name that is its own and not `reserved`.
+/// Grants each claim a name that is its own and not `reserved`. The names are in the order of the claims.
+///
+/// All first wishes are settled before any second one, so a fallback never takes another's plain name.
 pub(crate) fn allocate(claims: &[Claim], reserved: &[&str]) -> Vec<Ident> {
     let mut taken: BTreeSet<String> = reserved.iter().map(|name| (*name).into()).collect();
     let mut granted = vec![None; claims.len()];
-    for round in 0..3 {
-        let mut contests = BTreeMap::<&String, Vec<(usize, usize)>>::new();
-        for (index, claim) in claims.iter().enumerate().filter(|(index, _)| granted[*index].is_none()) {
-            if let Some(wish) = claim.wishes.get(round) {
-                contests.entry(wish).or_default().push((claim.rank, index));
+    for round in 0..MAX_WISHES {
+        // For each name, the indices of the claims that want it.
+        let mut contests = BTreeMap::<&String, Vec<usize>>::new();
+        for (index, claim) in claims.iter().enumerate() {
+            if granted[index].is_none()
+                && let Some(wish) = claim.wishes.get(round)
+            {
+                contests.entry(wish).or_default().push(index);
             }
         }
-        for (wish, mut rivals) in contests {
-            rivals.sort_unstable();
-            if taken.insert(wish.clone()) && rivals.get(1).is_none_or(|second| second.0 > rivals[0].0) {
-                granted[rivals[0].1] = Some(wish.clone());
+        for (wish, rivals) in contests {
+            let was_free = taken.insert(wish.clone());
+            if was_free && let Some(winner) = winner(claims, rivals) {
+                granted[winner] = Some(wish.clone());
             }
         }
     }
-    let finish = |(claim, granted): (&Claim, Option<String>)| {
-        // Only a schema that is built to collide gets this far without a name.
-        let mut longer = (1..).map(|zeros| format!("{}{}", claim.wishes[0], "0".repeat(zeros)));
-        ident(&granted.or_else(|| longer.find(|name| taken.insert(name.clone()))).unwrap_or_default())
-    };
-    claims.iter().zip(granted).map(finish).collect()
+    let mut names = Vec::new();
+    for (claim, granted) in claims.iter().zip(granted) {
+        let name = granted.unwrap_or_else(|| last_resort(claim, &mut taken));
+        names.push(ident(&name));
+    }
+    names
 }
 
+/// The index of the one rival with the lowest rank; `None` if that is a tie.
+fn winner(claims: &[Claim], mut rivals: Vec<usize>) -> Option<usize> {
+    rivals.sort_unstable_by_key(|index| claims[*index].rank);
+    match rivals[..] {
+        [first, second, ..] if claims[first].rank == claims[second].rank => None,
+        _ => rivals.first().copied(),
+    }
+}
+
+/// The first wish, with as many zeros as make it free. Only a schema that is built to collide needs this.
+fn last_resort(claim: &Claim, taken: &mut BTreeSet<String>) -> String {
+    let mut name = claim.wishes[0].clone();
+    loop {
+        name.push('0');
+        if taken.insert(name.clone()) {
+            return name;
+        }
+    }
+}
+
+/// The identifier for a valid name, raw if that is a keyword.
 pub(crate) fn ident(name: &str) -> Ident {
-    match KEYWORDS.split(' ').any(|keyword| keyword == name) {
-        true => Ident::new_raw(name, Span::call_site()),
-        false => Ident::new(name, Span::call_site()),
+    if KEYWORDS.split(' ').any(|keyword| keyword == name) {
+        Ident::new_raw(name, Span::call_site())
+    } else {
+        Ident::new(name, Span::call_site())
     }
 }
 
@@ -118,11 +153,12 @@ fn pascal(text: &str) -> String {
     name
 }
 
+/// The name, behind `prefix` if it could not begin an identifier.
 fn starting_with_letter(prefix: &str, name: String) -> String {
     if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("{prefix}{name}") }
 }
 
-/// ASCII text with at least one letter or digit.
+/// The text in ASCII, with at least one letter or digit. A text without any has its symbols spelled out.
 fn legible(text: &str) -> String {
     if text.is_empty() {
         "Empty".into()
@@ -139,21 +175,30 @@ fn with_plain_acronyms(text: &str) -> String {
     for end in 2..bytes.len() {
         let next = bytes.get(end + 1);
         let is_plural = bytes[end] == b's' && next.is_none_or(|next| !next.is_ascii_lowercase());
-        if is_plural || (bytes[end] == b'v' && next.is_some_and(u8::is_ascii_digit)) {
+        let is_version = bytes[end] == b'v' && next.is_some_and(u8::is_ascii_digit);
+        if is_plural || is_version {
             let capitals = bytes[..end].iter().rev().take_while(|c| c.is_ascii_uppercase()).count();
-            bytes[end + 1 - capitals.max(1)..end].make_ascii_lowercase();
+            // The first capital stays, since it begins the word.
+            let to_lower = capitals.saturating_sub(1);
+            bytes[end - to_lower..end].make_ascii_lowercase();
         }
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-fn spelled(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_ascii_alphanumeric() || "-_ ".contains(c) { c.into() } else { symbol(c) })
-        .collect()
+/// Whether a character has a meaning of its own, and does not merely make or separate words.
+fn is_symbol(c: char) -> bool {
+    !c.is_ascii_alphanumeric() && !"-_ ".contains(c)
 }
 
+/// The text with its symbols as words: `C++` as `C Plus Plus`.
+fn spelled(text: &str) -> String {
+    text.chars().map(|c| if is_symbol(c) { symbol(c) } else { c.into() }).collect()
+}
+
+/// A character as a word between spaces: its name, or else its code point.
 fn symbol(c: char) -> String {
+    // Each entry is a character followed by its name.
     const NAMES: &str = "!Not \"Quote #Hash $Dollar %Percent &And 'Apostrophe (Open )Close *Star +Plus ,Comma -Minus \
         .Dot /Slash :Colon ;Semicolon <Less =Equal >Greater ?Question @At \\Backslash ^Caret _Underscore |Pipe ~Tilde";
     match NAMES.split(' ').find_map(|entry| entry.strip_prefix(c)) {
@@ -176,6 +221,7 @@ fn manner(text: &str) -> &'static str {
     }
 }
 
+/// A short hash for the end of a name. It is FNV, because the hasher of `std` may change with any release.
 fn fingerprint(text: &str) -> String {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(text.as_bytes());

@@ -1,20 +1,26 @@
-//! Enums: listed strings, one key of several, and one JSON kind of several.
+//! Prints enums: for listed strings, for one key of several, and for one JSON kind of several.
+//!
+//! Each encodes a value as the JSON that it was decoded from.
 
 use cfn_schema::{Field, Shape, ShapeId};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::{Emitter, debug_impl, derives, serde_derives};
+use super::emitter::Emitter;
+use super::traits::{Derives, debug_impl, serde_derives};
 use crate::docs;
 use crate::names::{self, Claim, UNLISTED};
 
 impl Emitter<'_> {
+    /// An enum for the listed strings, with one more variant for any other.
     pub(super) fn string_enum(&self, name: &Ident, values: &[String]) -> TokenStream {
         let claims: Vec<_> = values.iter().map(|value| Claim::for_variant(value)).collect();
-        let (variants, unlisted) = (names::allocate(&claims, &["Self", UNLISTED]), names::ident(UNLISTED));
-        let docs = values.iter().map(|value| docs::comment(None, &[docs::code(value)]));
-        let (derives, string, from) =
-            (derives(true, false), self.string(), self.prelude(quote!(convert), "From"));
+        let variants = names::allocate(&claims, &["Self", UNLISTED]);
+        let unlisted = names::ident(UNLISTED);
+        let docs = values.iter().map(|value| docs::note(docs::code(value)));
+        let derives = Derives { debug: true, default: false }.attribute();
+        let string = self.string();
+        let from = self.prelude(quote!(convert), "From");
         quote! {
             #derives
             #[derive(PartialOrd, Ord)]
@@ -39,45 +45,58 @@ impl Emitter<'_> {
         }
     }
 
+    /// An enum for an object with exactly one of these keys, which is how serde tags variants by default.
     pub(super) fn choice(&self, id: ShapeId, name: &Ident, fields: &[Field]) -> TokenStream {
         let claims: Vec<_> = fields.iter().map(|field| Claim::for_variant(&field.name)).collect();
-        let variants = names::allocate(&claims, &["Self"]);
-        let declarations = fields.iter().zip(&variants).map(|(field, variant)| {
-            let (key, docs, held) =
-                (&field.name, self.field_docs(id, field), self.held_type(id, field.shape));
-            quote! { #docs #[serde(rename = #key)] #variant(#held), }
-        });
-        let debug = self.enum_debug(id, name, variants.iter().zip(fields.iter().map(|field| field.secret)));
-        let (derives, serde) = (derives(debug.is_none(), false), serde_derives(quote!()));
+        let mut variants = Vec::new();
+        let mut declarations = Vec::new();
+        for (field, variant) in fields.iter().zip(names::allocate(&claims, &["Self"])) {
+            let key = &field.name;
+            let docs = self.field_docs(id, field);
+            let held = self.held_type(id, field.shape);
+            declarations.push(quote! { #docs #[serde(rename = #key)] #variant(#held), });
+            variants.push(Variant { name: variant, is_secret: field.secret || self.layout.is_secret(id) });
+        }
+        let debug = hiding_debug(name, &variants);
+        let derives = Derives { debug: debug.is_none(), default: false }.attribute();
+        let serde = serde_derives(None);
         quote! { #derives #serde pub enum #name { #(#declarations)* } #debug }
     }
 
+    /// An enum for a value of several JSON kinds.
+    ///
+    /// Its `Deserialize` picks the variant by the kind of the value. serde's `untagged` would try each in
+    /// turn, and lose the reason why the right one failed.
     pub(super) fn kinds(&self, id: ShapeId, name: &Ident, members: &[ShapeId]) -> TokenStream {
-        let (mut variants, mut declarations, mut arms) = (Vec::new(), Vec::new(), Vec::new());
+        let mut variants = Vec::new();
+        let mut declarations = Vec::new();
+        let mut arms = Vec::new();
         for &member in members {
             let (variant, json_kind) = match self.schema[member] {
-                Shape::Array(_) => ("Array", "Array"),
-                Shape::Boolean => ("Boolean", "Bool"),
-                Shape::Integer => ("Integer", "Number"),
-                Shape::Number => ("Number", "Number"),
-                Shape::String | Shape::Enum(_) => ("String", "String"),
-                _ => ("Object", "Object"),
+                Shape::Array(_) => ("Array", quote!(Array)),
+                Shape::Boolean => ("Boolean", quote!(Bool)),
+                Shape::Integer => ("Integer", quote!(Number)),
+                Shape::Number => ("Number", quote!(Number)),
+                Shape::String | Shape::Enum(_) => ("String", quote!(String)),
+                _ => ("Object", quote!(Object)),
             };
-            let docs = docs::comment(None, &[format!("A JSON {}.", variant.to_lowercase())]);
-            let (variant, json_kind, string) =
-                (names::ident(variant), names::ident(json_kind), self.string());
+            let docs = docs::note(format!("A JSON {}.", variant.to_lowercase()));
+            let variant = names::ident(variant);
             let held = match self.schema[member] {
+                // A `Value` could hold the other kinds too.
                 Shape::AnyObject => {
+                    let string = self.string();
                     quote!(::cfn_handler::serde_json::Map<#string, ::cfn_handler::serde_json::Value>)
                 }
                 _ => self.held_type(id, member),
             };
             declarations.push(quote! { #docs #variant(#held), });
             arms.push(quote! { rt::Value::#json_kind(_) => rt::decode(value).map(Self::#variant), });
-            variants.push(variant);
+            variants.push(Variant { name: variant, is_secret: self.layout.is_secret(id) });
         }
-        let debug = self.enum_debug(id, name, variants.iter().map(|variant| (variant, false)));
-        let (derives, label) = (derives(debug.is_none(), false), name.to_string());
+        let debug = hiding_debug(name, &variants);
+        let derives = Derives { debug: debug.is_none(), default: false }.attribute();
+        let label = name.to_string();
         quote! {
             #derives
             #[derive(serde::Serialize)]
@@ -92,25 +111,26 @@ impl Emitter<'_> {
             #debug
         }
     }
+}
 
-    fn enum_debug<'v>(
-        &self,
-        id: ShapeId,
-        name: &Ident,
-        variants: impl Iterator<Item = (&'v Ident, bool)>,
-    ) -> Option<TokenStream> {
-        let variants: Vec<_> =
-            variants.map(|(variant, secret)| (variant, secret || self.layout.secret.contains(&id))).collect();
-        let arms = variants.iter().map(|(variant, secret)| {
-            let label = variant.to_string();
-            match secret {
-                true => quote! { Self::#variant(_) => f.debug_tuple(#label).field(&rt::Hidden).finish(), },
-                false => quote! { Self::#variant(value) => f.debug_tuple(#label).field(value).finish(), },
-            }
-        });
-        variants
-            .iter()
-            .any(|(_, secret)| *secret)
-            .then(|| debug_impl(name, &quote! { match self { #(#arms)* } }))
+/// A variant that holds one value.
+struct Variant {
+    name: Ident,
+    is_secret: bool,
+}
+
+/// A `Debug` that hides the secret variants' values; `None` if there are none, and the derived one will do.
+fn hiding_debug(name: &Ident, variants: &[Variant]) -> Option<TokenStream> {
+    if !variants.iter().any(|variant| variant.is_secret) {
+        return None;
     }
+    let arms = variants.iter().map(|Variant { name, is_secret }| {
+        let label = name.to_string();
+        if *is_secret {
+            quote! { Self::#name(_) => f.debug_tuple(#label).field(&rt::Hidden).finish(), }
+        } else {
+            quote! { Self::#name(value) => f.debug_tuple(#label).field(value).finish(), }
+        }
+    });
+    Some(debug_impl(name, &quote! { match self { #(#arms)* } }))
 }

@@ -1,17 +1,20 @@
 //! Prints the shapes as Rust. A schema's text only ever becomes a literal or a checked identifier.
+//!
+//! This module decides the order of the items, and formats them. `structs`, `enums` and `resource` make them.
 
+mod emitter;
 mod enums;
 mod resource;
 mod structs;
+mod traits;
 
-use std::collections::BTreeSet;
-
-use cfn_schema::{Provider, Schema, Shape, ShapeId};
+use cfn_schema::{Provider, Shape, ShapeId};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
+use crate::error::Error;
 use crate::layout::Layout;
-use crate::{Error, docs, names};
+use emitter::Emitter;
 
 /// A module of its own keeps the code safe from the names around it, and carries the lint levels.
 const OPENING: &str = "\
@@ -29,141 +32,56 @@ pub use self::generated::*;
 mod generated {
 ";
 
+/// The whole file for a schema: the model and its identifier, the other roots, and then the rest by name.
 pub(crate) fn source(provider: &Provider) -> Result<String, Error> {
-    let layout = Layout::new(provider);
-    let declared = layout.names.values().map(Ident::to_string).collect();
-    let emitter = Emitter { provider, schema: provider.schema(), layout: &layout, declared };
     let schema = provider.schema();
-    let mut order: Vec<_> = layout.names.iter().collect();
-    let is_root = |id| Some(id) == schema.configuration || Some(id) == schema.list_filter;
-    order.sort_by_cached_key(|(id, name)| (**id != schema.model, !is_root(**id), name.to_string()));
+    let layout = Layout::new(provider);
+    let emitter = Emitter::new(provider, &layout);
 
-    let mut types = order.into_iter().map(|(id, name)| emitter.named_type(*id, name));
-    let imports = quote! { use ::cfn_handler::__private::{self as rt, serde}; };
-    let groups = [imports].into_iter().chain(types.next()).chain([emitter.identifier(), emitter.stand_ins()]);
     let mut source = String::from(OPENING);
-    for group in groups.chain(types).chain([emitter.resource_impl()]) {
-        let file: syn::File = syn::parse2(group).map_err(|error| {
-            Error::new(format!("cfn-codegen wrote code that does not parse, which is its own bug: {error}"))
-        })?;
-        // One item at a time, since prettyplease leaves no line between them.
-        for item in file.items {
-            let text = prettyplease::unparse(&syn::File { items: vec![item], ..syn::parse_quote!() });
-            source.extend(text.lines().flat_map(|line| ["    ", line, "\n"]).chain(["\n"]));
-        }
+    append(&mut source, quote! { use ::cfn_handler::__private::{self as rt, serde}; })?;
+    append(&mut source, named_type(&emitter, schema.model, &layout.names[&schema.model]))?;
+    append(&mut source, emitter.identifier())?;
+    append(&mut source, emitter.stand_ins())?;
+
+    let is_root = |id: ShapeId| Some(id) == schema.configuration || Some(id) == schema.list_filter;
+    let mut others: Vec<_> = layout.names.iter().filter(|(id, _)| **id != schema.model).collect();
+    others.sort_by_cached_key(|(id, name)| (!is_root(**id), name.to_string()));
+    for (id, name) in others {
+        append(&mut source, named_type(&emitter, *id, name))?;
     }
+    append(&mut source, emitter.resource_impl())?;
+
+    // The last item needs no blank line after it.
     source.pop();
     Ok(source + "}\n")
 }
 
-struct Emitter<'p> {
-    provider: &'p Provider,
-    schema: &'p Schema,
-    layout: &'p Layout,
-    declared: BTreeSet<String>,
+/// The declaration of one named type, with its docs and its implementations.
+fn named_type(emitter: &Emitter, id: ShapeId, name: &Ident) -> TokenStream {
+    let docs = emitter.type_docs(id);
+    let items = match &emitter.schema[id] {
+        Shape::Object(object) => emitter.object(id, name, object),
+        Shape::Choice(fields) => emitter.choice(id, name, fields),
+        Shape::Enum(values) => emitter.string_enum(name, values),
+        Shape::Kinds(members) => emitter.kinds(id, name, members),
+        _ => emitter.newtype(id, name),
+    };
+    quote! { #docs #items }
 }
 
-impl Emitter<'_> {
-    /// A name of the prelude: short, unless one of the schema's types has taken it.
-    fn prelude(&self, module: TokenStream, name: &str) -> TokenStream {
-        let ident = names::ident(name);
-        if self.declared.contains(name) { quote!(::std::#module::#ident) } else { quote!(#ident) }
-    }
-
-    fn option(&self) -> TokenStream {
-        self.prelude(quote!(option), "Option")
-    }
-
-    fn string(&self) -> TokenStream {
-        self.prelude(quote!(string), "String")
-    }
-
-    fn map(&self, values: ShapeId) -> TokenStream {
-        let (string, values) = (self.string(), self.rust_type(values));
-        quote!(::std::collections::BTreeMap<#string, #values>)
-    }
-
-    fn rust_type(&self, id: ShapeId) -> TokenStream {
-        self.layout.names.get(&id).map_or_else(|| self.structural_type(id), |name| quote!(#name))
-    }
-
-    fn structural_type(&self, id: ShapeId) -> TokenStream {
-        match &self.schema[id] {
-            Shape::Boolean => quote!(bool),
-            Shape::Integer => quote!(i64),
-            Shape::Number => quote!(::cfn_handler::Number),
-            Shape::String => self.string(),
-            Shape::Array(array) => {
-                let (vec, items) = (self.prelude(quote!(vec), "Vec"), self.rust_type(array.items));
-                quote!(#vec<#items>)
-            }
-            Shape::Map(values) => self.map(*values),
-            Shape::Nullable(inner) => {
-                let (option, inner) = (self.option(), self.rust_type(*inner));
-                quote!(#option<#inner>)
-            }
-            _ => quote!(::cfn_handler::serde_json::Value),
+/// Formats `items` onto the end of `source`, each indented and followed by a blank line.
+fn append(source: &mut String, items: TokenStream) -> Result<(), Error> {
+    let file: syn::File = syn::parse2(items).map_err(|error| {
+        Error::new(format!("cfn-codegen wrote code that does not parse, which is its own bug: {error}"))
+    })?;
+    // One item at a time, since prettyplease leaves no line between them.
+    for item in file.items {
+        let text = prettyplease::unparse(&syn::File { items: vec![item], ..syn::parse_quote!() });
+        for line in text.lines() {
+            source.extend(["    ", line, "\n"]);
         }
+        source.push('\n');
     }
-
-    /// The type with which `owner` holds a value.
-    fn held_type(&self, owner: ShapeId, held: ShapeId) -> TokenStream {
-        match &self.schema[held] {
-            Shape::Nullable(inner) => {
-                let (option, inner) = (self.option(), self.held_type(owner, *inner));
-                quote!(#option<#inner>)
-            }
-            _ if self.layout.needs_box(owner, held) => {
-                let (boxed, held) = (self.prelude(quote!(boxed), "Box"), self.rust_type(held));
-                quote!(#boxed<#held>)
-            }
-            _ => self.rust_type(held),
-        }
-    }
-
-    fn type_docs(&self, id: ShapeId) -> TokenStream {
-        let origin = self.provider.origin(id);
-        let description = origin
-            .and_then(|origin| origin.description.as_deref())
-            .filter(|text| text.contains(char::is_alphanumeric));
-        let place = origin
-            .filter(|origin| !origin.pointer.is_empty())
-            .map(|origin| format!("{} in the schema.", docs::code(&origin.pointer)));
-        let note =
-            place.unwrap_or_else(|| format!("The properties of {}.", docs::code(&self.schema.type_name)));
-        docs::comment(description, &[note])
-    }
-
-    fn named_type(&self, id: ShapeId, name: &Ident) -> TokenStream {
-        let docs = self.type_docs(id);
-        let item = match &self.schema[id] {
-            Shape::Object(object) => self.object(id, name, object),
-            Shape::Choice(fields) => self.choice(id, name, fields),
-            Shape::Enum(values) => self.string_enum(name, values),
-            Shape::Kinds(members) => self.kinds(id, name, members),
-            _ => self.newtype(id, name),
-        };
-        quote! { #docs #item }
-    }
-}
-
-/// What every generated type derives, and `Debug` unless it is written by hand.
-fn derives(debug: bool, default: bool) -> TokenStream {
-    let (debug, default) = (debug.then(|| quote!(Debug,)), default.then(|| quote!(Default,)));
-    quote! { #[derive(Clone, #debug #default PartialEq, Eq, Hash)] }
-}
-
-fn serde_derives(options: TokenStream) -> TokenStream {
-    quote! {
-        #[derive(serde::Serialize, serde::Deserialize)]
-        #[serde(crate = "self::serde" #options)]
-    }
-}
-
-fn debug_impl(name: &Ident, body: &TokenStream) -> TokenStream {
-    quote! {
-        impl ::std::fmt::Debug for #name {
-            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result { #body }
-        }
-    }
+    Ok(())
 }

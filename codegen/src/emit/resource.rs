@@ -1,38 +1,28 @@
-//! What ties the model to the runtime: `Identifier` and the `Resource` implementation.
+//! Prints what ties the model to the runtime: `Identifier` and the `Resource` implementation.
+//!
+//! Every schema gets the same four names, so the runtime's trait fits each of them.
 
-use cfn_schema::Shape;
-use proc_macro2::TokenStream;
+use cfn_schema::{PropertyPath, Shape};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::{Emitter, derives, serde_derives};
+use super::emitter::Emitter;
+use super::traits::{Derives, serde_derives};
 use crate::docs;
 use crate::names::{self, Claim};
 
 impl Emitter<'_> {
+    /// A flat struct with a field for each part of the primary identifier.
     pub(super) fn identifier(&self) -> TokenStream {
         let paths = &self.schema.primary_identifier;
         let claims: Vec<_> = paths.iter().map(|path| Claim::for_field(&path.segments().join("/"))).collect();
-        let fields = paths.iter().zip(names::allocate(&claims, &[])).map(|(path, name)| {
-            let key = &path.to_string()[1..];
-            let docs = docs::comment(None, &[format!("{}.", docs::code(key))]);
-            let held = self.schema.shape_at(path).map(|id| match self.schema[id] {
-                Shape::Nullable(inner) => self.rust_type(inner),
-                _ => self.rust_type(id),
-            });
-            quote! { #docs #[serde(rename = #key)] pub #name: #held, }
-        });
-        let (derives, serde, from) =
-            (derives(true, false), serde_derives(quote!()), self.prelude(quote!(convert), "From"));
-        let is_ordered = |id| {
-            matches!(
-                self.schema[id],
-                Shape::Boolean | Shape::Integer | Shape::Number | Shape::String | Shape::Enum(_)
-            )
-        };
-        let order = paths
-            .iter()
-            .all(|path| self.schema.shape_at(path).is_some_and(is_ordered))
-            .then(|| quote!(#[derive(PartialOrd, Ord)]));
+        let names = names::allocate(&claims, &[]);
+        let fields = paths.iter().zip(&names).map(|(path, name)| self.identifier_field(path, name));
+        let derives = Derives { debug: true, default: false }.attribute();
+        let is_ordered = paths.iter().all(|path| self.is_scalar_at(path));
+        let order = is_ordered.then(|| quote!(#[derive(PartialOrd, Ord)]));
+        let serde = serde_derives(None);
+        let from = self.prelude(quote!(convert), "From");
         quote! {
             /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
             #derives
@@ -50,9 +40,30 @@ impl Emitter<'_> {
         }
     }
 
+    /// One part of the identifier. Its key in JSON is its path, without the first slash.
+    fn identifier_field(&self, path: &PropertyPath, name: &Ident) -> TokenStream {
+        let key = &path.to_string()[1..];
+        let docs = docs::note(format!("{}.", docs::code(key)));
+        let held = self.schema.shape_at(path).map(|id| match self.schema[id] {
+            // `null` identifies nothing.
+            Shape::Nullable(inner) => self.rust_type(inner),
+            _ => self.rust_type(id),
+        });
+        quote! { #docs #[serde(rename = #key)] pub #name: #held, }
+    }
+
+    fn is_scalar_at(&self, path: &PropertyPath) -> bool {
+        let Some(id) = self.schema.shape_at(path) else { return false };
+        matches!(
+            self.schema[id],
+            Shape::Boolean | Shape::Integer | Shape::Number | Shape::String | Shape::Enum(_)
+        )
+    }
+
     /// The types that are there for every schema, even one that does not describe them.
     pub(super) fn stand_ins(&self) -> TokenStream {
-        let (derives, serde) = (derives(true, true), serde_derives(quote!()));
+        let derives = Derives { debug: true, default: true }.attribute();
+        let serde = serde_derives(None);
         let configuration = self.schema.configuration.is_none().then(|| {
             quote! {
                 /// The schema declares no `typeConfiguration`.
@@ -70,6 +81,7 @@ impl Emitter<'_> {
         quote! { #configuration #list_filter }
     }
 
+    /// The `Resource` implementation, with the shapes and the constraints as JSON for the runtime to read.
     pub(super) fn resource_impl(&self) -> TokenStream {
         let type_name = &self.schema.type_name;
         let shapes = serde_json::to_string(self.schema).unwrap_or_default();

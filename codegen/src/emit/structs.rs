@@ -1,11 +1,15 @@
-//! Structs: the model, the type configuration and nested objects.
+//! Prints structs: the model, the type configuration, nested objects and newtypes.
+//!
+//! A struct loses nothing: an absent property stays absent, and an undeclared one is kept or refused.
+//! Its `Debug` shows no secret.
 
-use cfn_schema::{Field, Object, PropertyPath, Shape, ShapeId, child_pointer};
+use cfn_schema::{Field, Object, Shape, ShapeId, child_pointer};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
-use super::{Emitter, debug_impl, derives, serde_derives};
+use super::emitter::Emitter;
+use super::traits::{Derives, debug_impl, serde_derives};
 use crate::docs;
 use crate::names::{self, Claim};
 
@@ -13,6 +17,7 @@ use crate::names::{self, Claim};
 const TRAIT_METHODS: &str = "clone clone_from default deserialize eq fmt from from_properties hash identifier into ne \
     serialize to_owned try_from try_into";
 
+/// A declared property, as a field of its struct.
 struct Member<'s> {
     field: &'s Field,
     name: Ident,
@@ -20,60 +25,82 @@ struct Member<'s> {
     held: TokenStream,
 }
 
+/// The field that collects an open object's undeclared properties.
+struct Undeclared {
+    name: Ident,
+    map: TokenStream,
+}
+
+/// The fields of one struct.
+struct Members<'s> {
+    declared: Vec<Member<'s>>,
+    undeclared: Option<Undeclared>,
+}
+
 impl Emitter<'_> {
+    /// A struct for an object with named properties, with its methods.
     pub(super) fn object(&self, id: ShapeId, name: &Ident, object: &Object) -> TokenStream {
-        let claims = object.fields.iter().map(|field| Claim::for_field(&field.name));
-        let mut idents = names::allocate(
-            &claims.chain(object.others.map(|_| Claim::for_others())).collect::<Vec<_>>(),
-            &[],
-        );
-        let others = object.others.and_then(|values| Some((idents.pop()?, self.map(values))));
-
-        let members: Vec<_> = object
-            .fields
-            .iter()
-            .zip(idents)
-            .map(|(field, name)| Member { field, name, held: self.held_type(id, field.shape) })
-            .collect();
-        let others_name = others.as_ref().map(|(name, _)| name);
-
-        let fields = members.iter().map(|member| self.field(id, member));
-        let others_field = others.iter().map(|(name, map)| {
+        let members = self.members(id, object);
+        let fields = members.declared.iter().map(|member| self.field(id, member));
+        let undeclared = members.undeclared.as_ref().map(|Undeclared { name, map }| {
             quote! {
                 /// The properties that the schema admits without declaring them.
                 #[serde(flatten)]
                 pub #name: #map,
             }
         });
-        let has_required = members.iter().any(|member| member.field.always);
-        let debug = self.struct_debug(id, name, &members, others_name);
-        let derives = derives(debug.is_none(), !has_required);
-        let serde = serde_derives(if others.is_none() { quote!(, deny_unknown_fields) } else { quote!() });
-        let methods = if has_required {
-            vec![self.constructor(id, &members, others_name)]
-        } else {
-            self.accessors(id, &members)
-        };
+
+        let has_required = object.fields.iter().any(|field| field.always);
+        let methods =
+            if has_required { vec![self.constructor(id, &members)] } else { self.accessors(id, &members) };
         let methods = (!methods.is_empty()).then(|| quote! { impl #name { #(#methods)* } });
+
+        let debug = self.hiding_debug(id, name, &members);
+        let derives = Derives { debug: debug.is_none(), default: !has_required }.attribute();
+        let is_closed = members.undeclared.is_none();
+        let serde = serde_derives(is_closed.then(|| quote!(deny_unknown_fields)));
         quote! {
             #derives
             #serde
-            pub struct #name { #(#fields)* #(#others_field)* }
+            pub struct #name { #(#fields)* #undeclared }
             #methods
             #debug
         }
     }
 
+    /// A struct that gives an array or a map a name.
     pub(super) fn newtype(&self, id: ShapeId, name: &Ident) -> TokenStream {
-        let debug = self.layout.secret.contains(&id).then(|| debug_impl(name, &quote!(rt::Hidden.fmt(f))));
-        let (derives, serde) = (derives(debug.is_none(), true), serde_derives(quote!(, transparent)));
+        let debug = self.layout.is_secret(id).then(|| debug_impl(name, &quote!(rt::Hidden.fmt(f))));
+        let derives = Derives { debug: debug.is_none(), default: true }.attribute();
+        let serde = serde_derives(Some(quote!(transparent)));
         let inner = self.structural_type(id);
         quote! { #derives #serde pub struct #name(pub #inner); #debug }
     }
 
+    /// Gives each field of a struct its name and its type.
+    fn members<'s>(&self, id: ShapeId, object: &'s Object) -> Members<'s> {
+        let mut claims: Vec<_> = object.fields.iter().map(|field| Claim::for_field(&field.name)).collect();
+        if object.others.is_some() {
+            claims.push(Claim::for_others());
+        }
+        let mut names = names::allocate(&claims, &[]);
+
+        let mut undeclared = None;
+        if let Some(values) = object.others {
+            undeclared = names.pop().map(|name| Undeclared { name, map: self.map(values) });
+        }
+        let mut declared = Vec::new();
+        for (field, name) in object.fields.iter().zip(names) {
+            declared.push(Member { field, name, held: self.held_type(id, field.shape) });
+        }
+        Members { declared, undeclared }
+    }
+
+    /// The declaration of one field.
     fn field(&self, owner: ShapeId, member: &Member) -> TokenStream {
         let Member { field, name, held } = member;
-        let (key, docs) = (&field.name, self.field_docs(owner, field));
+        let key = &field.name;
+        let docs = self.field_docs(owner, field);
         if field.always {
             return quote! { #docs #[serde(rename = #key)] pub #name: #held, };
         }
@@ -85,36 +112,14 @@ impl Emitter<'_> {
         quote! { #docs #[serde(rename = #key, skip_serializing_if = #is_none)] #present pub #name: #option<#held>, }
     }
 
-    pub(super) fn field_docs(&self, owner: ShapeId, field: &Field) -> TokenStream {
-        let schema = self.schema;
-        let is_listed = |paths: &[PropertyPath]| {
-            owner == schema.model && paths.iter().any(|path| path.segments() == [field.name.as_str()])
-        };
-        let roles = [
-            (
-                field.required && !field.always && !matches!(schema[owner], Shape::Choice(_)),
-                "required on input",
-            ),
-            (is_listed(&schema.primary_identifier), "identifier"),
-            (is_listed(&schema.read_only), "read-only"),
-            (is_listed(&schema.create_only), "create-only"),
-            (field.secret, "write-only"),
-        ];
-        let roles: Vec<_> = roles.into_iter().filter(|(applies, _)| *applies).map(|(_, role)| role).collect();
-        let description = field.description.as_deref().filter(|text| text.contains(char::is_alphanumeric));
-        let note = match (roles.is_empty(), description) {
-            (true, Some(_)) => None,
-            (true, None) => Some(format!("{}.", docs::code(&field.name))),
-            (false, _) => Some(format!("{}: {}.", docs::code(&field.name), roles.join(", "))),
-        };
-        docs::comment(description, note.as_slice())
-    }
-
-    fn constructor(&self, id: ShapeId, members: &[Member], others: Option<&Ident>) -> TokenStream {
-        let (into, none) =
-            (self.prelude(quote!(convert), "Into"), self.prelude(quote!(option::Option), "None"));
-        let (mut parameters, mut values) = (Vec::new(), Vec::new());
-        for Member { field, name, held } in members {
+    /// `new`, for a struct that cannot have a `Default` because some of its fields are always present.
+    fn constructor(&self, id: ShapeId, members: &Members) -> TokenStream {
+        let into = self.prelude(quote!(convert), "Into");
+        let none = self.prelude(quote!(option::Option), "None");
+        let mut parameters = Vec::new();
+        let mut values = Vec::new();
+        for Member { field, name, held } in &members.declared {
+            // This spares the caller a `to_owned`, a `Number::from` or a `Box::new`.
             let converts = matches!(self.schema[field.shape], Shape::String | Shape::Number)
                 || self.layout.needs_box(id, field.shape);
             if !field.always {
@@ -127,7 +132,9 @@ impl Emitter<'_> {
                 values.push(quote!(#name));
             }
         }
-        values.extend(others.map(|name| quote!(#name: ::std::collections::BTreeMap::new())));
+        if let Some(Undeclared { name, .. }) = &members.undeclared {
+            values.push(quote!(#name: ::std::collections::BTreeMap::new()));
+        }
         quote! {
             /// The required properties, in alphabetical order, and no others.
             #[must_use]
@@ -135,50 +142,54 @@ impl Emitter<'_> {
         }
     }
 
-    fn accessors(&self, id: ShapeId, members: &[Member]) -> Vec<TokenStream> {
-        let (require, code) = match id {
-            _ if id == self.schema.model || Some(id) == self.schema.list_filter => {
-                (quote!(rt::required), "InvalidRequest")
-            }
-            _ if Some(id) == self.schema.configuration => {
-                (quote!(rt::configured), "InvalidTypeConfiguration")
-            }
-            _ => return Vec::new(),
+    /// For a root, whose fields are all optional, a method for each required one that fails if it is absent.
+    fn accessors(&self, id: ShapeId, members: &Members) -> Vec<TokenStream> {
+        let schema = self.schema;
+        let (require, error_code) = if id == schema.model || Some(id) == schema.list_filter {
+            (quote!(rt::required), "InvalidRequest")
+        } else if Some(id) == schema.configuration {
+            (quote!(rt::configured), "InvalidTypeConfiguration")
+        } else {
+            return Vec::new();
         };
         let accessor = |Member { field, name, held }: &Member| {
             let is_taken = TRAIT_METHODS.split(' ').any(|method| name.unraw() == method);
             let method = if is_taken { format_ident!("{name}_") } else { name.clone() };
             let pointer = child_pointer("", &field.name);
-            let docs =
-                docs::comment(None, &[format!("{}, or `{code}` if it is absent.", docs::code(&field.name))]);
+            let docs = docs::note(format!("{}, or `{error_code}` if it is absent.", docs::code(&field.name)));
             quote! { #docs pub fn #method(&self) -> ::cfn_handler::Result<&#held> { #require(&self.#name, #pointer) } }
         };
-        members.iter().filter(|member| member.field.required).map(accessor).collect()
+        members.declared.iter().filter(|member| member.field.required).map(accessor).collect()
     }
 
-    /// A `Debug` that hides secrets, where the derived one would not do.
-    fn struct_debug(
-        &self,
-        id: ShapeId,
-        name: &Ident,
-        members: &[Member],
-        others: Option<&Ident>,
-    ) -> Option<TokenStream> {
-        let (is_secret, is_model) = (self.layout.secret.contains(&id), id == self.schema.model);
-        if !is_secret && !is_model && !members.iter().any(|member| member.field.secret) {
+    /// A `Debug` that hides secrets; `None` where the derived one will do.
+    ///
+    /// The model always gets one, since any of its strings may be a presigned URL.
+    fn hiding_debug(&self, id: ShapeId, name: &Ident, members: &Members) -> Option<TokenStream> {
+        let is_wholly_secret = self.layout.is_secret(id);
+        let is_model = id == self.schema.model;
+        let has_secret_field = members.declared.iter().any(|member| member.field.secret);
+        if !is_wholly_secret && !is_model && !has_secret_field {
             return None;
         }
-        let members = members.iter().map(|member| (&member.name, member.field.secret, member.field.always));
-        let fields = members.chain(others.map(|name| (name, false, true))).map(|(name, secret, always)| {
+        let statement = |name: &Ident, is_secret: bool, is_optional: bool| {
             let label = name.unraw().to_string();
-            match (is_secret || secret, always) {
-                (true, true) => quote!(out.field(#label, &rt::Hidden);),
-                (true, false) => quote!(out.field(#label, &rt::hidden(&self.#name));),
+            match (is_secret, is_optional) {
+                (true, false) => quote!(out.field(#label, &rt::Hidden);),
+                // Whether a secret was given at all is worth knowing, and gives nothing away.
+                (true, true) => quote!(out.field(#label, &rt::hidden(&self.#name));),
                 (false, _) if is_model => quote!(out.field(#label, &rt::Unsigned(&self.#name));),
                 (false, _) => quote!(out.field(#label, &self.#name);),
             }
-        });
+        };
+        let mut statements = Vec::new();
+        for Member { field, name, .. } in &members.declared {
+            statements.push(statement(name, is_wholly_secret || field.secret, !field.always));
+        }
+        if let Some(undeclared) = &members.undeclared {
+            statements.push(statement(&undeclared.name, is_wholly_secret, false));
+        }
         let label = name.to_string();
-        Some(debug_impl(name, &quote! { let mut out = f.debug_struct(#label); #(#fields)* out.finish() }))
+        Some(debug_impl(name, &quote! { let mut out = f.debug_struct(#label); #(#statements)* out.finish() }))
     }
 }
