@@ -1,11 +1,13 @@
+//! The one error of this crate. It is text for the author of a schema, and reads well from a failed build.
+
 use std::fmt;
 
 /// Why no code could be generated: the file, the place in it, and what to do.
 pub struct Error(String);
 
 impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+    pub(crate) fn new(message: impl fmt::Display) -> Self {
+        Self(message.to_string())
     }
 }
 

@@ -7,7 +7,11 @@
 //!     cfn_codegen::compile("example-storage-shelf.json")
 //! }
 //! ```
+//!
+//! [`Config`] does the same with options, and [`generate`] returns the code instead of writing it.
 
+mod cargo;
+mod config;
 mod docs;
 mod emit;
 mod error;
@@ -17,8 +21,9 @@ mod output;
 
 use std::path::Path;
 
-use cfn_schema::{ProblemKind, Provider};
+use cfn_schema::Provider;
 
+pub use config::Config;
 pub use error::Error;
 
 /// Writes the models of a schema to `$OUT_DIR/<file stem>.rs`.
@@ -29,30 +34,18 @@ pub use error::Error;
 ///
 /// A build script may call this for any number of schemas. Two that have the same file stem and
 /// different models are an error, since one would overwrite the other.
+///
+/// This is [`Config::compile`] without any option.
 pub fn compile(schema: impl AsRef<Path>) -> Result<(), Error> {
-    let schema = schema.as_ref();
-    let provider = load(schema)?;
-    for file in provider.files() {
-        // A line break in a file's name would start a directive of its own.
-        println!("cargo:rerun-if-changed={}", file.display().to_string().replace(['\n', '\r'], " "));
-    }
-    for problem in provider.problems() {
-        let is_dead_secret =
-            problem.kind == ProblemKind::DeadPointer && problem.pointer.starts_with("/writeOnly");
-        if is_dead_secret || matches!(problem.kind, ProblemKind::SkippedPattern | ProblemKind::SharedName) {
-            println!("cargo:warning={problem}");
-        }
-    }
-    let folder = std::env::var_os("OUT_DIR")
-        .ok_or_else(|| Error::new("OUT_DIR is not set. Call `compile` from build.rs, or use `generate`."))?;
-    output::write(Path::new(&folder), schema, &emit::source(&provider)?)
+    Config::new().compile(schema)
 }
 
 /// Returns the source that [`compile`] would write.
 pub fn generate(schema: impl AsRef<Path>) -> Result<String, Error> {
-    emit::source(&load(schema.as_ref())?)
+    let provider = Provider::load(schema).map_err(Error::new)?;
+    emit::source(&provider)
 }
 
-fn load(schema: &Path) -> Result<Provider, Error> {
-    Provider::load(schema).map_err(|error| Error::new(error.to_string()))
-}
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

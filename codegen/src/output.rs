@@ -1,23 +1,27 @@
 //! Writes generated code to its file, and keeps two schemas from sharing one.
+//!
+//! A file that is up to date is left untouched, which spares the crate a rebuild.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use crate::Error;
+use crate::error::Error;
 
 /// The schema behind each file that this run of the build script has written. What an earlier run left
 /// in the folder says nothing, since the schema may have been edited or moved.
 static OWNERS: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
 
+/// Writes `source` into `folder`, under the file stem of `schema`.
 pub(crate) fn write(folder: &Path, schema: &Path, source: &str) -> Result<(), Error> {
     let mut name = schema.file_stem().unwrap_or_default().to_owned();
     name.push(".rs");
     let file = folder.join(&name);
 
+    // Two paths may lead to one folder.
+    let real_folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
     let mut owners = OWNERS.lock().unwrap_or_else(PoisonError::into_inner);
-    let owner = owners.entry(file.clone()).or_insert_with(|| schema.into());
-    // An untouched file spares the crate a rebuild.
+    let owner = owners.entry(real_folder.join(&name)).or_insert_with(|| schema.into());
     if std::fs::read(&file).is_ok_and(|old| old == source.as_bytes()) {
         return Ok(());
     }
