@@ -20,7 +20,9 @@ mod protocol;
 mod tests;
 
 pub(crate) use answer::handle;
-pub(crate) use caller::{Caller, Origin, region_or_default};
+#[cfg(feature = "delivery")]
+pub(crate) use caller::region_or_default;
+pub(crate) use caller::{Caller, Origin};
 #[cfg(feature = "delivery")]
 pub(crate) use delivery::{CloudWatch, LogDestination, MetricLabels};
 pub(crate) use invocation::{Failure, Invocation};
