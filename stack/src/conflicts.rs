@@ -36,16 +36,16 @@ pub(crate) fn refuse_move(tree: &Tree, settings: &Settings) -> Result<(), Error>
 
 /// Refuses to deploy to any stack but the root.
 pub(crate) fn refuse_all_but_root(tree: &Tree, stack: &StackState) -> Result<(), Error> {
-    if stack.id == tree.root { Ok(()) } else { Err(is_nested(tree, stack)) }
+    if stack.id == tree.root { Ok(()) } else { Err(nested_conflict(tree, stack)) }
 }
 
 /// Refuses to delete a stack that a parent holds. One that its parent has retained and let go may be deleted.
 pub(crate) fn refuse_held_by_parent(tree: &Tree, stack: &StackState) -> Result<(), Error> {
     let mut held_stacks = tree.instances().filter_map(|(_, _, instance)| tree.nested(instance));
-    if held_stacks.any(|held| held.id == stack.id) { Err(is_nested(tree, stack)) } else { Ok(()) }
+    if held_stacks.any(|held| held.id == stack.id) { Err(nested_conflict(tree, stack)) } else { Ok(()) }
 }
 
-fn is_nested(tree: &Tree, stack: &StackState) -> Error {
+fn nested_conflict(tree: &Tree, stack: &StackState) -> Error {
     Error::Conflict(format!(
         "Stack:{} is nested; change it through its root stack, {}",
         stack.id,

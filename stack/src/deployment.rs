@@ -1,4 +1,4 @@
-//! What a caller asks to have deployed. Nothing is read or checked until an engine is given it.
+//! What a user asks to have deployed. Nothing is read or checked until an engine is given it.
 
 use std::collections::BTreeMap;
 use std::fmt;

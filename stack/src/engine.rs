@@ -1,7 +1,8 @@
 //! The commands that need handlers: plan, deploy, delete and drift.
 //!
-//! Each takes its lock, makes every check that needs no handler, and only then hands over to the part that
-//! does the work. A command that is refused has changed nothing.
+//! Each makes every check that needs no handler, and only then hands over to the part that does the work. All
+//! but `plan` hold the stack's lock. A refused deployment has changed nothing, except that it may have
+//! finished an earlier rollback, clean-up or deletion.
 
 use std::fmt;
 use std::fs::File;

@@ -1,4 +1,4 @@
-//! The values that a user gives to stand in for resources that have no handler here.
+//! The values that a user gives to stand in for a resource, so that nothing is called for it.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! What a command tells its caller while it runs.
+//! What a command tells its user while it runs.
 
 use crate::plan::Plan;
 use crate::report::StackEvent;
@@ -31,7 +31,7 @@ pub enum Progress<'a> {
     Warning(&'a str),
 }
 
-/// The caller's function that sees [`Progress`].
+/// The user's function that sees [`Progress`].
 pub(crate) struct Observer(Box<dyn Fn(Progress<'_>) + Send + Sync>);
 
 impl Observer {

@@ -13,7 +13,8 @@ use crate::caller::Caller;
 use crate::error::Error;
 use crate::secrets::Secrets;
 use crate::site::{Direction, Place, Site};
-use crate::state::{Backing, Instance, StackState, Tree, now};
+use crate::stamps::now;
+use crate::state::{Backing, Instance, StackState, Tree};
 use crate::status::Status;
 
 /// The drift of each resource of `stack`, and of the stacks nested in it.

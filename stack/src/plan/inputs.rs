@@ -37,7 +37,7 @@ impl Inputs {
     }
 }
 
-/// A rollback that is not finished will be, before the deployment starts. So its goal is what counts.
+/// An unfinished rollback is completed before the deployment starts, so what it returns to counts.
 fn definition_in_force(stack: &StackState) -> &Definition {
     match (stack.status, &stack.deployed) {
         (Status::UpdateRollbackInProgress | Status::UpdateRollbackFailed, Some(deployed)) => deployed,

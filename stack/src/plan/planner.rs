@@ -18,11 +18,12 @@ use super::tree_size::TreeSize;
 use super::{problems, references};
 use crate::deployment::Deployment;
 use crate::error::{Error, Problem};
+use crate::recursion::with_room_to_recurse;
 use crate::state::{Backing, Instance, Phase, Resource, StackState, Tree};
 use crate::tags::tag_faults;
 use crate::template::{
     Arguments, Declaration, Evaluations, Evaluator, Exposed, Flaw, Loader, Nesting, Partial, PartialTags,
-    Schedule, Scope, Template, Turn, known_arguments, no_echo_parameters, with_room_to_recurse,
+    Schedule, Scope, Template, Turn, known_arguments, no_echo_parameters,
 };
 use crate::types::{Backer, Types};
 
@@ -104,7 +105,7 @@ impl<'p> Planner<'p> {
     }
 
     fn evaluator(&mut self) -> Evaluator<'_> {
-        self.evaluations.with(&mut self.draft.secrets)
+        self.evaluations.evaluator(&mut self.draft.secrets)
     }
 
     fn flaw(&mut self, pointer: &str, message: impl Into<String>) {
@@ -264,7 +265,7 @@ impl<'p> Planner<'p> {
             return None;
         }
         let old = held.and_then(instance_to_go_on_from);
-        // Only the deployment numbers its passes.
+        // The number of the pass only orders deletions, so a plan can give 0.
         let placement = level.scope.placement(turn, 0, &mut self.evaluator());
         let properties = level.scope.properties(declared, &mut self.evaluator());
 

@@ -27,8 +27,8 @@ pub(crate) struct Prediction {
 /// One value that changes. `None` means that there is none on that side.
 struct Detail {
     path: String,
-    before: Option<Partial>,
-    after: Option<Partial>,
+    before: Option<Filled>,
+    after: Option<Filled>,
 }
 
 /// What a template asks of a resource, as far as it is known.
@@ -88,6 +88,8 @@ impl Prediction {
 
     fn compare_optional(&mut self, path: String, before: Option<Partial>, after: Option<Partial>) {
         if before != after {
+            let before = before.as_ref().map(Filled::new);
+            let after = after.as_ref().map(Filled::new);
             self.details.push(Detail { path, before, after });
         }
     }
@@ -121,11 +123,12 @@ impl Prediction {
         let before = models::typed(schema, &old.properties);
         let after = models::typed(schema, &properties.value);
         self.add_differences(schema.differences(&before, &after), &properties);
-        if types::follows_stack_tags(kind) {
-            self.compare("/StackTags", json!(old.tags), asked.tags.to_object());
+        let has_new_tags = asked.tags.known().as_ref() != Some(&old.tags);
+        if has_new_tags && types::follows_stack_tags(kind) {
+            let before = Some(PartialTags::from(&old.tags).filled());
+            self.details.push(Detail { path: "/StackTags".into(), before, after: Some(asked.tags.filled()) });
         }
 
-        let has_new_tags = asked.tags.known().as_ref() != Some(&old.tags);
         let need_at_most = types::need(kind, old, &properties.value, has_new_tags);
         let attributes = match need_at_most {
             Need::Nothing => old.attributes.as_ref().unwrap_or(&old.identifier),
@@ -144,13 +147,13 @@ impl Prediction {
         Exposed::predicted(old.physical_id.clone(), attributes.clone())
     }
 
-    /// The second side of each difference was taken from `properties`.
+    /// The differences were found by comparing something with `properties`.
     fn add_differences(&mut self, differences: Vec<Difference>, properties: &Filled) {
         for difference in differences {
             self.details.push(Detail {
                 path: format!("/Properties{}", difference.pointer),
-                before: difference.before.map(Partial::from),
-                after: difference.after.map(|value| properties.reopen(value)),
+                before: difference.before.map(|value| properties.derived(value)),
+                after: difference.after.map(|value| properties.derived(value)),
             });
         }
     }
@@ -173,5 +176,5 @@ impl Prediction {
 /// The physical id that a new resource will have, if its properties give all of it.
 fn known_name(schema: &Schema, properties: &Filled) -> Option<String> {
     let identifier = schema.identifier_model(&properties.value)?;
-    models::requested_name(schema, &properties.reopen(identifier).known()?)
+    models::requested_name(schema, &properties.derived(identifier).known()?)
 }

@@ -1,7 +1,7 @@
 //! Keeps each physical resource in the hands of one logical resource, across all stacks of a store.
 //!
-//! Every question is answered from the journals as they are at that moment, since other commands may be
-//! running. An obstacle is a sentence for the user that names the holder.
+//! Other commands may be running, so each search for a holder first reads what their journals have gained.
+//! An obstacle is a sentence for the user that names the holder.
 
 use std::fs::File;
 use std::time::Duration;

@@ -5,11 +5,12 @@
 
 use std::cmp::Reverse;
 
-use super::failure::{Failure, RecursiveStep, catch, recursive};
+use super::failure::{Failure, StepResult, catch};
 use super::parts::Run;
 use super::recorder::Recorder;
 use super::remove::{Doomed, sweep};
 use crate::error::Error;
+use crate::recursion::{Recursive, recursive};
 use crate::site::Place;
 use crate::state::{Entry, Resource, StackState, Tree};
 use crate::status::Status;
@@ -28,8 +29,8 @@ pub(super) fn needs_clean_up(tree: &Tree, top: &StackState) -> bool {
     false
 }
 
-/// Its only error is one of the stored state.
-pub(super) fn clean_up<'r>(run: &'r mut Run, place: &'r Place) -> RecursiveStep<'r> {
+/// A failed deletion is only a warning, so this fails only if the state cannot be read or written.
+pub(super) fn clean_up<'r>(run: &'r mut Run, place: &'r Place) -> Recursive<'r, StepResult<()>> {
     recursive(async move {
         let stack = run.recorder.stack(&place.stack);
         let mut retired = retired_instances(stack);

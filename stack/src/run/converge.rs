@@ -2,18 +2,21 @@
 //!
 //! A pass stops at its first failure. It deletes nothing that the template has merely dropped, since a
 //! rollback may still need that. The commit and the clean-up see to it afterwards.
+//!
+//! For a nested stack the pass goes on in `nested`, which comes back here for that stack's template.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::commit::Converged;
-use super::failure::{Failure, RecursiveStep, StepError, StepResult, catch, fail, recursive};
+use super::failure::{Failure, StepError, StepResult, catch, fail};
 use super::parts::Run;
 use super::provision::provision;
 use super::stand_in::stand_in;
 use super::wanted::{Provisioned, Wanted};
 use crate::error::Error;
 use crate::mocks::Mocks;
+use crate::recursion::{Recursive, recursive};
 use crate::site::{Place, Site};
 use crate::state::{Backing, Entry, Instance, Policy};
 use crate::status::Status;
@@ -83,7 +86,7 @@ impl<'p, 'e> Pass<'p, 'e> {
         target: Target,
         begun: Status,
         reason: Option<&'r str>,
-    ) -> RecursiveStep<'r> {
+    ) -> Recursive<'r, StepResult<()>> {
         recursive(async move {
             let stack = &target.place.stack;
             let root_id = self.run.recorder.tree().root.clone();
@@ -101,7 +104,7 @@ impl<'p, 'e> Pass<'p, 'e> {
     }
 
     fn evaluator(&mut self) -> Evaluator<'_> {
-        self.evaluations.with(&mut self.run.recorder.secrets)
+        self.evaluations.evaluator(&mut self.run.recorder.secrets)
     }
 
     /// Fails with the flaws that the evaluations have found since the last check, if there are any.

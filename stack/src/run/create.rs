@@ -60,7 +60,7 @@ pub(super) async fn identify(
     if !instance.is_in_the_middle_of(Mutation::Create) {
         return Ok(None);
     }
-    // If the name has a holder, whatever the first call made is on that one's books.
+    // If another resource holds this name, there is nothing of ours to delete.
     if obstacle_to_name(run, site, instance)?.is_some() {
         return Ok(None);
     }

@@ -3,10 +3,7 @@
 //! A [`Failure`] is a resource's or a template's, and the stack reacts to it, as by rolling back. An error
 //! of the stored state ends the command at once, since nothing may be done that cannot be written down.
 
-use std::pin::Pin;
-
 use crate::error::Error;
-use crate::template::with_room_to_recurse;
 
 pub(super) type StepResult<T> = Result<T, StepError>;
 
@@ -63,13 +60,4 @@ pub(super) fn catch<T>(result: StepResult<T>) -> Result<Result<T, Failure>, Erro
         Err(StepError::Failed(failure)) => Ok(Err(failure)),
         Err(StepError::State(error)) => Err(error),
     }
-}
-
-/// A step that may contain itself, through a nested stack.
-pub(super) type RecursiveStep<'r> = Pin<Box<dyn Future<Output = StepResult<()>> + Send + 'r>>;
-
-/// Boxes such a step. Polling it goes through every level above it, so it gets more call stack when needed.
-pub(super) fn recursive<'r>(step: impl Future<Output = StepResult<()>> + Send + 'r) -> RecursiveStep<'r> {
-    let mut step = Box::pin(step);
-    Box::pin(std::future::poll_fn(move |context| with_room_to_recurse(|| step.as_mut().poll(context))))
 }

@@ -27,8 +27,8 @@ pub(crate) async fn predict_imports(run: &mut Run<'_>, draft: &mut Draft) -> Res
         let Some(properties) = &prediction.added else { continue };
         let Some(kind) = caller.types.get(&change.resource_type) else { continue };
         let key = models::lookup_key(kind.schema(), &properties.value);
-        let is_key_known = key.is_some_and(|key| properties.reopen(key).is_known());
-        if !is_key_known || is_being_created(recorder.tree(), &change.logical_resource_id) {
+        let Some(key) = key.and_then(|key| properties.derived(key).known()) else { continue };
+        if is_being_created(recorder.tree(), &change.logical_resource_id) {
             continue;
         }
 
@@ -36,7 +36,7 @@ pub(crate) async fn predict_imports(run: &mut Run<'_>, draft: &mut Draft) -> Res
         let mut place = Place::top(&recorder.tree().root, Direction::Forward);
         place.path = format!("{}/", change.stack_path);
         let site = place.site(&change.logical_resource_id, &change.resource_type);
-        match caller.look_up(&site, kind, &properties.value, &draft.inputs.tags, &recorder.secrets).await {
+        match caller.look_up(&site, kind, &key, &draft.inputs.tags, &recorder.secrets).await {
             Ok(None) => {}
             Ok(Some(Existing { physical_id, model })) => {
                 if let Some(holder) = claims.holder(recorder, kind.schema(), &physical_id, |_| true)? {

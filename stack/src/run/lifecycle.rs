@@ -11,12 +11,13 @@ use super::converge::{Pass, Target};
 use super::failure::{Failure, StepResult, catch};
 use super::parts::Run;
 use super::recorder::Recorder;
-use super::remove::{delete_stack, empty};
+use super::remove::{delete_stack, dispose_all};
 use crate::deployment::{Deployment, OnFailure};
 use crate::error::Error;
 use crate::plan::Draft;
 use crate::site::{Direction, Place};
-use crate::state::{Entry, Policy, ResourceKey, now};
+use crate::stamps::now;
+use crate::state::{Entry, Policy, ResourceKey};
 use crate::status::Status;
 use crate::template::{self, Loader, known_arguments};
 
@@ -115,7 +116,7 @@ pub(crate) async fn delete(run: &mut Run<'_>, stack: &str, retained: &[ResourceK
 
 async fn roll_back_creation(run: &mut Run<'_>, root: &Place, reason: &str) -> StepResult<()> {
     run.recorder.set_status(&root.stack, Status::RollbackInProgress, Some(reason))?;
-    if let Err(failure) = catch(empty(run, root).await)? {
+    if let Err(failure) = catch(dispose_all(run, root).await)? {
         run.recorder.set_status(&root.stack, Status::RollbackFailed, Some(&failure.explanation()))?;
         return Err(failure.into());
     }

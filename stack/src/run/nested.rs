@@ -10,14 +10,17 @@ use super::parts::Run;
 use super::wanted::{Provisioned, Statuses, Wanted};
 use crate::site::Site;
 use crate::stack_id::name_of;
-use crate::state::{Backing, Entry, Instance, Phase, SHARED_PREFIX, new_token, now};
+use crate::stamps::{new_token, now};
+use crate::state::{Backing, Entry, Instance, Phase, SHARED_PREFIX};
 use crate::status::Status;
 use crate::template::{self, Nesting};
 
 /// The random end of a nested stack's name.
 const SUFFIX_LENGTH: usize = 12;
-/// What comes before it, which with the suffix stays within the limit for a stack's name.
-const MAX_STEM_LENGTH: usize = SHARED_PREFIX + 14;
+/// What comes before it. With a hyphen and the suffix that makes 127 characters, and a name may have 128.
+const MAX_STEM_LENGTH: usize = 114;
+// The store finds a nested stack's journal by this much of its name.
+const _: () = assert!(MAX_STEM_LENGTH >= SHARED_PREFIX);
 
 /// The statuses that one kind of work gives a nested stack.
 struct Course {
@@ -70,7 +73,7 @@ impl Pass<'_, '_> {
             Some(_) => UPDATE,
         };
         let template = match deployed {
-            // The file has the template that is being undone.
+            // The file holds the template that has failed, so a rollback uses the stored one.
             Some(deployed) if site.is_rollback() => Arc::new(template::from_definition(deployed)),
             _ => self.loader.load_nested(&self.ancestors, &nesting.url.unwrap_or_default()).or_else(fail)?,
         };
@@ -109,7 +112,7 @@ impl Pass<'_, '_> {
 fn open_stack(run: &mut Run, site: &Site, wanted: &Wanted) -> Instance {
     let stem: String =
         format!("{}-{}", name_of(site.stack()), site.id).chars().take(MAX_STEM_LENGTH).collect();
-    // The end of a token has no hyphen.
+    // The last 12 characters of a UUID have no hyphen.
     let suffix: String = new_token().to_uppercase().chars().rev().take(SUFFIX_LENGTH).collect();
     let stack = run.caller.settings.new_stack_id(&format!("{stem}-{suffix}"));
     run.recorder.stage(Entry::Opened {

@@ -133,7 +133,8 @@ impl Machine<'_, '_> {
     fn choose(&mut self) -> StepResult<State> {
         let site = self.site;
         let held = self.run.recorder.held(site);
-        // A replacement that was never committed is not worth replacing again, nor keeping in a rollback.
+        // The stack returns to the predecessor in a rollback, and also if the uncommitted replacement would
+        // itself have to be replaced.
         let is_worth_keeping =
             |current: &Instance| !site.is_rollback() && self.need(current) != Need::Replacement;
         match (held.current, held.replaced) {

@@ -1,4 +1,4 @@
-//! Writes down what a command does, and tells the caller.
+//! Writes down what a command does, and tells the observer.
 //!
 //! An event is saved in one step with all that was staged before it, and only then shown. So whatever a user
 //! has seen survives a kill, and so does each secret that it had to mask.
@@ -9,7 +9,8 @@ use crate::progress::{Observer, Progress};
 use crate::report::StackEvent;
 use crate::secrets::Secrets;
 use crate::site::Site;
-use crate::state::{Entry, EventState, Instance, Journal, Resource, StackState, Tree, new_token, now};
+use crate::stamps::{new_token, now};
+use crate::state::{Entry, EventState, Instance, Journal, Resource, StackState, Tree};
 use crate::status::Status;
 use crate::template::STACK_TYPE;
 

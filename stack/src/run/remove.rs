@@ -9,9 +9,10 @@ use std::collections::BTreeSet;
 use cfn_local::ErrorCode;
 
 use super::create::identify;
-use super::failure::{Failure, RecursiveStep, StepResult, catch, fail, recursive};
+use super::failure::{Failure, StepResult, catch, fail};
 use super::mutation::{Task, mutate};
 use super::parts::Run;
+use crate::recursion::{Recursive, recursive};
 use crate::site::{Place, Site};
 use crate::state::{Backing, Instance};
 use crate::status::Status;
@@ -40,10 +41,10 @@ pub(super) fn delete_stack<'r>(
     run: &'r mut Run,
     place: &'r Place,
     reason: Option<&'r str>,
-) -> RecursiveStep<'r> {
+) -> Recursive<'r, StepResult<()>> {
     recursive(async move {
         run.recorder.set_status(&place.stack, Status::DeleteInProgress, reason)?;
-        if let Err(failure) = catch(empty(run, place).await)? {
+        if let Err(failure) = catch(dispose_all(run, place).await)? {
             run.recorder.set_status(&place.stack, Status::DeleteFailed, Some(&failure.explanation()))?;
             return Err(failure.into());
         }
@@ -52,7 +53,7 @@ pub(super) fn delete_stack<'r>(
 }
 
 /// Disposes of all that a stack holds.
-pub(super) async fn empty(run: &mut Run<'_>, place: &Place) -> StepResult<()> {
+pub(super) async fn dispose_all(run: &mut Run<'_>, place: &Place) -> StepResult<()> {
     let mut doomed = Vec::new();
     for (id, resource) in run.recorder.stack(&place.stack).resources.clone() {
         // A resource whose CREATE failed has a status and no instance. It gets a last status too.

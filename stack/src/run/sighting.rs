@@ -1,7 +1,7 @@
 //! Asks READ what has become of a CREATE that has not named its resource.
 //!
 //! A resource under the requested name need not be ours: it may have been there before. It only counts as
-//! ours if it is as requested, and no stack has or ever had a claim to it.
+//! ours if it is as requested, and no stack holds it or has left it behind.
 
 use cfn_local::Comparison;
 use serde_json::Value;

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::site::Site;
-use crate::state::{Backing, Instance, Phase, Placement, new_token};
+use crate::stamps::new_token;
+use crate::state::{Backing, Instance, Phase, Placement};
 use crate::status::Status;
 use crate::tags::Tags;
 

@@ -23,13 +23,3 @@ pub(crate) use resource::{
 pub use store::Store;
 pub(crate) use store::{Found, SHARED_PREFIX};
 pub(crate) use tree::{Entry, OutputState, ResourceKey, StackState, Tree};
-
-/// The time as the service writes it: RFC 3339, in UTC, with milliseconds.
-pub(crate) fn now() -> String {
-    format!("{:.3}", jiff::Timestamp::now())
-}
-
-/// A text that is never given out twice, for the ids of events and the tokens of calls.
-pub(crate) fn new_token() -> String {
-    uuid::Uuid::new_v4().to_string()
-}

@@ -103,7 +103,8 @@ impl Tree {
     fn open(&mut self, id: String, parent: Option<String>, created: String) {
         if self.stacks.is_empty() {
             self.root.clone_from(&id);
-            // They are in every ARN, which a write-only property with the same value must not garble.
+            // The region and the account are in every ARN, which a write-only property with the same
+            // value must not garble.
             let home = home_of(&id);
             self.secrets.leave_open(home.region);
             self.secrets.leave_open(home.account);

@@ -17,13 +17,6 @@ const MAX_BYTES: u64 = 1024 * 1024;
 const MAX_POINTER_BYTES: usize = 20_000_000;
 const MAX_NESTING: usize = 100;
 
-/// Runs one level of nested stacks, on more call stack if little is left.
-pub(crate) fn with_room_to_recurse<T>(level: impl FnOnce() -> T) -> T {
-    const NEEDED_BYTES: usize = 1024 * 1024;
-    const ADDED_BYTES: usize = 8 * NEEDED_BYTES;
-    stacker::maybe_grow(NEEDED_BYTES, ADDED_BYTES, level)
-}
-
 /// The templates that one command has read. Its errors are messages for the user.
 #[derive(Default)]
 pub(crate) struct Loader {

@@ -21,7 +21,8 @@ pub(crate) fn weight(value: &Value) -> usize {
 
 /// About the total length of the JSON pointers to everything in `value`, whose own is `own_length` long.
 ///
-/// The parser makes each of them. Each repeats the keys above it, so one long key over many values makes this quadratic.
+/// The parser makes each of them. Each repeats the keys above it, so one long key over many values makes
+/// this quadratic.
 pub(super) fn pointer_bytes(value: &Value, own_length: usize) -> usize {
     let below = match value {
         Value::Array(items) => {

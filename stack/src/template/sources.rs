@@ -19,6 +19,8 @@ pub(crate) struct Sources<'t> {
     template: &'t Template,
     pointers: Vec<String>,
     lookups: HashSet<Lookup<'t>>,
+    /// Whether a value goes through an expression that could not be parsed.
+    has_lost_track: bool,
 }
 
 /// The cells that an `Fn::FindInMap` may pick, in any row. `None` stands for what only a function gives.
@@ -30,7 +32,7 @@ struct Lookup<'t> {
 
 impl<'t> Sources<'t> {
     pub fn new(template: &'t Template) -> Self {
-        Self { template, pointers: Vec::new(), lookups: HashSet::new() }
+        Self { template, pointers: Vec::new(), lookups: HashSet::new(), has_lost_track: false }
     }
 
     /// Adds the values that a parameter's declaration spells out.
@@ -49,6 +51,12 @@ impl<'t> Sources<'t> {
 
     /// The pointers. One may lead to nothing, such as to the default of a parameter that has none.
     pub fn into_pointers(mut self) -> Vec<String> {
+        if self.has_lost_track {
+            for (name, _) in entries(&self.template.value["Parameters"]) {
+                self.add_parameter(name);
+            }
+            self.lookups.insert(Lookup { mapping: None, column: None });
+        }
         // The mappings are gone through once, however many lookups there are.
         for (mapping, rows) in entries(&self.template.value["Mappings"]) {
             for (row, cells) in entries(rows) {
@@ -96,8 +104,12 @@ impl<'t> Sources<'t> {
             Expression::Sub(sub) => self.follow_sub(sub),
             // Their values are not written in the template.
             Expression::Resource(_) | Expression::Condition(_) => {}
-            // There is no telling which part of it is the secret.
-            Expression::Invalid => self.pointers.push(pointer.into()),
+            // Only a stored template gets this far with a flaw. There is no telling where the secret comes
+            // from, so it may be anywhere.
+            Expression::Invalid => {
+                self.pointers.push(pointer.into());
+                self.has_lost_track = true;
+            }
         }
     }
 
@@ -149,4 +161,48 @@ fn literal_text(expression: &Expression) -> Option<&str> {
 /// The entries of an object, and none for any other value.
 fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::template::parse;
+
+    /// The values that are found for a `Password` with this expression.
+    fn found_for(password: Value) -> Vec<Value> {
+        let template = parse::from_value(&json!({
+            "Parameters": { "Key": { "Type": "String", "Default": "from-default" } },
+            "Mappings": { "Keys": { "prod": { "Key": "from-cell", "Size": "8" } } },
+            "Conditions": { "IsProd": true },
+            "Resources": { "Db": { "Type": "A::B::C", "Properties": { "Name": "db", "Password": password } } },
+        }));
+        let mut sources = Sources::new(&template);
+        sources.add_property("Db", &["Password".into()]);
+        sources
+            .into_pointers()
+            .iter()
+            .filter_map(|pointer| template.value.pointer(pointer).cloned())
+            .collect()
+    }
+
+    fn choice(condition: &str) -> Value {
+        json!({ "Fn::If": [condition, { "Ref": "Key" }, { "Fn::FindInMap": ["Keys", "prod", "Key"] }] })
+    }
+
+    #[test]
+    fn both_branches_are_followed_to_where_they_are_written() {
+        assert_eq!(found_for(choice("IsProd")), ["from-default", "from-cell"]);
+    }
+
+    #[test]
+    fn behind_an_invalid_expression_every_default_and_cell_counts() {
+        let invalid = choice("NotDeclared");
+
+        assert_eq!(
+            found_for(invalid.clone()),
+            [invalid, json!("from-default"), json!("from-cell"), json!("8")]
+        );
+    }
 }

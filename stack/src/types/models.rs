@@ -1,4 +1,4 @@
-//! Takes identifiers out of resource models and puts them in, as a schema says.
+//! Reads a resource's model by its schema: the types of its scalars, its identifiers and its attributes.
 
 use cfn_schema::{OnViolation, PropertyPath, Schema};
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
-//! Chooses what stands behind a declared resource: a mock, a nested stack or a handler.
+//! Knows which types have a handler, and so what stands behind a resource.
 //!
-//! This is the only place that makes that choice.
+//! This is the only place that chooses between a mock, a nested stack and a handler.
 
 use std::collections::BTreeMap;
 

@@ -28,7 +28,7 @@ pub(crate) struct Evaluations {
 
 impl Evaluations {
     /// An evaluator that adds to `secrets` whatever a function makes out of one.
-    pub fn with<'e>(&'e mut self, secrets: &'e mut Secrets) -> Evaluator<'e> {
+    pub fn evaluator<'e>(&'e mut self, secrets: &'e mut Secrets) -> Evaluator<'e> {
         Evaluator { pass: self, secrets }
     }
 }
@@ -79,7 +79,8 @@ impl Evaluator<'_> {
             },
             Expression::Invalid => Partial::Unknown,
 
-            // The rest can give more than is written for them. Passing the limit was reported once already.
+            // References and functions can produce more than their text, so they stop at the limit.
+            // `count` has reported that already.
             _ if self.pass.produced_bytes > MAX_PRODUCED_BYTES => Partial::Unknown,
             Expression::Parameter(name) if name == "AWS::NoValue" => return None,
             Expression::Parameter(name) => self.accept(names.parameter(name).map(Into::into), "/Parameters"),

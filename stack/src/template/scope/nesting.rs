@@ -6,6 +6,7 @@ use cfn_schema::child_pointer;
 use serde_json::Value;
 
 use crate::tags::{Tags, tag_faults};
+use crate::template::filled::Filled;
 use crate::template::flaw::Flaw;
 use crate::template::parameters::Arguments;
 use crate::template::parsed::Declaration;
@@ -113,10 +114,8 @@ impl PartialTags {
     }
 
     /// The tags as an object, for a plan to show.
-    pub fn to_object(&self) -> Partial {
-        Partial::Object(
-            self.0.iter().map(|(key, value)| (key.in_words().into(), value.clone().into())).collect(),
-        )
+    pub fn filled(&self) -> Filled {
+        Filled::object(&self.0)
     }
 
     /// The tags with words for what is unknown. Those are within every limit, so they cause no fault.
