@@ -53,7 +53,7 @@ pub(super) fn fail<T>(reason: impl Into<String>) -> StepResult<T> {
     Err(Failure { reason: reason.into(), cause: None }.into())
 }
 
-/// Separates the two, so that `catch(result)?` passes on an error of the state and leaves a failure to handle.
+/// Separates the two: `catch(result)?` passes on an error of the state, and leaves a failure to handle.
 pub(super) fn catch<T>(result: StepResult<T>) -> Result<Result<T, Failure>, Error> {
     match result {
         Ok(value) => Ok(Ok(value)),

@@ -118,7 +118,7 @@ impl Machine<'_, '_> {
         let site = self.site;
         let returns_to_predecessor = site.is_rollback() && self.run.recorder.held(site).replaced.is_some();
         if returns_to_predecessor {
-            // It is in nobody's way, so it is left to the clean-up, where a failure does not fail the rollback.
+            // It is in nobody's way, so the clean-up deletes it. A failure there does not fail the rollback.
             self.run.recorder.edit(site.stack(), &site.id, |resource| {
                 let failed_replacement = resource.current.take();
                 resource.retire(failed_replacement, Policy::Delete);

@@ -17,7 +17,7 @@ pub(crate) struct Resource {
     pub latest: Option<EventState>,
     /// The one that the template means.
     pub current: Option<Instance>,
-    /// The one that `current` replaces. It is kept until the update is committed, for a rollback to return to.
+    /// The one that `current` replaces. It is kept until the commit, so that a rollback can return to it.
     pub replaced: Option<Instance>,
     /// Those that wait for the clean-up.
     pub retired: Vec<Instance>,
