@@ -27,6 +27,18 @@ const MODELS: [&str; 4] = [
 const PUBLIC_VALUES: [&str; 4] = ["/region", "/awsAccountId", "/request/region", "/request/awsAccountId"];
 
 /// One call of an operation.
+///
+/// ```
+/// use cfn_local::Call;
+///
+/// fn print(call: &Call) {
+///     print!("{}", call.log);
+///     match &call.outcome {
+///         Ok(event) => println!("{event}, after {:?}", call.elapsed),
+///         Err(fault) => println!("no answer: {fault}"),
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Call {

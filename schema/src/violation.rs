@@ -4,7 +4,24 @@ use std::fmt;
 
 /// One place at which a value does not fit the schema.
 ///
-/// It displays as its pointer and its message: `/Rules/2/Port: expected an integer that fits in 64 bits`.
+/// It displays as its pointer and its message.
+///
+/// ```
+/// use cfn_schema::{OnViolation, Provider};
+/// use serde_json::json;
+///
+/// let document = json!({
+///     "typeName": "Example::Network::Listener",
+///     "properties": { "Port": { "type": "integer" } },
+///     "primaryIdentifier": ["/properties/Port"],
+/// });
+/// let provider = Provider::from_value(document, "example-network-listener.json")?;
+/// let schema = provider.schema();
+///
+/// let violations = schema.recast(schema.model, &mut json!({ "Port": "http" }), OnViolation::Keep);
+/// assert_eq!(violations[0].to_string(), "/Port: expected an integer that fits in 64 bits");
+/// # Ok::<(), cfn_schema::LoadError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Violation {

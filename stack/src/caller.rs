@@ -77,7 +77,7 @@ impl Answer {
             Ok(event) => format!(
                 "Resource handler returned message: \"{}\" (HandlerErrorCode: {})",
                 event.message().unwrap_or("null"),
-                event.error_code().unwrap_or("InternalFailure")
+                event.error_code().map_or(ErrorCode::InternalFailure.to_string(), String::from)
             ),
             Err(fault) => fault.to_string(),
         }

@@ -83,7 +83,7 @@ impl Emitter<'_> {
             let docs = docs::note(format!("A JSON {}.", variant.to_lowercase()));
             let variant = names::ident(variant);
             let held = match self.schema[member] {
-                // A `Value` could hold the other kinds too.
+                // This is a `Map`, because a `Value` would also match the JSON of the other variants.
                 Shape::AnyObject => {
                     let string = self.string();
                     quote!(::cfn_handler::serde_json::Map<#string, ::cfn_handler::serde_json::Value>)

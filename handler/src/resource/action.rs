@@ -18,7 +18,7 @@ pub(super) enum Action {
 impl Action {
     pub const ALL: [Self; 5] = [Self::Create, Self::Read, Self::Update, Self::Delete, Self::List];
 
-    /// The name in messages and metrics.
+    /// The name in requests, messages and metrics.
     pub fn name(self) -> &'static str {
         match self {
             Self::Create => "CREATE",

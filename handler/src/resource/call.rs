@@ -23,7 +23,7 @@ pub(super) struct Call {
 /// What is known of the operation that a call belongs to. Handlers read it through their request.
 #[derive(Default)]
 pub(super) struct Operation {
-    /// The idempotency token, or nothing if there is none.
+    /// The idempotency token; empty if the request has none.
     pub token: String,
     pub stack_id: Option<String>,
     pub logical_resource_id: Option<String>,

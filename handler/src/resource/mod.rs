@@ -1,7 +1,7 @@
 //! Resource types: the router, its requests, and the contract that the five functions are held to.
 //!
 //! A `Call` goes in and an `Outcome` comes out, and neither knows a wire format. Only `registry` does: it
-//! turns the registry's envelope into the one, and the other into a ProgressEvent.
+//! turns the registry's envelope into a `Call`, and an `Outcome` into a ProgressEvent.
 
 mod action;
 mod call;

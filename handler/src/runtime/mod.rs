@@ -3,7 +3,7 @@
 //! It knows no request format and no model. A [`Protocol`] supplies those, and gets these guarantees:
 //!
 //! - Every request is answered, even if it is not JSON, or its work panics or waits past the deadline.
-//! - The request's secrets are masked in every log line and in the message of every failure.
+//! - The request's secrets are masked in every line of [`LogLayer`], and in the message of every failure.
 //! - Logs and metrics are delivered before Lambda gets the answer. Trouble with them never changes it.
 
 mod answer;

@@ -25,8 +25,8 @@ pub(super) async fn update_removes_properties(session: &mut Session<'_>) -> Resu
     skip_unless(!outermost.paths.is_empty(), "the inputs have no optional property that can be updated")?;
     expect_removed(session, outermost).await?;
 
-    // A handler that merges nested objects shows it only if their parents stay, so a second update removes
-    // nothing at the top level.
+    // A handler that wrongly merges nested objects is only caught while their parents stay. So a second
+    // update removes only nested properties.
     let nested = edit_inputs(session, |path, model| {
         if path.segments().len() > 1 {
             path.remove(model);

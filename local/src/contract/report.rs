@@ -8,6 +8,19 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// The results of one run.
+///
+/// ```
+/// use cfn_local::contract::Report;
+///
+/// fn print_trouble(report: &Report) {
+///     for check in report.failures() {
+///         println!("{} failed: {}", check.name, check.rule);
+///     }
+///     for resource in &report.left_behind {
+///         println!("left behind: {resource}");
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]

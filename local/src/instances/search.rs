@@ -154,7 +154,7 @@ impl<'p> Search<'p> {
         let count = self.count(rules.size("Items"));
 
         let mut items = Vec::new();
-        // A set has no use for a repeated item, so each place gets three tries on average.
+        // A set refuses a repeated item, so there are three draws for each item that is wanted.
         for _ in 0..count * 3 {
             let Some(item) = self.value(&rules.item(items.len())) else { break };
             if !is_set || !items.contains(&item) {

@@ -19,7 +19,7 @@ pub(super) fn keep_whole(
         masked.get(next).is_some_and(|range| range.start <= at)
     };
     let is_edge = |at: usize| is_between_words(text, at) || touches_masked(at);
-    // Two short secrets in a row are one word, though neither is a word by itself.
+    // Adjacent short secrets can form a word together, so each merged run is tested as well.
     let runs = merged(short.clone());
     let candidates = short.into_iter().chain(runs);
     candidates.filter(|range| is_edge(range.start) && is_edge(range.end)).collect()

@@ -109,7 +109,8 @@ impl<'a> Examiner<'a> {
         }
         let target = reference.strip_prefix('#').and_then(|pointer| self.constraints.pointer(pointer));
         let Some(target) = target else {
-            // Only constraints that no provider made have such a reference. jsonschema's refusal stands.
+            // The loader leaves no dangling `$ref`, so these constraints came from elsewhere. There is nothing
+            // to explain the fault with, and jsonschema's refusal is kept.
             let faults = vec![Fault::Plain("may not fit the schema that is referred to here")];
             return Findings { faults, is_unsure: false }.into_verdict();
         };

@@ -256,7 +256,7 @@ impl<M: Resource> ListRequest<M> {
         &self.filter
     }
 
-    /// The token of the last page; `None` for the first.
+    /// The token that the previous page returned; `None` for the first page.
     pub fn next_token(&self) -> Option<&str> {
         self.operation.next_token.as_deref().filter(|token| !token.is_empty())
     }

@@ -29,8 +29,9 @@ pub(super) fn bundle(
     // The top may say `"type": "RESOURCE"`, which is no JSON Schema type, so the checks must not see it.
     let written_type = top.remove("type");
 
-    // The definitions are at the bottom of the stack, so that the roots are first to name their imports.
-    // If the document itself is a root, they have all been checked by the time that their turn comes.
+    // `pending` is taken from the end. The roots go in after the definitions, so they are linked first and
+    // get first choice of names for their imports. If the document itself is a root, that also checks the
+    // definitions before they are linked.
     let mut pending = Vec::new();
     for (name, _) in entries(&document["definitions"]) {
         pending.push((child_pointer("/definitions", name), OWN_FILE));
@@ -167,7 +168,8 @@ impl Linker<'_> {
 
     /// Copies the `schema` that the reference at `place` wants into `definitions`, and returns its pointer.
     fn import(&mut self, schema: Value, source: Source, place: &str) -> Result<String, LoadError> {
-        // Another root may be linked before the top of the document has been checked, if it ever is.
+        // `definitions` may be unchecked here: the top of the document is only checked if it is a root, and
+        // another root may be linked before it.
         if !matches!(self.bundle.document["definitions"], Value::Object(_) | Value::Null) {
             let message = "`definitions` has a value of the wrong kind";
             return Err(self.bundle.error("/definitions", message, "Make it an object"));
@@ -198,7 +200,7 @@ impl Linker<'_> {
         let definitions = &self.bundle.document["definitions"];
         let is_free = |name: &String| !name.is_empty() && definitions.get(name).is_none();
         let name = wishes.iter().find(|wish| is_free(wish)).cloned().unwrap_or_else(|| {
-            // Only the punctuation tells this one from another, so it is spelled out.
+            // Every preferred name is taken, so the punctuation is encoded to make a distinct one.
             let written = format!("{stem}{pointer}");
             let mut name = utf8_percent_encode(&written, NON_ALPHANUMERIC).to_string().replace('%', "X");
             while !is_free(&name) {

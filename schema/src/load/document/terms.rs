@@ -104,7 +104,7 @@ impl<'b> Terms<'b> {
 
     /// One term for several that apply under `word` of `parent`; `None` if there are none.
     pub fn combine(&mut self, fit: Fit, terms: Vec<TermId>, parent: TermId, word: &str) -> Option<TermId> {
-        // Flat and without repeats, there are only so many combinations, even in a recursive schema.
+        // Members are flattened and deduplicated, so that a recursive schema has finitely many combinations.
         let mut members = Vec::new();
         for term in terms {
             match self.combination(term) {
@@ -172,7 +172,7 @@ impl<'b> Terms<'b> {
             term = &self.terms[*parent];
         }
         let mut words = words_of_pointer(&term.pointer, self.bundle.roots);
-        // Every shape keeps its words, and there can be very many, so none has room to spare.
+        // Each of very many shapes keeps this vector, so it gets no spare capacity.
         words.reserve_exact(innermost_first.len());
         words.extend(innermost_first.into_iter().rev());
         words
