@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::pin::Pin;
+use std::sync::Arc;
 
 use serde_json::Value;
 use tokio::sync::Mutex;
@@ -19,9 +20,10 @@ type Function = dyn Fn(Value) -> Pin<Box<dyn Future<Output = Value> + Send>> + S
 type Slot = Mutex<Option<Process>>;
 
 /// The two things that a handler can be.
+#[derive(Clone)]
 enum Kind {
-    Process { bootstrap: Bootstrap, slot: Box<Slot> },
-    Function(Box<Function>),
+    Process { bootstrap: Bootstrap, slot: Arc<Slot> },
+    Function(Arc<Function>),
 }
 
 /// A resource type's handler, in any language. Its process ends with its children when this is
@@ -44,7 +46,7 @@ impl Handler {
     /// Hosts a bootstrap behind the Lambda Runtime API. As in Lambda, the process starts with the
     /// first invocation, serves one at a time, and starts again after a crash or a timeout.
     pub fn process(bootstrap: Bootstrap) -> Self {
-        Self(Kind::Process { bootstrap, slot: Box::default() })
+        Self(Kind::Process { bootstrap, slot: Arc::default() })
     }
 
     /// Calls a closure with each request, for at most 60 seconds. `Router::into_fn` in `cfn-handler` gives one.
@@ -53,14 +55,19 @@ impl Handler {
         F: Fn(Value) -> R + Send + Sync + 'static,
         R: Future<Output = Value> + Send + 'static,
     {
-        Self(Kind::Function(Box::new(move |request| Box::pin(function(request)))))
+        Self(Kind::Function(Arc::new(move |request| Box::pin(function(request)))))
     }
 
     /// Sends one payload and waits for the answer.
     pub async fn invoke(&self, payload: Vec<u8>) -> Invocation {
+        self.invoke_until(payload, None).await
+    }
+
+    /// Like [`Self::invoke`], but times out at `cutoff` if that comes before the function's own timeout.
+    pub(crate) async fn invoke_until(&self, payload: Vec<u8>, cutoff: Option<Instant>) -> Invocation {
         match &self.0 {
-            Kind::Function(function) => invoke_function(function, &payload).await,
-            Kind::Process { bootstrap, slot } => invoke_process(bootstrap, slot, payload).await,
+            Kind::Function(function) => invoke_function(function.as_ref(), &payload, cutoff).await,
+            Kind::Process { bootstrap, slot } => invoke_process(bootstrap, slot, payload, cutoff).await,
         }
     }
 
@@ -75,6 +82,19 @@ impl Handler {
     pub async fn process_id(&self) -> Option<u32> {
         match &self.0 {
             Kind::Process { slot, .. } => slot.lock().await.as_ref()?.id(),
+            Kind::Function(_) => None,
+        }
+    }
+
+    /// Another handle on the same process or closure.
+    pub(crate) fn share(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    /// How the process is started. A closure has none.
+    pub(crate) fn bootstrap(&self) -> Option<&Bootstrap> {
+        match &self.0 {
+            Kind::Process { bootstrap, .. } => Some(bootstrap),
             Kind::Function(_) => None,
         }
     }
@@ -101,19 +121,25 @@ impl fmt::Debug for Handler {
     }
 }
 
-async fn invoke_function(function: &Function, payload: &[u8]) -> Invocation {
+async fn invoke_function(function: &Function, payload: &[u8], cutoff: Option<Instant>) -> Invocation {
     let started = Instant::now();
+    let limit = cutoff.map_or(DEFAULT_TIMEOUT, |cutoff| DEFAULT_TIMEOUT.min(cutoff - started));
     let response = match serde_json::from_slice(payload) {
-        Ok(request) => match tokio::time::timeout(DEFAULT_TIMEOUT, function(request)).await {
+        Ok(request) => match tokio::time::timeout(limit, function(request)).await {
             Ok(response) => Ok(response.to_string().into_bytes()),
-            Err(_) => Err(Fault::TimedOut(DEFAULT_TIMEOUT)),
+            Err(_) => Err(Fault::TimedOut(limit)),
         },
         Err(error) => Err(Fault::Function(format!("the request is not JSON: {error}"))),
     };
     Invocation::without_log(response, started)
 }
 
-async fn invoke_process(bootstrap: &Bootstrap, slot: &Slot, payload: Vec<u8>) -> Invocation {
+async fn invoke_process(
+    bootstrap: &Bootstrap,
+    slot: &Slot,
+    payload: Vec<u8>,
+    cutoff: Option<Instant>,
+) -> Invocation {
     let started = Instant::now();
     let mut slot = slot.lock().await;
 
@@ -131,7 +157,7 @@ async fn invoke_process(bootstrap: &Bootstrap, slot: &Slot, payload: Vec<u8>) ->
         },
     };
 
-    let invocation = process.invoke(payload).await;
+    let invocation = process.invoke(payload, cutoff).await;
     *slot = process.if_reusable();
     invocation
 }

@@ -13,12 +13,16 @@ use hyper::header::HeaderName;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
+use tokio_rustls::TlsAcceptor;
 
 /// Far above Lambda's own limit, so that an oversized body is read and can be explained.
 const MAX_BODY: usize = 64 << 20;
 const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
+/// The first byte that a TLS client sends. No HTTP request starts with it.
+const TLS_HANDSHAKE: u8 = 0x16;
 
 pub(crate) type Request = hyper::Request<Bytes>;
 pub(crate) type Response = hyper::Response<Full<Bytes>>;
@@ -38,8 +42,9 @@ pub(crate) fn set_header(response: &mut Response, name: &'static str, value: &st
     }
 }
 
-/// Answers each request that reaches `listener`, until the future is dropped.
-pub(crate) async fn serve<F, R>(listener: TcpListener, answer: F) -> Infallible
+/// Answers each request that reaches `listener`, until the future is dropped. With `tls`, a client may speak
+/// either HTTP or HTTPS.
+pub(crate) async fn serve<F, R>(listener: TcpListener, tls: Option<TlsAcceptor>, answer: F) -> Infallible
 where
     F: Fn(Request) -> R + Clone + Send + Sync + 'static,
     R: Future<Output = Response> + Send,
@@ -57,9 +62,34 @@ where
         while connections.try_join_next().is_some() {}
 
         let answer = answer.clone();
-        let service = service_fn(move |request| read_and_answer(request, answer.clone()));
-        connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+        let tls = tls.clone();
+        connections.spawn(async move {
+            match tls {
+                Some(tls) if starts_with_handshake(&stream).await => {
+                    if let Ok(stream) = tls.accept(stream).await {
+                        serve_connection(stream, answer).await;
+                    }
+                }
+                _ => serve_connection(stream, answer).await,
+            }
+        });
     }
+}
+
+async fn starts_with_handshake(stream: &TcpStream) -> bool {
+    let mut first = [0];
+    stream.peek(&mut first).await.is_ok() && first == [TLS_HANDSHAKE]
+}
+
+async fn serve_connection<R>(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    answer: impl Fn(Request) -> R + Clone,
+) where
+    R: Future<Output = Response>,
+{
+    let service = service_fn(move |request| read_and_answer(request, answer.clone()));
+    // A connection that breaks concerns only its client.
+    let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
 }
 
 async fn read_and_answer<R>(
@@ -89,8 +119,17 @@ impl Server {
         F: Fn(Request) -> R + Clone + Send + Sync + 'static,
         R: Future<Output = Response> + Send + 'static,
     {
+        Self::start_with(None, answer).await
+    }
+
+    /// With `tls`, the one port takes both HTTP and HTTPS.
+    pub async fn start_with<F, R>(tls: Option<TlsAcceptor>, answer: F) -> std::io::Result<Self>
+    where
+        F: Fn(Request) -> R + Clone + Send + Sync + 'static,
+        R: Future<Output = Response> + Send + 'static,
+    {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
-        Ok(Self { address: listener.local_addr()?, task: tokio::spawn(serve(listener, answer)) })
+        Ok(Self { address: listener.local_addr()?, task: tokio::spawn(serve(listener, tls, answer)) })
     }
 }
 

@@ -84,7 +84,7 @@ where
 
     listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
-    Ok(http::serve(listener, answer).await)
+    Ok(http::serve(listener, None, answer).await)
 }
 
 fn is_invocation(request: &http::Request) -> bool {

@@ -6,12 +6,15 @@
 //!
 //! The [`contract`] suite is a series of such operations. It reads its inputs as a [`Document`] or makes
 //! them with [`Instances`], and judges what comes back with a [`Comparison`].
+//!
+//! [`custom`] speaks the other protocol, that of `Custom::` resources.
 
 mod action;
 mod call;
 mod capped;
 mod comparison;
 pub mod contract;
+pub mod custom;
 mod document;
 mod error_code;
 mod event;

@@ -4,10 +4,12 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use cfn_schema::{LoadError, MASK, Provider, Schema};
 use serde_json::Value;
 
+use crate::custom::Function;
 use crate::{Handler, Settings};
 
 /// A schema and the handler that implements it.
@@ -27,6 +29,7 @@ pub struct ResourceType {
     provider: Provider,
     handler: Handler,
     type_configuration: Option<Hidden>,
+    custom_function: OnceLock<Box<Function>>,
 }
 
 /// A type configuration, which `Debug` must not show.
@@ -41,13 +44,15 @@ impl fmt::Debug for Hidden {
 impl ResourceType {
     /// Pairs a schema with its handler.
     pub fn new(provider: Provider, handler: Handler) -> Self {
-        Self { provider, handler, type_configuration: None }
+        Self { provider, handler, type_configuration: None, custom_function: OnceLock::new() }
     }
 
     /// Gives this type a configuration that no other gets. One in the [`Settings`] takes precedence.
     #[must_use]
     pub fn with_type_configuration(mut self, configuration: Value) -> Self {
         self.type_configuration = Some(Hidden(configuration));
+        // A function that was made earlier has the earlier configuration.
+        self.custom_function.take();
         self
     }
 
@@ -75,5 +80,15 @@ impl ResourceType {
     /// The handler.
     pub fn handler(&self) -> &Handler {
         &self.handler
+    }
+
+    /// The same program as the function behind a `Custom::` resource.
+    ///
+    /// It runs in a process of its own, with this type's configuration. The schema says what is masked.
+    pub fn custom_function(&self) -> &Function {
+        self.custom_function.get_or_init(|| {
+            let configuration = self.type_configuration.as_ref().map(|hidden| hidden.0.clone());
+            Box::new(Function::of_type(self.handler.share(), self.schema().clone(), configuration))
+        })
     }
 }

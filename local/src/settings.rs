@@ -27,6 +27,15 @@ impl Credentials {
     pub(crate) fn dummy(id: &str) -> Self {
         Self::new(id, format!("{id}-secret"), format!("{id}-token"))
     }
+
+    /// The environment variables in which Lambda gives a function its credentials.
+    pub(crate) fn variables(&self) -> [(&'static str, String); 3] {
+        [
+            ("AWS_ACCESS_KEY_ID", self.access_key_id.clone()),
+            ("AWS_SECRET_ACCESS_KEY", self.secret_access_key.clone()),
+            ("AWS_SESSION_TOKEN", self.session_token.clone()),
+        ]
+    }
 }
 
 impl fmt::Debug for Credentials {

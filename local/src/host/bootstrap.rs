@@ -83,6 +83,18 @@ impl Bootstrap {
         self.log_sink = enabled;
         self
     }
+
+    /// Sets an environment variable, unless [`Self::env`] sets it too.
+    pub(crate) fn default_env(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(0, (name.into(), value.into()));
+        self
+    }
+
+    /// The value that a variable is set to or inherited with, unless that is empty.
+    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
+        let set = self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
+        set.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
+    }
 }
 
 impl fmt::Display for Bootstrap {

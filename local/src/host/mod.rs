@@ -13,3 +13,4 @@ mod runtime_api;
 pub use bootstrap::Bootstrap;
 pub(crate) use bootstrap::DEFAULT_TIMEOUT;
 pub(crate) use process::Process;
+pub(crate) use runtime_api::{FUNCTION_ARN, FUNCTION_NAME};

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::bootstrap::Bootstrap;
 use super::output::Output;
-use super::runtime_api::{RuntimeApi, Signal};
+use super::runtime_api::{FUNCTION_NAME, RuntimeApi, Signal};
 use crate::sink::Sink;
 use crate::{Fault, Invocation};
 
@@ -79,9 +79,10 @@ impl Process {
         matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// Hands the process one request, and collects its answer and its log.
-    pub async fn invoke(&mut self, payload: Vec<u8>) -> Invocation {
-        let (response, elapsed) = self.exchange(payload).await;
+    /// Hands the process one request, and collects its answer and its log. It times out at `cutoff` at the
+    /// latest.
+    pub async fn invoke(&mut self, payload: Vec<u8>, cutoff: Option<Instant>) -> Invocation {
+        let (response, elapsed) = self.exchange(payload, cutoff).await;
 
         let printed = self.output.take().await;
         let delivered = self.sink.as_ref().map(Sink::take_lines).unwrap_or_default();
@@ -91,7 +92,11 @@ impl Process {
     }
 
     /// The response, and how long it took.
-    async fn exchange(&mut self, payload: Vec<u8>) -> (Result<Vec<u8>, Fault>, Duration) {
+    async fn exchange(
+        &mut self,
+        payload: Vec<u8>,
+        cutoff: Option<Instant>,
+    ) -> (Result<Vec<u8>, Fault>, Duration) {
         let spawned = self.spawned.take();
         let mut started = spawned.unwrap_or_else(Instant::now);
         let mut limit = START_LIMIT;
@@ -103,6 +108,7 @@ impl Process {
         let _ = self.api.payloads.send(payload);
 
         let fault = loop {
+            deadline = deadline.min(cutoff.unwrap_or(deadline));
             let signal = tokio::select! {
                 // A process may answer and exit at once. Its answer counts, so signals are looked at first.
                 biased;
@@ -149,7 +155,7 @@ fn command(bootstrap: &Bootstrap, api: &RuntimeApi, sink: Option<&Sink>) -> Comm
         std::env::var("AWS_REGION").or(std::env::var("AWS_DEFAULT_REGION")).unwrap_or("us-east-1".into());
     command.envs([
         ("AWS_LAMBDA_RUNTIME_API", api.server.address.to_string().as_str()),
-        ("AWS_LAMBDA_FUNCTION_NAME", "TypeFunction"),
+        ("AWS_LAMBDA_FUNCTION_NAME", FUNCTION_NAME),
         ("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "256"),
         ("AWS_LAMBDA_FUNCTION_VERSION", "$LATEST"),
         ("AWS_LAMBDA_LOG_GROUP_NAME", "/aws/lambda/TypeFunction"),

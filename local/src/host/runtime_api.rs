@@ -14,7 +14,8 @@ use crate::http::{self, Server};
 
 /// The most that Lambda takes as a response.
 const MAX_RESPONSE: usize = 6_291_556;
-const FUNCTION_ARN: &str = "arn:aws:lambda:us-east-1:123456789012:function:TypeFunction";
+pub(crate) const FUNCTION_NAME: &str = "TypeFunction";
+pub(crate) const FUNCTION_ARN: &str = "arn:aws:lambda:us-east-1:123456789012:function:TypeFunction";
 
 /// What the runtime did, and when.
 pub(super) enum Signal {

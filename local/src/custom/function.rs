@@ -1,0 +1,153 @@
+//! The Lambda function behind a custom resource: a handler, with the servers and the variables that it needs.
+//!
+//! A request of this protocol carries no credentials and no configuration, so they go into the environment of
+//! the function's process.
+
+use std::{fmt, io};
+
+use cfn_schema::{Schema, Secrets};
+use serde_json::{Value, json};
+use tempfile::TempPath;
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+
+use super::bucket::Bucket;
+use super::certificate::Certificate;
+use super::lambda_api::LambdaApi;
+use crate::{Bootstrap, Handler, Settings};
+
+/// The keys of a request that hold properties.
+const PROPERTIES: [&str; 2] = ["ResourceProperties", "OldResourceProperties"];
+
+type Variables = Vec<(&'static str, String)>;
+
+/// A Lambda function that serves custom resources, one request at a time.
+///
+/// Its process and its loopback servers start with the first request, and end when this is dropped. The process
+/// gets the [`Settings`] in its environment: the credentials, the region, `CFN_TYPE_CONFIGURATION` and
+/// `CFN_MAX_DELAY`. A closure gets none of them, and cannot invoke itself.
+pub struct Function {
+    /// The program. A process of this handler itself is never started from here.
+    program: Handler,
+    schema: Option<Schema>,
+    type_configuration: Option<Value>,
+    environment: Mutex<Option<Environment>>,
+}
+
+impl Function {
+    /// Any bootstrap, in any language, or a closure.
+    pub fn new(handler: Handler) -> Self {
+        Self { program: handler, schema: None, type_configuration: None, environment: Mutex::default() }
+    }
+
+    /// The handler of a resource type, whose schema says which properties are secret.
+    pub(crate) fn of_type(handler: Handler, schema: Schema, type_configuration: Option<Value>) -> Self {
+        Self { schema: Some(schema), type_configuration, ..Self::new(handler) }
+    }
+
+    /// Waits until no other request is under way. Other settings than last time need a new process.
+    pub(super) async fn enter(&self, settings: &Settings) -> io::Result<MappedMutexGuard<'_, Environment>> {
+        let variables = self.variables(settings);
+        let mut slot = self.environment.lock().await;
+        let environment = match slot.take() {
+            Some(running) if running.variables == variables => running,
+            _ => Environment::start(&self.program, variables).await?,
+        };
+        Ok(MutexGuard::map(slot, |slot| slot.insert(environment)))
+    }
+
+    fn type_configuration<'a>(&'a self, settings: &'a Settings) -> Option<&'a Value> {
+        settings.type_configuration.as_ref().or(self.type_configuration.as_ref())
+    }
+
+    fn variables(&self, settings: &Settings) -> Variables {
+        let mut variables = settings.credentials.variables().to_vec();
+        variables.push(("AWS_REGION", settings.region.clone()));
+        variables.push(("AWS_DEFAULT_REGION", settings.region.clone()));
+        if let Some(configuration) = self.type_configuration(settings) {
+            variables.push(("CFN_TYPE_CONFIGURATION", configuration.to_string()));
+        }
+        if let Some(delay) = settings.max_delay {
+            variables.push(("CFN_MAX_DELAY", delay.as_secs_f64().to_string()));
+        }
+        variables
+    }
+
+    /// The credentials, the type configuration and the write-only values that the function gets with a request.
+    pub(super) fn secrets(&self, request: &Value, settings: &Settings) -> Secrets {
+        let mut secrets = Secrets::default();
+        secrets.leave_open(&settings.region);
+        secrets.leave_open(&settings.account_id);
+        secrets.add_all(&json!(settings.credentials));
+
+        let configuration = self.type_configuration(settings).unwrap_or(&Value::Null);
+        match &self.schema {
+            Some(schema) => {
+                secrets.add_configuration(schema, configuration);
+                for key in PROPERTIES {
+                    secrets.add_write_only(schema, &request[key]);
+                }
+            }
+            None => secrets.add_all(configuration),
+        }
+        secrets
+    }
+
+    /// A request as it may be shown.
+    pub(super) fn mask_request(&self, request: &Value, secrets: &Secrets) -> Value {
+        let mask = |key: &str, value: &Value| match &self.schema {
+            Some(schema) if PROPERTIES.contains(&key) => secrets.mask_model(schema, value),
+            _ => secrets.mask_value(value),
+        };
+        let entries = request.as_object().into_iter().flatten();
+        entries.map(|(key, value)| (key, mask(key, value))).collect()
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Function").field(&self.program).finish()
+    }
+}
+
+/// A function that is ready for requests.
+pub(super) struct Environment {
+    /// This field is first, so that the process is killed before its servers stop.
+    pub handler: Handler,
+    pub bucket: Bucket,
+    pub lambda_api: LambdaApi,
+    variables: Variables,
+    /// The file that `SSL_CERT_FILE` names. It is removed when this is dropped.
+    _bundle: Option<TempPath>,
+}
+
+impl Environment {
+    async fn start(program: &Handler, variables: Variables) -> io::Result<Self> {
+        let certificate = Certificate::generate()?;
+        let bucket = Bucket::start(certificate.acceptor.clone()).await?;
+        let lambda_api = LambdaApi::start(program.bootstrap().and_then(own_lambda_endpoint)).await?;
+        let Some(bootstrap) = program.bootstrap() else {
+            return Ok(Self { handler: program.share(), bucket, lambda_api, variables, _bundle: None });
+        };
+
+        let bundle = certificate.write_bundle(bootstrap.variable("SSL_CERT_FILE").map(Into::into))?;
+        // Such a function has no provider's log group, so its calls to CloudWatch are its own business.
+        let mut bootstrap = bootstrap.clone().log_sink(false);
+        bootstrap = bootstrap.env("SSL_CERT_FILE", &bundle).env("AWS_ENDPOINT_URL_LAMBDA", lambda_api.url());
+        for (name, value) in &variables {
+            bootstrap = bootstrap.default_env(name, value);
+        }
+        Ok(Self {
+            handler: Handler::process(bootstrap),
+            bucket,
+            lambda_api,
+            variables,
+            _bundle: Some(bundle),
+        })
+    }
+}
+
+/// Where the user has pointed the function's calls to Lambda.
+fn own_lambda_endpoint(bootstrap: &Bootstrap) -> Option<hyper::Uri> {
+    let endpoint = bootstrap.variable("AWS_ENDPOINT_URL_LAMBDA").or(bootstrap.variable("AWS_ENDPOINT_URL"))?;
+    endpoint.to_str()?.parse().ok()
+}
