@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use cfn_schema::Secrets;
+
 /// AWS credentials from a request. `Debug` hides them.
 ///
 /// An SDK client needs only `Context::aws_config`. These are for a library that signs its own calls:
@@ -39,6 +41,15 @@ impl Credentials {
             secret_access_key: secret_access_key.to_owned(),
             session_token: (!session_token.is_empty()).then(|| session_token.to_owned()),
         })
+    }
+
+    /// Has all three parts masked.
+    pub(crate) fn add_to(&self, secrets: &mut Secrets) {
+        secrets.add(&self.access_key_id);
+        secrets.add(&self.secret_access_key);
+        if let Some(token) = &self.session_token {
+            secrets.add(token);
+        }
     }
 
     /// The access key id.

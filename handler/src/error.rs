@@ -56,6 +56,17 @@ pub enum ErrorCode {
     UnauthorizedTaggingOperation,
 }
 
+#[cfg(any(feature = "custom", feature = "delivery"))]
+impl ErrorCode {
+    /// Whether the same call could succeed a moment later.
+    pub(crate) fn is_retriable(self) -> bool {
+        matches!(
+            self,
+            Self::Throttling | Self::ServiceInternalError | Self::NetworkFailure | Self::ResourceConflict
+        )
+    }
+}
+
 impl fmt::Display for ErrorCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(self, f)

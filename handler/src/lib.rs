@@ -1,4 +1,4 @@
-//! Runs a CloudFormation resource type in Lambda.
+//! Runs a CloudFormation resource type in Lambda, for the registry or as a custom resource.
 //!
 //! `cfn-codegen` turns a provider schema into models, [`include_resource!`] brings them in, and a
 //! [`Router`] sends each request to one of five async functions:
@@ -20,9 +20,10 @@
 //!
 //! # Features
 //!
-//! Both are on by default.
+//! All are on by default.
 //!
 //! - `aws`: an SDK config from the caller's credentials, and `?` on SDK errors.
+//! - `custom`: the same functions also serve a `Custom::` resource, with no registration. Implies `aws`.
 //! - `delivery`: logs and metrics go to the provider's CloudWatch. Implies `aws`.
 
 #[cfg(feature = "aws")]

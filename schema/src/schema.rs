@@ -95,6 +95,11 @@ impl Schema {
 
     /// The primary identifier as CloudFormation shows it: its parts joined by `|`.
     pub fn physical_id(&self, model: &Value) -> Option<String> {
+        Some(self.identifier_parts(model)?.join("|"))
+    }
+
+    /// The text of each part of the primary identifier, if that is complete.
+    pub fn identifier_parts(&self, model: &Value) -> Option<Vec<String>> {
         let mut parts = Vec::new();
         for path in &self.primary_identifier {
             parts.push(match path.identifying(model)? {
@@ -103,7 +108,7 @@ impl Schema {
                 other => normalised_json(other),
             });
         }
-        Some(parts.join("|"))
+        Some(parts)
     }
 
     /// The shape at `path` in the model, if the schema admits anything there.

@@ -1,9 +1,11 @@
-//! The AWS SDK, set up from a request and from nothing else.
+//! The AWS SDK, set up with the credentials that a protocol hands it and with no others.
 //!
-//! The default credential chain is never used, so a handler cannot act as the function that hosts it.
+//! The default credential chain is never used, so a registered type cannot act as the function that hosts it.
 
 mod errors;
 pub(crate) mod http;
+#[cfg(any(feature = "custom", feature = "delivery"))]
+pub(crate) mod plain;
 
 use std::time::Duration;
 

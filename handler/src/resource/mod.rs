@@ -1,12 +1,16 @@
 //! Resource types: the router, its requests, and the contract that the five functions are held to.
 //!
-//! A `Call` goes in and an `Outcome` comes out, and neither knows a wire format. Only `registry` does: it
-//! turns the registry's envelope into a `Call`, and an `Outcome` into a ProgressEvent.
+//! A `Call` goes in and an `Outcome` comes out, and neither knows a wire format. Two protocols do. `registry`
+//! makes one call for each request. `custom` makes as many as a `Custom::` resource's request needs.
 
 mod action;
 mod call;
 mod callback;
 mod changes;
+#[cfg(feature = "custom")]
+mod custom;
+#[cfg(feature = "custom")]
+mod either;
 pub mod glue;
 mod input;
 mod model;

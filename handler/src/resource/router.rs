@@ -13,8 +13,11 @@ use serde_json::Value;
 
 use super::action::Action;
 use super::callback::{self, Progress};
+#[cfg(feature = "custom")]
+use super::either::Either as Protocols;
 use super::model::{Resource, decode, decode_identifier};
-use super::registry::Registry;
+#[cfg(not(feature = "custom"))]
+use super::registry::Registry as Protocols;
 use super::request::{CreateRequest, DeleteRequest, ListRequest, Previous, ReadRequest, UpdateRequest};
 use super::routes::Routes;
 use crate::{NoState, Page, ProgressEvent, Result, runtime};
@@ -163,11 +166,23 @@ impl<M: Resource> Router<M> {
         self
     }
 
+    /// Whether the answer to a `Custom::` resource's request is returned, instead of being sent to
+    /// CloudFormation. CDK's provider framework needs that of its `onEventHandler`.
+    ///
+    /// A failure is then a Lambda error, and an operation must end within one invocation. Requests from the
+    /// registry are not affected.
+    #[cfg(feature = "custom")]
+    pub fn return_custom_answer(mut self, enabled: bool) -> Self {
+        self.routes.returns_custom_answer = enabled;
+        self
+    }
+
     /// Answers one request with a progress event. It never fails, and a panic becomes FAILED.
     ///
-    /// This is for tests: there is no deadline, and nothing is sent to CloudWatch.
+    /// This is for tests: there is no deadline, and nothing is sent to CloudWatch. A `Custom::` resource's
+    /// request is followed to its end, and its answer is both sent to its `ResponseURL` and returned.
     pub async fn handle(&self, request: Value) -> Value {
-        runtime::handle(&Registry::new(self.routes.clone()), request).await
+        runtime::handle(&Protocols::new(self.routes.clone()), request).await
     }
 
     /// [`handle`](Self::handle) as a closure, which is what `cfn_local::Handler::function` takes.
@@ -184,10 +199,12 @@ impl<M: Resource> Router<M> {
     /// Serves the Lambda Runtime API. It fails if that API is missing or breaks, and returns quietly if
     /// it shuts down between two requests, as SAM's emulator does.
     ///
+    /// It answers the registry's requests, and with the feature `custom` those of a `Custom::` resource too.
+    ///
     /// Unless a `tracing` subscriber is set already, it sets one with [`LogLayer`](crate::LogLayer).
     /// It also replaces the panic hook with one that masks secrets.
     pub async fn run(self) -> Result<()> {
-        runtime::serve(Registry::new(self.routes)).await
+        runtime::serve(Protocols::new(self.routes)).await
     }
 }
 

@@ -26,16 +26,30 @@ type Route = Arc<dyn Fn(Input) -> Result<BoxFuture<'static, Result<Outcome>>> + 
 pub(super) struct Routes {
     pub tables: &'static Tables,
     pub log_changed_values: bool,
+    #[cfg(feature = "custom")]
+    pub returns_custom_answer: bool,
     by_action: [Option<Route>; Action::ALL.len()],
 }
 
 impl Routes {
     pub fn new(tables: &'static Tables) -> Self {
-        Self { tables, log_changed_values: false, by_action: Default::default() }
+        Self {
+            tables,
+            log_changed_values: false,
+            #[cfg(feature = "custom")]
+            returns_custom_answer: false,
+            by_action: Default::default(),
+        }
     }
 
     pub fn schema(&self) -> &'static Schema {
         self.tables.schema()
+    }
+
+    /// Whether the author has given a function for this action.
+    #[cfg(feature = "custom")]
+    pub fn has(&self, action: Action) -> bool {
+        self.by_action[action as usize].is_some()
     }
 
     /// Sets the route of an action, in place of any earlier one.

@@ -2,7 +2,7 @@
 //!
 //! Lambda and [`handle`] both come through here, so a test meets the same guard and masking as production.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tracing::Instrument;
 
 use super::invocation::Invocation;
@@ -30,5 +30,8 @@ pub(crate) async fn handle<P: Protocol>(protocol: &P, request: Value) -> Value {
     let opened = protocol.open(payload::limit_depth(request));
     let invocation = Invocation::new(opened.name, opened.secrets, None);
     let response = answer(protocol, opened.work, &invocation).await;
-    serde_json::from_str(response.json.get()).unwrap_or_default()
+    match response.body {
+        Ok(json) => serde_json::from_str(json.get()).unwrap_or_default(),
+        Err(error) => json!(error),
+    }
 }

@@ -3,6 +3,7 @@
 //! No text leaves this module for the user before it has been masked and cut to length.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use cfn_schema::Secrets;
 use serde_json::Value;
@@ -22,6 +23,19 @@ pub(crate) struct Invocation {
     pub(super) journal: Arc<Journal>,
     /// When the work is given up, to leave time for the logs and the answer. `None` outside Lambda.
     pub(super) cutoff: Option<Instant>,
+    lambda: Option<Arc<LambdaCall>>,
+}
+
+/// What Lambda says of an invocation.
+#[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "the registry needs only the time"))]
+pub(crate) struct LambdaCall {
+    pub request_id: String,
+    /// With the alias or the version that was invoked, if any.
+    pub function_arn: String,
+    /// When Lambda ends the process.
+    pub deadline: Instant,
+    /// The time from the invocation's start to its deadline.
+    pub allowed: Duration,
 }
 
 /// An [`Error`] that has been logged, in the form in which the user may see it.
@@ -35,7 +49,12 @@ pub(crate) struct Failure {
 
 impl Invocation {
     pub fn new(name: &'static str, secrets: Secrets, cutoff: Option<Instant>) -> Self {
-        Self { name, journal: Arc::new(Journal::new(secrets)), cutoff }
+        Self { name, journal: Arc::new(Journal::new(secrets)), cutoff, lambda: None }
+    }
+
+    pub(super) fn in_lambda(mut self, call: LambdaCall) -> Self {
+        self.lambda = Some(Arc::new(call));
+        self
     }
 
     /// The subject of messages about this invocation, as in "CREATE succeeded".
@@ -70,5 +89,44 @@ impl Invocation {
             error.message().to_owned()
         };
         Failure { code, message: self.message_for_user(message), attachment: error.take_attachment() }
+    }
+}
+
+/// For a protocol that makes several calls in one invocation.
+#[cfg(feature = "custom")]
+impl Invocation {
+    /// `None` outside Lambda.
+    pub fn lambda(&self) -> Option<&LambdaCall> {
+        self.lambda.as_deref()
+    }
+
+    /// When the shell gives the work up. `None` outside Lambda.
+    pub fn cutoff(&self) -> Option<Instant> {
+        self.cutoff
+    }
+
+    /// One part of this invocation, with a name and a cut-off of its own.
+    pub fn part(&self, name: &'static str, cutoff: Instant) -> Self {
+        Self { name, cutoff: Some(cutoff), ..self.clone() }
+    }
+
+    /// Runs `work` until it ends, panics or reaches the cut-off. An error is logged and masked.
+    pub async fn attempt<T>(&self, work: impl Future<Output = crate::Result<T>>) -> Result<T, Failure> {
+        let mut error = match super::guard::run(self, work).await {
+            Ok(output) => return Ok(output),
+            Err(error) => error,
+        };
+        let attachment = error.take_attachment();
+        // Logging an error runs the `Display` of its causes, which is the author's code and may panic too.
+        let logged = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.fail(error)));
+        let failure = logged.unwrap_or_else(|_| {
+            self.fail(Error::internal("The handler panicked while its error was being logged"))
+        });
+        Err(Failure { attachment, ..failure })
+    }
+
+    /// Whether the whole of `text` is a secret.
+    pub fn is_secret(&self, text: &str) -> bool {
+        logs::mask(&self.journal, text.into()) == cfn_schema::MASK
     }
 }

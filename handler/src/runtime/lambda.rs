@@ -1,24 +1,23 @@
 //! Serves the Lambda Runtime API with a protocol.
 //!
-//! Each request gets the protocol's response and never a Lambda error, which would hide the cause from
-//! the user.
+//! Each request gets the protocol's response. The shell never makes a Lambda error of its own, which would
+//! hide the cause from the user.
 
-use std::convert::Infallible;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use lambda_runtime::tower::util::{MapRequestLayer, MapResponseLayer};
-use lambda_runtime::{LambdaEvent, LambdaInvocation, Runtime, service_fn};
+use lambda_runtime::{Diagnostic, LambdaEvent, LambdaInvocation, Runtime, service_fn};
 use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::answer::answer;
 #[cfg(feature = "delivery")]
 use super::delivery::Delivery;
-use super::invocation::Invocation;
-use super::protocol::Protocol;
+use super::invocation::{Invocation, LambdaCall};
+use super::protocol::{LambdaError, Protocol};
 use super::{logs, payload};
 use crate::{Error, ErrorCode, Result, ResultExt};
 
@@ -66,8 +65,14 @@ pub(crate) async fn serve<P: Protocol>(protocol: P) -> Result<()> {
         let payload = std::mem::take(&mut *slot.lock().unwrap_or_else(PoisonError::into_inner));
         // Lambda hands out no request that is already late, but some emulators send a made-up deadline.
         let allowed = event.context.deadline().duration_since(SystemTime::now()).unwrap_or(LONGEST_TIMEOUT);
-        let response = spawn_invocation(protocol.clone(), payload, allowed);
-        async move { Ok::<_, Infallible>(response.await) }
+        let call = LambdaCall {
+            request_id: event.context.request_id,
+            function_arn: event.context.invoked_function_arn,
+            deadline: Instant::now() + allowed,
+            allowed,
+        };
+        let response = spawn_invocation(protocol.clone(), payload, call);
+        async move { response.await.map_err(diagnostic) }
     });
     let note_idleness = MapResponseLayer::new(|()| IS_IDLE.store(true, Ordering::Relaxed));
 
@@ -80,6 +85,10 @@ pub(crate) async fn serve<P: Protocol>(protocol: P) -> Result<()> {
     }
 }
 
+fn diagnostic(error: LambdaError) -> Diagnostic {
+    Diagnostic { error_type: error.error_type.into(), error_message: error.error_message }
+}
+
 /// Lets the process ask for its first request, and then uses the wait for the protocol's set-up.
 async fn prepare_while_waiting<P: Protocol>(protocol: P) {
     for _ in 0..TURNS_TO_CONNECT {
@@ -88,33 +97,37 @@ async fn prepare_while_waiting<P: Protocol>(protocol: P) {
     protocol.prepare();
 }
 
-/// Answers one request within the time `allowed`.
+/// Answers one request before the deadline of `call`.
 ///
 /// It runs as a task of its own, so that there is an answer even after a panic outside the guard, as in
 /// the `Display` of a handler's error. The panic hook has logged the cause by then.
 pub(super) fn spawn_invocation<P: Protocol>(
     protocol: P,
     payload: Bytes,
-    allowed: Duration,
-) -> impl Future<Output = Box<RawValue>> {
-    let task = tokio::spawn(invoke(protocol, payload, allowed));
+    call: LambdaCall,
+) -> impl Future<Output = Result<Box<RawValue>, LambdaError>> {
+    let task = tokio::spawn(invoke(protocol, payload, call));
     async move {
         match task.await {
-            Ok(json) => json,
-            Err(_) => P::last_resort("The handler panicked while its answer was being prepared"),
+            Ok(body) => body,
+            Err(_) => Ok(P::last_resort("The handler panicked while its answer was being prepared")),
         }
     }
 }
 
-async fn invoke<P: Protocol>(protocol: P, payload: Bytes, allowed: Duration) -> Box<RawValue> {
-    let deadline = Instant::now() + allowed;
+async fn invoke<P: Protocol>(
+    protocol: P,
+    payload: Bytes,
+    call: LambdaCall,
+) -> Result<Box<RawValue>, LambdaError> {
+    let LambdaCall { deadline, allowed, .. } = call;
     // A function with a short timeout still gets three quarters of it for its work.
     let cutoff = deadline - RESERVE.min(allowed / 4);
     let opened = protocol.open(payload::parse(&payload));
     // The bytes may be megabytes, which the work need not hold beside the parsed request.
     drop(payload);
 
-    let invocation = Invocation::new(opened.name, opened.secrets, Some(cutoff));
+    let invocation = Invocation::new(opened.name, opened.secrets, Some(cutoff)).in_lambda(call);
     #[cfg(feature = "delivery")]
     let delivery = opened.cloudwatch.map(|cloudwatch| Delivery::begin(cloudwatch, &invocation.journal));
     logs::begin_invocation(&invocation.journal, opened.tenant);
@@ -125,5 +138,5 @@ async fn invoke<P: Protocol>(protocol: P, payload: Bytes, allowed: Duration) -> 
     if let Some(delivery) = delivery {
         delivery.finish(response.error_code, deadline).await;
     }
-    response.json
+    response.body
 }

@@ -18,9 +18,11 @@ mod payload;
 mod protocol;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "custom")]
+mod watchdog;
 
 pub(crate) use answer::handle;
-#[cfg(feature = "delivery")]
+#[cfg(any(feature = "custom", feature = "delivery"))]
 pub(crate) use caller::region_or_default;
 pub(crate) use caller::{Caller, Origin};
 #[cfg(feature = "delivery")]
@@ -29,5 +31,11 @@ pub(crate) use invocation::{Failure, Invocation};
 pub(crate) use lambda::serve;
 pub use logs::LogLayer;
 pub(crate) use logs::Tenant;
-pub(crate) use payload::malformed;
+#[cfg(feature = "custom")]
+pub(crate) use payload::parse;
+pub(crate) use payload::{Payload, malformed};
+#[cfg(feature = "custom")]
+pub(crate) use protocol::LambdaError;
 pub(crate) use protocol::{Opened, Protocol, Response};
+#[cfg(feature = "custom")]
+pub(crate) use watchdog::Watchdog;

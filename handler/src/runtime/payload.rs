@@ -2,9 +2,12 @@
 //!
 //! The errors say where the fault is and quote nothing, since a payload holds credentials.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use crate::{Error, Result};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::Error;
 
 /// serde_json parses no deeper than this either.
 const MAX_DEPTH: usize = 128;
@@ -14,26 +17,57 @@ pub(crate) fn malformed(reason: String) -> Error {
     Error::invalid_request(format!("The request is not one of CloudFormation's: {reason}"))
 }
 
-/// Parses the bytes that Lambda sent.
-pub(super) fn parse(payload: &[u8]) -> Result<Value> {
+/// A request's JSON, or why it was not admitted.
+pub(crate) type Payload = Result<Value, Unreadable>;
+
+/// A payload that was not admitted.
+pub(crate) struct Unreadable {
+    pub error: Error,
+    /// Those of its top-level entries that can be read by themselves. They may say where to answer.
+    #[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "the registry needs no address"))]
+    pub remains: Value,
+}
+
+/// Parses the bytes that Lambda sent, or a request that came as text within them.
+pub(crate) fn parse(payload: &[u8]) -> Payload {
     serde_json::from_slice(payload).map_err(|error| {
         // serde_json has no error kind for its depth limit, so only the text tells.
         let text = error.to_string();
-        if text.starts_with("recursion limit") {
-            malformed(format!("it is nested too deeply ({text})"))
+        let reason = if text.starts_with("recursion limit") {
+            format!("it is nested too deeply ({text})")
         } else {
-            malformed(format!("it is not valid JSON ({text})"))
-        }
+            format!("it is not valid JSON ({text})")
+        };
+        Unreadable { error: malformed(reason), remains: readable_entries(payload) }
     })
 }
 
+fn readable_entries(payload: &[u8]) -> Value {
+    // A raw value is only skipped, which works at any depth.
+    let entries: BTreeMap<String, &RawValue> = serde_json::from_slice(payload).unwrap_or_default();
+    let mut readable = Map::new();
+    for (key, raw) in entries {
+        if let Ok(value) = serde_json::from_str(raw.get()) {
+            readable.insert(key, value);
+        }
+    }
+    readable.into()
+}
+
 /// Applies the parser's depth limit to a value that was built in memory.
-pub(super) fn limit_depth(payload: Value) -> Result<Value> {
+pub(super) fn limit_depth(mut payload: Value) -> Payload {
     if !is_deeper(&payload, MAX_DEPTH) {
         return Ok(payload);
     }
+    let mut remains = Map::new();
+    for (key, value) in payload.as_object_mut().into_iter().flatten() {
+        if !is_deeper(value, MAX_DEPTH - 1) {
+            remains.insert(key.clone(), value.take());
+        }
+    }
     dismantle(payload);
-    Err(malformed(format!("it is nested deeper than the limit of {MAX_DEPTH} levels")))
+    let error = malformed(format!("it is nested deeper than the limit of {MAX_DEPTH} levels"));
+    Err(Unreadable { error, remains: remains.into() })
 }
 
 fn is_deeper(value: &Value, levels: usize) -> bool {

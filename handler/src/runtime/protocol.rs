@@ -4,13 +4,14 @@
 //! each and in that order.
 
 use cfn_schema::Secrets;
-use serde_json::Value;
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 #[cfg(feature = "delivery")]
 use super::delivery::CloudWatch;
 use super::invocation::{Failure, Invocation};
 use super::logs::Tenant;
+use super::payload::Payload;
 use crate::{ErrorCode, Result};
 
 /// A format of requests and responses, and the work that lies between the two.
@@ -31,7 +32,7 @@ pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     ///
     /// This cannot fail, because a faulty request is answered and logged like any other: keep the fault
     /// in the work, and return it from [`run`](Self::run). Do not log here, since nothing is masked yet.
-    fn open(&self, payload: Result<Value>) -> Opened<Self::Work>;
+    fn open(&self, payload: Payload) -> Opened<Self::Work>;
 
     /// Does the work. The shell catches a panic, and drops the future at the invocation's cut-off.
     ///
@@ -70,11 +71,38 @@ pub(crate) struct Opened<W> {
     pub work: W,
 }
 
+#[cfg(feature = "custom")]
+impl<W> Opened<W> {
+    /// The same request with its work wrapped, for a protocol that is made of others.
+    pub fn map<V>(self, wrap: impl FnOnce(W) -> V) -> Opened<V> {
+        Opened {
+            name: self.name,
+            secrets: self.secrets,
+            tenant: self.tenant,
+            #[cfg(feature = "delivery")]
+            cloudwatch: self.cloudwatch,
+            work: wrap(self.work),
+        }
+    }
+}
+
 /// The end of an invocation.
 pub(crate) struct Response {
     /// What Lambda returns to its caller.
-    pub json: Box<RawValue>,
+    pub body: Result<Box<RawValue>, LambdaError>,
     /// The code under which the metrics count a failure.
     #[cfg_attr(not(feature = "delivery"), expect(dead_code, reason = "only metrics need it"))]
     pub error_code: Option<ErrorCode>,
+}
+
+/// A failure of the function itself, for a protocol whose caller expects one.
+///
+/// Lambda repeats an asynchronous request that ends in one, and CloudFormation shows nothing of it.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "the registry always gets a response"))]
+pub(crate) struct LambdaError {
+    pub error_type: &'static str,
+    /// Masked already.
+    pub error_message: String,
 }

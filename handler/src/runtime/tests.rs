@@ -10,8 +10,11 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use tracing_subscriber::layer::SubscriberExt;
 
+use super::invocation::LambdaCall;
 use super::lambda::spawn_invocation;
-use super::{Caller, Failure, Invocation, LogLayer, Opened, Origin, Protocol, Response, Tenant, handle};
+use super::{
+    Caller, Failure, Invocation, LogLayer, Opened, Origin, Payload, Protocol, Response, Tenant, handle,
+};
 use crate::{Error, Result};
 
 const PASSWORD: &str = "correct-horse-battery";
@@ -33,7 +36,7 @@ impl Protocol for Errands {
 
     fn prepare(&self) {}
 
-    fn open(&self, payload: Result<Value>) -> Opened<Errand> {
+    fn open(&self, payload: Payload) -> Opened<Errand> {
         let mut secrets = Secrets::default();
         if let Ok(request) = &payload
             && let Some(password) = request["password"].as_str()
@@ -46,7 +49,7 @@ impl Protocol for Errands {
             tenant: Tenant { account_id: None, log_group: None },
             #[cfg(feature = "delivery")]
             cloudwatch: None,
-            work: Errand { request: payload, has_begun: false },
+            work: Errand { request: payload.map_err(|unreadable| unreadable.error), has_begun: false },
         }
     }
 
@@ -87,7 +90,7 @@ impl Protocol for Errands {
                 json!({ "code": failure.code, "why": failure.message, "begun": errand.has_begun })
             }
         };
-        Response { json: to_raw_value(&json).unwrap(), error_code }
+        Response { body: Ok(to_raw_value(&json).unwrap()), error_code }
     }
 
     fn last_resort(message: &str) -> Box<RawValue> {
@@ -120,7 +123,13 @@ fn subscribe() {
 /// The response to these bytes, by the path that a request from Lambda takes.
 async fn send(payload: String) -> Value {
     subscribe();
-    let json = spawn_invocation(Errands, payload.into(), LAMBDA_TIMEOUT).await;
+    let call = LambdaCall {
+        request_id: "request".into(),
+        function_arn: "function".into(),
+        deadline: Instant::now() + LAMBDA_TIMEOUT,
+        allowed: LAMBDA_TIMEOUT,
+    };
+    let json = spawn_invocation(Errands, payload.into(), call).await.unwrap();
     serde_json::from_str(json.get()).unwrap()
 }
 

@@ -22,7 +22,7 @@ use super::callback::is_first_call;
 use super::outcome::Outcome;
 use super::routes::Routes;
 use crate::Result;
-use crate::runtime::{Failure, Invocation, Opened, Protocol, Response, Tenant};
+use crate::runtime::{Failure, Invocation, Opened, Payload, Protocol, Response, Tenant};
 
 /// Serves a type's functions to the CloudFormation registry.
 #[derive(Clone)]
@@ -62,11 +62,11 @@ impl Protocol for Registry {
         let _ = self.routes.tables.validator();
     }
 
-    fn open(&self, payload: Result<Value>) -> Opened<Exchange> {
+    fn open(&self, payload: Payload) -> Opened<Exchange> {
         let schema = self.routes.schema();
         let (request, action) = match payload {
             Ok(json) => read::request(json),
-            Err(error) => (Request::default(), Err(error)),
+            Err(unreadable) => (Request::default(), Err(unreadable.error)),
         };
         Opened {
             name: request.action.map_or("The request", Action::name),

@@ -120,7 +120,7 @@ pub(super) fn write(outcome: Outcome, schema: &Schema, invocation: &Invocation) 
     } else if event.status == EventStatus::Success {
         tracing::info!("{name} succeeded");
     }
-    Response { json, error_code: event.error_code }
+    Response { body: Ok(json), error_code: event.error_code }
 }
 
 /// A FAILED event that takes nothing from the request, and so needs no masking.

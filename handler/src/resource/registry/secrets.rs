@@ -13,11 +13,7 @@ pub(super) fn of_request(request: &Request, schema: &Schema) -> Secrets {
         secrets.leave_open(public);
     }
     for credentials in data.caller_credentials.iter().chain(&data.provider_credentials) {
-        secrets.add(credentials.access_key_id());
-        secrets.add(credentials.secret_access_key());
-        if let Some(token) = credentials.session_token() {
-            secrets.add(token);
-        }
+        credentials.add_to(&mut secrets);
     }
     secrets.add_configuration(schema, &data.type_configuration);
     secrets.add_write_only(schema, &data.resource_properties);

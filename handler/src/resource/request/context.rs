@@ -102,6 +102,8 @@ impl<M: Resource> Context<M> {
     }
 
     /// The execution role's credentials; none if the type was registered without a role.
+    ///
+    /// For a custom resource, they are those of the function's own role.
     pub fn credentials(&self) -> Option<&Credentials> {
         self.caller.credentials()
     }
@@ -139,7 +141,8 @@ impl<M: Resource> Context<M> {
     ///
     /// A call is tried three times, for at most 10 seconds each and 25 in all. Connections are shared
     /// between requests. `AWS_ENDPOINT_URL` redirects the calls, for tests. It fails with
-    /// InvalidCredentials if the type was registered without an execution role.
+    /// InvalidCredentials if the type was registered without an execution role. A custom resource
+    /// gets the function's own role.
     #[cfg(feature = "aws")]
     pub fn aws_config(&self) -> crate::Result<aws_types::SdkConfig> {
         self.caller.aws_config(M::TYPE_NAME)

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, Result};
 
 /// The pause between attempts starts here, and doubles up to the longest.
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
@@ -72,7 +72,7 @@ impl Patience {
             };
             // Another attempt needs time for the pause, and some for itself.
             let has_time = Instant::now() + pause + FIRST_PAUSE < self.until;
-            if !(may_pass(&error) && has_time) {
+            if !(error.code().is_retriable() && has_time) {
                 return Err(Undelivered::Refused(error));
             }
             sleep(pause).await;
@@ -96,15 +96,4 @@ impl Patience {
             answer = call() => answer,
         }
     }
-}
-
-/// Whether the same call could succeed a moment later.
-fn may_pass(error: &Error) -> bool {
-    matches!(
-        error.code(),
-        ErrorCode::Throttling
-            | ErrorCode::ServiceInternalError
-            | ErrorCode::NetworkFailure
-            | ErrorCode::ResourceConflict
-    )
 }

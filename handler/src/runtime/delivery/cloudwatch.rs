@@ -1,8 +1,6 @@
 //! Where one request's log and metrics go, as its protocol describes it.
 
-use cfn_schema::Partition;
-
-use crate::{Credentials, Error, Result, aws};
+use crate::{Credentials, Result, aws};
 
 /// The most characters that CloudWatch allows in the name of a stream.
 const MAX_STREAM_NAME: usize = 512;
@@ -35,13 +33,7 @@ pub(crate) struct MetricLabels {
 impl CloudWatch {
     /// The URL of a service, unless the environment names another in `variable`.
     pub(super) fn endpoint(&self, service: &str, variable: &str) -> Result<String> {
-        let region = &self.region;
-        // The region becomes part of a host name, so a dot or a slash in it could lead to another host.
-        if !region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
-            return Err(Error::invalid_request("the request's region is not a region"));
-        }
-        let usual = || format!("https://{service}.{region}.{}", Partition::of(region).url_suffix);
-        Ok(aws::endpoint_override(Some(variable)).unwrap_or_else(usual))
+        aws::plain::endpoint(service, &self.region, variable)
     }
 }
 

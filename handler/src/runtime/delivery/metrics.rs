@@ -1,16 +1,12 @@
 //! Sends an invocation's metrics with PutMetricData.
 //!
-//! The call is a form post that is signed here, which spares every handler the build of a second SDK crate.
+//! The call is a signed form post, which spares every handler the build of a second SDK crate.
 
-use std::time::{Duration, SystemTime};
-
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
-use aws_sigv4::sign::v4::SigningParams;
-use aws_smithy_types::body::SdkBody;
-use http_body_util::BodyExt;
+use std::time::Duration;
 
 use super::cloudwatch::{CloudWatch, MetricLabels};
-use crate::{Error, ErrorCode, Result, ResultExt, aws};
+use crate::aws::plain::{Reply, Service};
+use crate::{Error, ErrorCode, Result, ResultExt};
 
 const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded; charset=utf-8");
 
@@ -54,8 +50,13 @@ impl Metric {
 /// Sends the metrics in one attempt. The error's code tells whether another is worth making.
 pub(super) async fn put(cloudwatch: &CloudWatch, metrics: &[Metric]) -> Result<()> {
     let form = form(&cloudwatch.metric_labels, metrics);
-    let (status, body) =
-        post(cloudwatch, form).await.or_fail(ErrorCode::NetworkFailure, "PutMetricData failed")?;
+    let service =
+        Service { name: "monitoring", region: &cloudwatch.region, credentials: &cloudwatch.credentials };
+    let post = async {
+        let url = cloudwatch.endpoint(service.name, "AWS_ENDPOINT_URL_CLOUDWATCH")?;
+        service.post(&url, CONTENT_TYPE, form).await
+    };
+    let Reply { status, body } = post.await.or_fail(ErrorCode::NetworkFailure, "PutMetricData failed")?;
     if status.is_success() {
         return Ok(());
     }
@@ -86,35 +87,4 @@ fn form(labels: &MetricLabels, metrics: &[Metric]) -> String {
         }
     }
     form.finish()
-}
-
-/// Signs and posts the form. Returns the status and the body of the response.
-async fn post(
-    cloudwatch: &CloudWatch,
-    form: String,
-) -> Result<(http::StatusCode, String), Box<dyn std::error::Error + Send + Sync>> {
-    let url = cloudwatch.endpoint("monitoring", "AWS_ENDPOINT_URL_CLOUDWATCH")?;
-    let identity = aws::sdk_credentials(&cloudwatch.credentials).into();
-    let parameters = SigningParams::builder()
-        .identity(&identity)
-        .region(&cloudwatch.region)
-        .name("monitoring")
-        .time(SystemTime::now())
-        .settings(SigningSettings::default())
-        .build()?;
-    let signable =
-        SignableRequest::new("POST", &url, [CONTENT_TYPE].into_iter(), SignableBody::Bytes(form.as_bytes()))?;
-    let (signature, _) = sign(signable, &parameters.into())?.into_parts();
-
-    let mut request = http::Request::post(&url).header(CONTENT_TYPE.0, CONTENT_TYPE.1);
-    for (name, value) in signature.headers() {
-        request = request.header(name, value);
-    }
-    let client = aws::http::client()?;
-    let request = request.body(SdkBody::from(form))?;
-    let response = client.request(request).await?;
-    let status = response.status();
-    // Reading to the end frees the connection for the next invocation.
-    let body = response.into_body().collect().await?.to_bytes();
-    Ok((status, String::from_utf8_lossy(&body).into_owned()))
 }
