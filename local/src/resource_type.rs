@@ -33,6 +33,7 @@ pub struct ResourceType {
 }
 
 /// A type configuration, which `Debug` must not show.
+#[derive(Clone)]
 struct Hidden(Value);
 
 impl fmt::Debug for Hidden {
@@ -54,6 +55,14 @@ impl ResourceType {
         // A function that was made earlier has the earlier configuration.
         self.custom_function.take();
         self
+    }
+
+    /// The same type with another handler.
+    pub(crate) fn with_handler(&self, handler: Handler) -> Self {
+        Self {
+            type_configuration: self.type_configuration.clone(),
+            ..Self::new(self.provider.clone(), handler)
+        }
     }
 
     /// The type configuration that requests to this type carry.

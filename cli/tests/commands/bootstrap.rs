@@ -19,7 +19,7 @@ fn succeeded(model: &Value) -> Value {
 /// for a callback in an hour, and `forgetful` asks for one that only the same process can answer.
 ///
 /// `null` means that no answer is sent.
-fn handle(request: &Value) -> Value {
+pub fn handle(request: &Value) -> Value {
     let action = request["action"].as_str().unwrap();
     let model = &request["requestData"]["resourceProperties"];
     let file = Path::new("crates").join(model["Name"].as_str().unwrap());

@@ -2,6 +2,9 @@
 
 mod bootstrap;
 mod containment;
+mod custom;
+mod custom_bootstrap;
+mod http;
 mod operations;
 mod projects;
 mod stack;
@@ -34,7 +37,8 @@ impl Folder {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
-    /// `cargo cfn` with these arguments. A command that runs a handler gets the one in [`bootstrap`].
+    /// `cargo cfn` with these arguments. A command that runs a handler gets the one in [`bootstrap`], or the
+    /// one in [`custom_bootstrap`] if the folder has its file.
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-cfn"));
         command.current_dir(&self.0).arg("cfn").args(line.split(' '));
@@ -42,9 +46,11 @@ impl Folder {
         if with_handler.iter().any(|name| line.starts_with(name)) {
             let program = std::env::current_exe().unwrap();
             let program = shlex::try_quote(program.to_str().unwrap()).unwrap();
+            let speaks_both = self.0.path().join(custom_bootstrap::QUIRK).exists();
+            let module = if speaks_both { "custom_bootstrap" } else { "bootstrap" };
             command
                 .arg("--type")
-                .arg(format!("crate.json={program} --ignored --nocapture --exact bootstrap::serve"));
+                .arg(format!("crate.json={program} --ignored --nocapture --exact {module}::serve"));
         }
         command
     }

@@ -57,7 +57,28 @@ fn write(file: &Path, mut model: Value) -> Value {
     succeeded(model)
 }
 
+/// Uploads the answer to the Create of a custom resource. It gives none to another request of that protocol.
+fn create_custom(request: &Value) -> Value {
+    if request["RequestType"] != "Create" {
+        return Value::Null;
+    }
+    let mut model = request["ResourceProperties"].clone();
+    model.as_object_mut().unwrap().remove("ServiceToken");
+    let event = handle(&json!({ "action": "CREATE", "requestData": { "resourceProperties": model } }));
+
+    let mut answer = request.clone();
+    answer["Status"] = event["status"].clone();
+    answer["Reason"] = event["message"].clone();
+    answer["PhysicalResourceId"] = model["Name"].clone();
+    answer["Data"] = json!({ "Name": model["Name"] });
+    crate::http::send("PUT", request["ResponseURL"].as_str().unwrap(), "", &answer);
+    Value::Null
+}
+
 fn handle(request: &Value) -> Value {
+    if request["ResponseURL"].is_string() {
+        return create_custom(request);
+    }
     let action = request["action"].as_str().unwrap();
     if action == "LIST" {
         return list();

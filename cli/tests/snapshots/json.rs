@@ -121,6 +121,8 @@ fn invoke() {
         project.snapshot("list", "LIST", 0);
         project.snapshot("delete", "DELETE inputs_1_create.json", 0);
         project.snapshot("failed", "READ inputs_1_create.json", 1);
+        project.snapshot("custom-create", "--custom CREATE inputs_1_create.json", 0);
+        project.snapshot("custom-failed", "--custom CREATE inputs_1_create.json", 1);
     });
 }
 

@@ -5,6 +5,8 @@
 
 mod handler;
 mod help;
+#[path = "../commands/http.rs"]
+mod http;
 mod json;
 
 use std::path::{Path, PathBuf};

@@ -4,11 +4,11 @@
 
 use super::check::Check;
 use super::responses::Rule;
-use super::{lifecycle, production};
+use super::{custom, lifecycle, production};
 
 /// The checks that call the handler, in the order in which they run.
 pub(super) fn all_checks() -> impl Iterator<Item = &'static Check> {
-    lifecycle::CHECKS.iter().chain(production::CHECKS)
+    lifecycle::CHECKS.iter().chain(production::CHECKS).chain(custom::CHECKS)
 }
 
 /// The name and the rule of each check, in the order in which they are reported.

@@ -33,13 +33,14 @@ async fn create_delete(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
 }
 
 /// Only if the inputs give the whole identifier do two CREATEs with them ask for the same resource.
-fn skip_unless_named_by_input(session: &Session) -> Result<(), EarlyEnd> {
+pub(super) fn is_named_by_input(session: &Session) -> bool {
     let is_given =
         |path| session.schema.create_only.contains(path) && path.get(&session.inputs.create).is_some();
-    skip_unless(
-        session.schema.primary_identifier.iter().all(is_given),
-        "the identifier is not a create-only input",
-    )
+    session.schema.primary_identifier.iter().all(is_given)
+}
+
+fn skip_unless_named_by_input(session: &Session) -> Result<(), EarlyEnd> {
+    skip_unless(is_named_by_input(session), "the identifier is not a create-only input")
 }
 
 async fn create_create(session: &mut Session<'_>) -> Result<(), EarlyEnd> {

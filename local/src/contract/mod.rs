@@ -17,10 +17,12 @@
 
 mod catalogue;
 mod check;
+mod custom;
 mod early_end;
 mod error;
 mod inputs;
 mod lifecycle;
+mod physical_id;
 mod production;
 mod removal;
 mod report;

@@ -57,6 +57,7 @@ impl Runner<'_> {
 
         let mut session = Session::new(&self.setup, inputs, &mut self.findings);
         let outcome = (check.body)(&mut session).await;
+        let outcome = session.excuse_missing_lambda(outcome).await;
         self.report.left_behind.extend(session.clean_up().await);
         self.report.left_behind.dedup();
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use cfn_schema::Validator;
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::sync::{OnceCell, watch};
 
 use super::catalogue::checks_and_rules;
 use super::error::SetupError;
@@ -132,7 +132,13 @@ impl<'r> Suite<'r> {
             }
         };
 
-        let setup = Setup { resource: self.resource, settings: &self.settings, validator, interrupted };
+        let setup = Setup {
+            resource: self.resource,
+            settings: &self.settings,
+            validator,
+            interrupted,
+            custom_route: OnceCell::new(),
+        };
         let findings = Findings::new(&setup)?;
         let runner =
             Runner { setup, findings, skipped: &self.skipped, observer: &mut *self.observer, report };

@@ -28,6 +28,8 @@ impl Answer {
     /// Reads the body of an upload. If it has `NoEcho`, its data joins `secrets`, even if it is refused.
     pub(super) fn read(body: &[u8], request: &Value, secrets: &mut Secrets) -> Result<Self, NoAnswer> {
         let json: Value = serde_json::from_slice(body).unwrap_or_default();
+        // CloudFormation shows the id even under `NoEcho`, where the data often repeats it.
+        let shown_id = secrets.mask_value(&json["PhysicalResourceId"]);
         let is_no_echo = json["NoEcho"] == true || json["NoEcho"] == "true";
         if is_no_echo {
             secrets.add_all(&json["Data"]);
@@ -51,7 +53,7 @@ impl Answer {
             physical_id: physical_id.unwrap_or_default(),
             data: json["Data"].as_object().cloned().unwrap_or_default(),
             is_no_echo,
-            masked: masked(&json, is_no_echo, secrets),
+            masked: masked(&json, shown_id, is_no_echo, secrets),
         })
     }
 
@@ -132,7 +134,7 @@ fn broken_rule(answer: &Value, physical_id: Option<&str>, request: &Value) -> Op
     None
 }
 
-fn masked(answer: &Value, is_no_echo: bool, secrets: &Secrets) -> Value {
+fn masked(answer: &Value, shown_id: Value, is_no_echo: bool, secrets: &Secrets) -> Value {
     let mut data = secrets.mask_value(&answer["Data"]).as_object().cloned().unwrap_or_default();
     if is_no_echo {
         for value in data.values_mut() {
@@ -143,7 +145,7 @@ fn masked(answer: &Value, is_no_echo: bool, secrets: &Secrets) -> Value {
     let mut masked = json!({
         "Data": data,
         "NoEcho": is_no_echo,
-        "PhysicalResourceId": secrets.mask_value(&answer["PhysicalResourceId"]),
+        "PhysicalResourceId": shown_id,
         "Status": answer["Status"],
     });
     for key in ECHOED {

@@ -70,6 +70,7 @@ impl Request {
         request["ResponseURL"] = environment.bucket.open(request, &signature).into();
         environment.lambda_api.open(request["ServiceToken"].as_str().unwrap_or_default());
 
+        let earlier_refusals = environment.lambda_api.refusals();
         let started = Instant::now();
         let mut log = CappedLog::default();
         let ending = invoke_chain(&environment, request, started + timeout, &mut log).await;
@@ -90,7 +91,7 @@ impl Request {
         if uploads.is_contradicted {
             warnings.push(CONTRADICTED.into());
         }
-        if environment.lambda_api.has_refused() {
+        if environment.lambda_api.refusals() > earlier_refusals {
             warnings.push(lambda_api::NOT_SERVED.into());
         }
         Ok(Exchange { request: Value::Null, outcome, warnings, log: secrets.mask(log), elapsed })
@@ -98,6 +99,11 @@ impl Request {
 }
 
 impl Exchange {
+    /// Whether the function uploaded two different answers.
+    pub(crate) fn is_contradicted(&self) -> bool {
+        self.warnings.iter().any(|warning| warning == CONTRADICTED)
+    }
+
     fn not_sent(reason: NoAnswer) -> Self {
         Self {
             request: Value::Null,

@@ -55,6 +55,17 @@ impl Function {
         Ok(MutexGuard::map(slot, |slot| slot.insert(environment)))
     }
 
+    /// The function's own process, for requests of the registry's protocol.
+    pub(crate) async fn handler(&self, settings: &Settings) -> io::Result<Handler> {
+        Ok(self.enter(settings).await?.handler.share())
+    }
+
+    /// Whether the process has made a call to Lambda that the stand-in does not serve.
+    pub(crate) async fn needs_real_lambda(&self) -> bool {
+        let environment = self.environment.lock().await;
+        environment.as_ref().is_some_and(|environment| environment.lambda_api.refusals() > 0)
+    }
+
     fn type_configuration<'a>(&'a self, settings: &'a Settings) -> Option<&'a Value> {
         settings.type_configuration.as_ref().or(self.type_configuration.as_ref())
     }

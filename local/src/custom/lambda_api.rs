@@ -21,7 +21,7 @@ use crate::http::{self, Server};
 /// The most that Lambda takes as the payload of an asynchronous invocation.
 const MAX_PAYLOAD: usize = 1 << 20;
 
-pub(super) const NOT_SERVED: &str = "the function called Lambda's API, whose local stand-in only lets it \
+pub(crate) const NOT_SERVED: &str = "the function called Lambda's API, whose local stand-in only lets it \
     invoke itself asynchronously; other calls go to AWS_ENDPOINT_URL_LAMBDA or AWS_ENDPOINT_URL if you set \
     one to an http:// address";
 
@@ -30,7 +30,7 @@ struct State {
     /// The open request's `ServiceToken`, which is one more name of the function.
     service_token: String,
     pending: VecDeque<Bytes>,
-    has_refused: bool,
+    refusals: usize,
 }
 
 /// A loopback server for `AWS_ENDPOINT_URL_LAMBDA`.
@@ -56,7 +56,9 @@ impl LambdaApi {
 
     /// Starts on a new request, and forgets what is left of the last one.
     pub fn open(&self, service_token: &str) {
-        *lock(&self.state) = State { service_token: service_token.into(), ..State::default() };
+        let mut state = lock(&self.state);
+        state.service_token = service_token.into();
+        state.pending.clear();
     }
 
     /// The next payload that the function has sent to itself.
@@ -64,9 +66,9 @@ impl LambdaApi {
         lock(&self.state).pending.pop_front()
     }
 
-    /// Whether a call has been refused with [`NOT_SERVED`] during this request.
-    pub fn has_refused(&self) -> bool {
-        lock(&self.state).has_refused
+    /// How many calls have been refused with [`NOT_SERVED`], over all requests.
+    pub fn refusals(&self) -> usize {
+        lock(&self.state).refusals
     }
 }
 
@@ -88,7 +90,7 @@ async fn answer(
     }
 
     let Some(endpoint) = own_endpoint else {
-        lock(&state).has_refused = true;
+        lock(&state).refusals += 1;
         return error(403, "AccessDeniedException", NOT_SERVED);
     };
     forward(request, &endpoint).await.unwrap_or_else(|cause| {

@@ -29,7 +29,9 @@ mod no_answer;
 mod request;
 
 pub use answer::Answer;
+pub(crate) use answer::{MAX_BYTES, MAX_ID_BYTES};
 pub use exchange::Exchange;
 pub use function::Function;
+pub(crate) use lambda_api::NOT_SERVED;
 pub use no_answer::NoAnswer;
 pub use request::{Request, invented_id};

@@ -1,6 +1,6 @@
 //! Each check of the contract suite catches a handler that breaks its rule.
 //!
-//! `fresh_process` needs a process, so the tests of `cargo cfn test` cover it.
+//! `fresh_process` and `custom_*` need a process, so the tests of `cargo cfn test` cover them.
 
 mod ownership;
 mod service;
@@ -94,7 +94,7 @@ async fn a_sound_handler_passes_with_written_and_with_generated_inputs() {
     let (resource, store) = resource(Bug::None);
     let folder = full_inputs();
     let report = Suite::new(&resource).inputs(folder.path()).run().await.unwrap();
-    assert!(report.to_string().ends_with("27 passed, 0 failed, 1 skipped"), "{report}");
+    assert!(report.to_string().ends_with("27 passed, 0 failed, 7 skipped"), "{report}");
     for seed in 0..5 {
         let report = Suite::new(&resource).seed(seed).run().await.unwrap();
         report.assert_passed();
@@ -117,6 +117,7 @@ async fn each_check_catches_its_bug_and_cleans_up() {
     // Every check is in `CATCHES`, except for those that other tests cover.
     let elsewhere = ["create_taggable", "update_tag_updatable", "fresh_process"];
     let untested = checks_and_rules()
+        .filter(|(name, _)| !name.starts_with("custom_"))
         .find(|(name, _)| !elsewhere.contains(name) && CATCHES.iter().all(|(caught, _)| caught != name));
     assert_eq!(untested, None);
 }

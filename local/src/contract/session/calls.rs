@@ -32,7 +32,7 @@ impl Session<'_> {
     }
 
     /// Begins an operation. A CREATE fails here if it could overwrite somebody's resource.
-    async fn begin(&mut self, action: Action, properties: &Value) -> Result<Attempt, EarlyEnd> {
+    pub(super) async fn begin(&mut self, action: Action, properties: &Value) -> Result<Attempt, EarlyEnd> {
         let was_free = action == Action::Create && self.claim(properties).await? == Presence::Absent;
         Ok(Attempt::new(action, properties, was_free))
     }
@@ -47,7 +47,7 @@ impl Session<'_> {
             }
 
             let sent = operation.properties().clone();
-            let call = operation.call(self.setup.resource, self.setup.settings).await;
+            let call = operation.call(self.resource, self.setup.settings).await;
             let outcome = call.outcome.clone();
             self.findings.secrets.include(operation.secrets());
             self.put_on_record(action, call);
@@ -67,7 +67,7 @@ impl Session<'_> {
     }
 
     /// Enters one call in the ledger. `sent` is the model of its request.
-    fn book(&mut self, attempt: &mut Attempt, sent: &Value, outcome: &Result<Event, Fault>) {
+    pub(super) fn book(&mut self, attempt: &mut Attempt, sent: &Value, outcome: &Result<Event, Fault>) {
         let code = outcome.as_ref().ok().and_then(Event::code);
         if code != Some(ErrorCode::AlreadyExists) {
             self.ledger.book(attempt, sent, outcome);
@@ -95,5 +95,6 @@ impl Session<'_> {
             evidence(self.schema, &self.findings.secrets, Some(&call), &self.log, message)
         });
         self.last_call = Some(call);
+        self.last_exchange = None;
     }
 }

@@ -124,7 +124,7 @@ impl Session<'_> {
         let mut retries = 0;
         loop {
             let mut read = self.operation(Action::Read, properties);
-            let call = read.call(self.setup.resource, self.setup.settings).await;
+            let call = read.call(self.resource, self.setup.settings).await;
             if retries == READ_RETRIES || !call.outcome.as_ref().is_ok_and(Event::is_retriable) {
                 return call;
             }

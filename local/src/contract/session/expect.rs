@@ -11,6 +11,7 @@ use crate::capped::CappedLog;
 use crate::comparison::Strictness;
 use crate::contract::early_end::EarlyEnd;
 use crate::contract::report::Failure;
+use crate::custom::Answer;
 use crate::{Call, Comparison, ErrorCode, Event, Operation, Status};
 
 impl Session<'_> {
@@ -19,6 +20,11 @@ impl Session<'_> {
         let secrets = &self.findings.secrets;
         let mut failure = evidence(self.schema, secrets, self.last_call.as_ref(), &self.log, message.into());
         failure.differences = differences.into_iter().map(|difference| secrets.mask(difference)).collect();
+        if let Some(exchange) = &self.last_exchange {
+            failure.request = Some(exchange.request.clone());
+            failure.response = exchange.outcome.as_ref().ok().map(Answer::masked);
+            failure.log.clone_from(&exchange.log);
+        }
         failure
     }
 

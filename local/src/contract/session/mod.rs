@@ -2,29 +2,36 @@
 //!
 //! `steps` are the operations that checks are written in, and `expect` turns what is wrong into a failure.
 //! Beneath them, `calls` drives each operation, `claims` keeps it away from other people's resources, and
-//! `ledger` notes what it made, so that `clean_up` can delete it.
+//! `ledger` notes what it made, so that `clean_up` can delete it. `custom` has the steps of the protocol of
+//! `Custom::` resources, and `route` finds out whether the handler speaks it.
 
 mod calls;
 mod claims;
 mod clean_up;
+mod custom;
 mod expect;
 mod ledger;
+mod route;
 mod steps;
 
 use cfn_schema::{Provider, Schema, Secrets, Validator};
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::sync::{OnceCell, watch};
 
 use super::error::SetupError;
 use super::inputs::Inputs;
 use super::responses::Responses;
 use crate::capped::CappedLog;
+use crate::custom::Exchange;
 use crate::{Call, Handler, ResourceType, Settings};
 use claims::FirstSightings;
+pub(super) use custom::Held;
 use ledger::Ledger;
 
 /// The key of the tag that the suite's stack has in [`Manner::Production`].
 const STACK_TAG: &str = "contract-test-stack-tag";
+/// The name of a check's resource in its stack.
+const LOGICAL_ID: &str = "Resource";
 
 /// What is the same for all checks of a run.
 pub(super) struct Setup<'r> {
@@ -33,6 +40,8 @@ pub(super) struct Setup<'r> {
     pub validator: Validator,
     /// Becomes true when the run is to end early.
     pub interrupted: watch::Receiver<bool>,
+    /// The type in the process of its custom function, or why it has none. The first check that needs it asks.
+    pub custom_route: OnceCell<Result<ResourceType, String>>,
 }
 
 /// What the checks of a run hand on to each other.
@@ -72,6 +81,8 @@ pub(super) struct Session<'s> {
     /// How many calls have answered IN_PROGRESS.
     pub callbacks: usize,
     setup: &'s Setup<'s>,
+    /// Takes the requests of the registry's protocol.
+    resource: &'s ResourceType,
     findings: &'s mut Findings,
     ledger: Ledger<'s>,
     /// The run's signal to end early, until the clean-up replaces it.
@@ -79,6 +90,8 @@ pub(super) struct Session<'s> {
     stack_id: String,
     /// The last call that was put on record, which a failure shows as its evidence.
     last_call: Option<Call>,
+    /// The last request to the custom function. It is the evidence instead, until another call is put on record.
+    last_exchange: Option<Exchange>,
     /// What the handler logged during the last operation.
     log: CappedLog,
 }
@@ -96,11 +109,13 @@ impl<'s> Session<'s> {
             restarts_before_callbacks: false,
             callbacks: 0,
             setup,
+            resource: setup.resource,
             findings,
             ledger: Ledger::new(schema),
             interrupted: setup.interrupted.clone(),
             stack_id: setup.settings.new_stack_id("contract-test"),
             last_call: None,
+            last_exchange: None,
             log: CappedLog::default(),
         }
     }

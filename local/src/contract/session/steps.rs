@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::{Manner, STACK_TAG, Session};
+use super::{LOGICAL_ID, Manner, STACK_TAG, Session};
 use crate::contract::early_end::EarlyEnd;
 use crate::{Action, Operation};
 
@@ -21,7 +21,7 @@ impl Session<'_> {
         };
         Operation::new(action, properties.clone())
             .native_scalars(self.manner == Manner::CfnTest)
-            .in_stack(&self.stack_id, "Resource")
+            .in_stack(&self.stack_id, LOGICAL_ID)
             .stack_tags(tags.clone(), tags)
             .masking(&self.findings.secrets)
     }
@@ -41,7 +41,7 @@ impl Session<'_> {
         self.operation(Action::Update, &self.with_identifier_of(created, desired)).previous(previous)
     }
 
-    fn with_identifier_of(&self, model: &Value, properties: &Value) -> Value {
+    pub(super) fn with_identifier_of(&self, model: &Value, properties: &Value) -> Value {
         let mut properties = properties.clone();
         for path in &self.schema.primary_identifier {
             if let Some(part) = path.get(model) {

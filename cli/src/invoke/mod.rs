@@ -1,7 +1,10 @@
 //! `cargo cfn invoke`: runs one operation to its end, and shows each call and the result.
 //!
 //! An UPDATE is preceded by a READ unless its previous properties are given, and a LIST is followed
-//! through all its pages. Whatever is printed has its secrets masked.
+//! through all its pages. Whatever is printed has its secrets masked. `custom` sends the request of a
+//! `Custom::` resource instead.
+
+mod custom;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -32,6 +35,12 @@ pub struct Args {
     /// The properties before an UPDATE [default: the result of a READ]
     #[arg(long, value_name = "FILE")]
     previous: Option<PathBuf>,
+    /// Send the request of a Custom:: resource, which has only CREATE, UPDATE and DELETE
+    #[arg(long)]
+    custom: bool,
+    /// The custom resource to update or delete [default: the identifier in the properties]
+    #[arg(long, value_name = "ID", requires = "custom")]
+    physical_id: Option<String>,
     /// Print the last event as JSON, and the rest to standard error
     #[arg(long)]
     json: bool,
@@ -42,15 +51,22 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
+    if args.custom {
+        custom::check_arguments(args.action, args.physical_id.as_deref())?;
+    }
+
     let mut settings = args.request.settings()?;
-    let input = Input::read(&args)?;
+    let mut input = Input::read(&args)?;
     if input.type_configuration.is_some() {
-        settings.type_configuration = input.type_configuration;
+        settings.type_configuration = input.type_configuration.take();
     }
 
     let resource = single(args.request.resource_types(&args.handler)?)?;
     let format = Format::from_json_flag(args.json);
     let invoker = Invoker { resource, settings, format };
+    if args.custom {
+        return custom::run(&invoker, args.action, args.physical_id, input).await;
+    }
 
     let mut operation = Operation::new(args.action, input.properties.clone());
     if args.action == Action::Update {
@@ -158,14 +174,17 @@ impl Invoker {
     ///
     /// If `desired` has no identifier there is nothing to read, and it stands in for the previous properties.
     async fn read_previous(&self, desired: Value) -> Result<Value> {
-        let schema = self.resource.schema();
-        let Some(identifier) = schema.identifier_model(&desired) else {
-            return Ok(desired);
-        };
+        match self.resource.schema().identifier_model(&desired) {
+            Some(identifier) => self.read(identifier, &desired).await,
+            None => Ok(desired),
+        }
+    }
 
+    /// The model of the resource that is about to be updated to `desired`.
+    async fn read(&self, identifier: Value, desired: &Value) -> Result<Value> {
         // READ is not sent the write-only values, but its answer or its log may repeat them.
         let mut secrets = Secrets::default();
-        secrets.add_write_only(schema, &desired);
+        secrets.add_write_only(self.resource.schema(), desired);
 
         self.announce("READ, for the previous properties");
         let read = Operation::new(Action::Read, identifier).masking(&secrets);
