@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use cfn_local::{Action, ErrorCode, Event, Fault, Operation, ResourceType, Settings};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::progress::{Observer, Progress};
 use crate::secrets::Secrets;
@@ -111,6 +111,12 @@ impl<'e> Caller<'e> {
         for kind in self.types.all() {
             secrets.add_without_storing(&kind.secrets(&self.settings));
         }
+        // A function finds them in its environment, and has no schema to call a part of them public.
+        if self.types.has_functions() {
+            let mut of_functions = cfn_schema::Secrets::default();
+            of_functions.add_all(&json!([self.settings.credentials, self.settings.type_configuration]));
+            secrets.add_without_storing(&of_functions);
+        }
     }
 
     /// Makes one call of an operation from [`operation`].
@@ -135,10 +141,17 @@ impl<'e> Caller<'e> {
 
         let has_failed = !answer.has_succeeded() && answer.in_progress().is_none();
         // NotFound is often the answer that was hoped for, and its log would only be noise.
-        if has_failed && !answer.failed_with(ErrorCode::NotFound) && !call.log.is_empty() {
-            self.observer.notify(Progress::Log(&call.log));
+        if has_failed && !answer.failed_with(ErrorCode::NotFound) {
+            self.show_log(&call.log);
         }
         Attempt { answer, retry_after: None }
+    }
+
+    /// Shows the log of a call that failed, which must be masked already.
+    pub fn show_log(&self, log: &str) {
+        if !log.is_empty() {
+            self.observer.notify(Progress::Log(log));
+        }
     }
 
     /// READ with nothing but an identifier. `Ok(None)` is NotFound, and the error is a reason.

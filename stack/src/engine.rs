@@ -7,6 +7,7 @@
 use std::fmt;
 use std::fs::File;
 
+use cfn_local::custom::Function;
 use cfn_local::{ResourceType, Settings};
 
 use crate::caller::Caller;
@@ -60,6 +61,25 @@ impl Engine {
     /// The region and account of `settings` apply to new stacks; an existing one keeps its own.
     pub fn new(store: Store, types: impl IntoIterator<Item = ResourceType>, settings: Settings) -> Self {
         Self { store, types: Types::new(types), settings, observer: Observer::new(|_| {}) }
+    }
+
+    /// Sends the requests for one type of custom resource to `function`, whatever their `ServiceToken`.
+    ///
+    /// `type_name` is `Custom::Name` or `AWS::CloudFormation::CustomResource`. Without this, `Custom::Name`
+    /// goes to the one resource type of this engine whose name ends in `::Name`.
+    ///
+    /// ```
+    /// use cfn_local::custom::Function;
+    /// use cfn_local::{Bootstrap, Handler, Settings};
+    /// use cfn_stack::{Engine, Store};
+    ///
+    /// let seed = Function::new(Handler::process(Bootstrap::new("./seed/bootstrap")));
+    /// let engine = Engine::new(Store::new(".cfn"), [], Settings::default()).with_custom("Custom::Seed", seed);
+    /// ```
+    #[must_use]
+    pub fn with_custom(mut self, type_name: impl Into<String>, function: Function) -> Self {
+        self.types.add_function(type_name.into(), function);
+        self
     }
 
     /// Sets the function that sees progress as it happens.

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use cfn_stack::{Deployment, OnFailure};
 
+use super::custom::CustomArgs;
 use crate::subject::{HandlerArgs, RequestArgs};
 
 /// Deploy, diff, import and debug a template of your own types, without AWS
@@ -109,6 +110,8 @@ enum FailureAction {
 pub struct Handlers {
     #[command(flatten)]
     pub handler: HandlerArgs,
+    #[command(flatten)]
+    pub custom: CustomArgs,
     #[command(flatten)]
     pub request: RequestArgs,
 }

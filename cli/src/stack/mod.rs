@@ -4,6 +4,7 @@
 //! the shape of CloudFormation's API and nothing else.
 
 mod args;
+mod custom;
 mod print;
 mod table;
 
@@ -115,8 +116,12 @@ impl Stacks {
 
     /// An engine that prints its progress. Without `--type`, this builds the current project.
     fn engine(&self, handlers: &Handlers) -> Result<Engine> {
+        let functions = handlers.custom.functions()?;
         let types = resource_types(handlers)?;
-        let engine = Engine::new(self.store.clone(), types, handlers.request.settings()?);
+        let mut engine = Engine::new(self.store.clone(), types, handlers.request.settings()?);
+        for (type_name, function) in functions {
+            engine = engine.with_custom(type_name, function);
+        }
 
         let stream = self.format.progress();
         Ok(engine.on_progress(move |progress| print::progress(progress, stream)))
@@ -150,7 +155,9 @@ impl Stacks {
 fn resource_types(handlers: &Handlers) -> Result<Vec<ResourceType>> {
     // A stack of mocks, or one that is rolled back, needs no handler. So a missing project is only a warning.
     if let Err(error) = handlers.handler.project() {
-        output::warning(format_args!("no handlers, since there is no --type and {error:#}"));
+        if handlers.custom.is_empty() {
+            output::warning(format_args!("no handlers, since there is no --type and {error:#}"));
+        }
         return Ok(Vec::new());
     }
 

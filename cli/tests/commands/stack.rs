@@ -84,3 +84,40 @@ fn a_killed_deployment_holds_no_lock_and_loses_no_resource() {
     folder.run("stack delete shop", true);
     assert_eq!(folder.crates(), 0);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_script_serves_a_custom_resource_without_a_project() {
+    let folder = Folder::new();
+    folder.write("seed.bash", include_str!("custom.bash"));
+    let template = "Parameters: {Mood: {Type: String, Default: keen}}\nResources:\n  \
+                    Function: {Type: AWS::Lambda::Function}\n  \
+                    Seed: {Type: Custom::Seed, Properties: {ServiceToken: !GetAtt Function.Arn, Mood: !Ref Mood}}\n\
+                    Outputs: {Rows: {Value: !GetAtt Seed.Rows}}\n";
+    folder.write("t.yml", template);
+    // `Folder::command` would add a `--type`.
+    let run = |line: &str| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_cargo-cfn"));
+        command.current_dir(&folder.0).args(["cfn", "stack"]).args(line.split(' '));
+        let output = command.args(["--custom", "Custom::Seed=bash seed.bash 'the log'"]).output().unwrap();
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
+    };
+
+    let deploy = "deploy shop --template t.yml --mock Function.Arn=arn:fn";
+    for (line, expected) in [
+        (deploy, "Rows = 3"),
+        (&format!("{deploy} --parameter Mood=calm"), "UPDATE_COMPLETE"),
+        ("drift shop", "NOT_CHECKED"),
+        ("delete shop", "DELETE_COMPLETE"),
+    ] {
+        let [shown, errors] = run(line);
+        assert!(shown.contains(expected) && errors.is_empty(), "{line}: {shown}{errors}");
+    }
+    assert_eq!(folder.read("the log"), b"Create\nUpdate\nDelete\n");
+
+    let [_, errors] = run(&format!("{deploy} --parameter Mood=sleepy --timeout 2 --on-failure keep"));
+    assert!(errors.contains("dozing off") && errors.contains("CREATE_FAILED"), "{errors}");
+    assert!(errors.contains("did not answer within 2s"), "{errors}");
+    let [_, errors] = run("delete shop --custom Custom::Seed=other");
+    assert_eq!(errors, "error: --custom is given twice for Custom::Seed\n");
+}

@@ -27,8 +27,8 @@ pub(crate) async fn detect(
         return Err(Error::NotFound(format!("Stack with id {} does not exist", stack.id)));
     }
     let resources = current_resources(tree, stack);
-    let problems =
-        caller.types.missing_handlers(resources.iter().map(|(site, instance)| (&site.id, *instance)));
+    let readable = resources.iter().filter(|(_, instance)| instance.backing == Backing::Handler);
+    let problems = caller.types.missing_handlers(readable.map(|(site, instance)| (&site.id, *instance)));
     if !problems.is_empty() {
         return Err(Error::Invalid(problems));
     }
@@ -72,6 +72,10 @@ async fn check(caller: &Caller<'_>, site: &Site, instance: &Instance, secrets: &
         drift_status_reason: None,
         timestamp: now(),
     };
+    if instance.backing == Backing::Custom {
+        drift.drift_status_reason = Some("A custom resource cannot be read".into());
+        return drift;
+    }
     let handled_by = caller.types.get(&instance.type_name).filter(|_| instance.backing == Backing::Handler);
     let Some(kind) = handled_by else {
         drift.drift_status_reason = Some("The resource is mocked".into());

@@ -4,6 +4,7 @@
 //! refuses a deployment with all its problems at once, and the prediction of each change. It leaves a
 //! [`Draft`], from which the deployment runs and the public [`Plan`] is made.
 
+mod custom_diff;
 mod deletion;
 mod draft;
 mod inputs;

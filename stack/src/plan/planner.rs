@@ -25,7 +25,7 @@ use crate::template::{
     Arguments, Declaration, Evaluations, Evaluator, Exposed, Flaw, Loader, Nesting, Partial, PartialTags,
     Schedule, Scope, Template, Turn, known_arguments, no_echo_parameters,
 };
-use crate::types::{Backer, Types};
+use crate::types::{Backer, Types, custom};
 
 /// Checks a deployment, and drafts its plan. `tree` has its root's id, but no stacks if the root is new.
 pub(crate) fn check_deployment(types: &Types, deployment: &Deployment, tree: &Tree) -> Result<Draft, Error> {
@@ -94,6 +94,7 @@ impl<'p> Planner<'p> {
                 self.problems.push(Problem::general(message));
             }
         }
+        self.problems.extend(self.types.misnamed_functions());
         let deletable = self.tree.instances().filter(|(_, _, instance)| !instance.is_retained());
         self.problems.extend(self.types.missing_handlers(deletable.map(|(_, id, instance)| (id, instance))));
 
@@ -291,6 +292,18 @@ impl<'p> Planner<'p> {
                     &Asked { properties, tags: &level.tags, placement },
                 ))
             }
+            Backer::Custom => {
+                let namesakes = self.types.namesakes(&declared.type_name);
+                for kind in &namesakes {
+                    self.draft.secrets.add_write_only(kind.schema(), &properties.with_holes_as(&Value::Null));
+                }
+                self.evaluations.flaws.extend(custom::flaws(declared, &properties, old));
+                Some(prediction.compare_custom(
+                    &namesakes,
+                    old,
+                    &Asked { properties, tags: &level.tags, placement },
+                ))
+            }
             Backer::Stack => self.nested_stack(level, id, old, &properties, &mut prediction),
         };
 
@@ -316,10 +329,7 @@ impl<'p> Planner<'p> {
         let message = match (self.backer(level, id), old) {
             // The parser has reported that the type is missing.
             (None, _) if type_name.is_empty() => return None,
-            (None, _) => format!(
-                "Template format error: Unrecognized resource types: [{type_name}]; \
-                 add its handler with --type, or stand in for it with --mock {id}=VALUE"
-            ),
+            (None, _) => self.types.why_unbacked(type_name, id),
             (Some(_), Some(old)) if old.type_name != *type_name => format!(
                 "Update of resource type is not permitted. The new template modifies \
                  resource type of the following resources: [{id}]"

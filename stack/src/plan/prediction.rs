@@ -6,14 +6,15 @@
 use std::collections::BTreeSet;
 
 use cfn_local::ResourceType;
-use cfn_schema::{Difference, Schema, child_pointer};
+use cfn_schema::{Difference, MASK, Schema, child_pointer};
 use serde_json::{Value, json};
 
+use super::custom_diff::changed_pointers;
 use super::shapes::{Change, ChangeAction, ChangeDetail, Replacement};
 use crate::secrets::Secrets;
 use crate::state::{Definition, Instance, Placement, Policy};
 use crate::template::{Arguments, Exposed, Filled, Partial, PartialTags, Text};
-use crate::types::{self, Need, models};
+use crate::types::{self, Need, custom, models};
 
 /// A change whose details are still values, with nothing masked.
 pub(crate) struct Prediction {
@@ -145,6 +146,44 @@ impl Prediction {
             }
         };
         Exposed::predicted(old.physical_id.clone(), attributes.clone())
+    }
+
+    /// Like [`compare_handled`](Self::compare_handled), for a custom resource. The write-only properties of
+    /// its `namesakes` are masked.
+    pub(super) fn compare_custom(
+        &mut self,
+        namesakes: &[&ResourceType],
+        old: Option<&Instance>,
+        asked: &Asked,
+    ) -> Exposed {
+        let unknown = Exposed::predicted_custom(None, Value::Null);
+        let Some(old) = old else { return unknown };
+        let properties = Filled::new(&asked.properties);
+        if !custom::needs_update(old, &properties.value) {
+            let data = old.attributes.clone().unwrap_or_default();
+            return Exposed::predicted_custom(old.physical_id.clone(), data);
+        }
+
+        let before = custom::as_sent(&old.properties);
+        let after = custom::as_sent(&properties.value);
+        let masked =
+            |side: &Value| namesakes.iter().fold(side.clone(), |side, kind| kind.schema().masked(&side));
+        let masked_before = masked(&before);
+        let masked_after = masked(&after);
+        for pointer in changed_pointers(&before, &after) {
+            // A pointer that leads nowhere in the masked copy is inside a secret.
+            let shown =
+                |masked: &Value| properties.derived(masked.pointer(&pointer).cloned().unwrap_or(MASK.into()));
+            self.details.push(Detail {
+                path: format!("/Properties{pointer}"),
+                before: before.pointer(&pointer).map(|_| shown(&masked_before)),
+                after: after.pointer(&pointer).map(|_| shown(&masked_after)),
+            });
+        }
+        // The function may answer any Update with another id, and with other data.
+        self.change.replacement = Some(Replacement::Conditional);
+        self.change.retained = asked.placement.replace_policy == Policy::Retain;
+        unknown
     }
 
     /// The differences were found by comparing something with `properties`.

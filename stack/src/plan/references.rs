@@ -19,6 +19,8 @@ pub(super) fn missing_attribute(
     let message = match backer {
         // A mock needs only the attributes that are evaluated, which `missing_mock_value` sees to.
         Backer::Mock(_) => return None,
+        // Only the function's answer tells which keys its `Data` has.
+        Backer::Custom => return None,
         Backer::Stack => {
             let nested = nested?;
             if name.strip_prefix("Outputs.").is_some_and(|output| nested.outputs.contains_key(output)) {

@@ -2,7 +2,7 @@
 //! passes to a NoEcho parameter of a nested stack.
 
 use crate::template::{Sources, Template, no_echo_parameters};
-use crate::types::{Backer, Types};
+use crate::types::Types;
 
 /// A parameter that is NoEcho in a nested stack, which makes what the parent passes to it a secret.
 pub(super) struct PassedSecret {
@@ -19,7 +19,8 @@ pub(super) fn secret_places(template: &Template, types: &Types, passed: &[Passed
     }
     for (id, declared) in &template.resources {
         // A mock is ignored here: the password in the template is no less real for not being used today.
-        if let Some(Backer::Handler(kind)) = types.backer(&declared.type_name, None) {
+        let type_name = &declared.type_name;
+        for kind in types.get(type_name).into_iter().chain(types.namesakes(type_name)) {
             for path in &kind.schema().write_only {
                 sources.add_property(id, path.segments());
             }

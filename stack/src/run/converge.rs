@@ -9,6 +9,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::commit::Converged;
+use super::custom;
 use super::failure::{Failure, StepError, StepResult, catch, fail};
 use super::parts::Run;
 use super::provision::provision;
@@ -22,7 +23,7 @@ use crate::state::{Backing, Entry, Instance, Policy};
 use crate::status::Status;
 use crate::tags::Tags;
 use crate::template::{Arguments, Evaluations, Evaluator, Exposed, Loader, Nesting, Scope, Template, Turn};
-use crate::types::Backer;
+use crate::types::{self, Backer};
 
 pub(super) const UNRESOLVED: &str = "a value in the properties could not be resolved";
 
@@ -204,6 +205,11 @@ impl<'p, 'e> Pass<'p, 'e> {
         // A nested stack's properties are read now, so that their flaws are reported with the others.
         let nesting = matches!(backer, Some(Backer::Stack))
             .then(|| Nesting::read(declared, &properties, tags.into(), &mut self.evaluations.flaws));
+        // A rollback's properties have been deployed, and nothing may block the way back to them.
+        if matches!(backer, Some(Backer::Custom)) && !site.is_rollback() {
+            let old = self.run.recorder.held(site).current.filter(Instance::is_usable);
+            self.evaluations.flaws.extend(types::custom::flaws(declared, &properties, old.as_ref()));
+        }
         self.check_evaluations()?;
         let Some(properties) = properties.known() else { return fail(UNRESOLVED) };
 
@@ -213,6 +219,8 @@ impl<'p, 'e> Pass<'p, 'e> {
         } else if let Some(Backer::Mock(values)) = backer {
             wanted.properties = values.clone();
             stand_in(&mut self.run.recorder, site, &wanted)?
+        } else if let Some(Backer::Custom) = backer {
+            custom::provision(self.run, site, &wanted).await?
         } else {
             let kind = self.run.kind(site)?;
             provision(self.run, site, kind, &wanted, self.may_import).await?
@@ -266,7 +274,12 @@ impl<'p, 'e> Pass<'p, 'e> {
             None if instance.backing == Backing::Mock => instance.properties,
             None => instance.attributes.unwrap_or_default(),
         };
-        Ok(Exposed { reference: instance.physical_id, attributes, may_gain_attributes: false })
+        Ok(Exposed {
+            reference: instance.physical_id,
+            attributes,
+            may_gain_attributes: false,
+            is_custom: instance.backing == Backing::Custom,
+        })
     }
 }
 

@@ -12,6 +12,7 @@
 //! | `converge`, `nested`, `commit`, `clean_up` | A template: one pass over it, and what follows a good one |
 //! | `provision`, `import`, `update`, `replace`, `stand_in`, `remove` | A logical resource |
 //! | `create`, `sighting`, `mutation` | An operation on a physical resource |
+//! | `custom` | A custom resource, logical and physical |
 //! | `recorder`, `claims` | The journal, and the other stacks' journals |
 
 mod claims;
@@ -19,6 +20,7 @@ mod clean_up;
 mod commit;
 mod converge;
 mod create;
+mod custom;
 mod failure;
 mod import;
 mod lifecycle;

@@ -15,7 +15,6 @@ use super::recorder::Recorder;
 use crate::caller::{self, Answer, Attempt, Retries};
 use crate::secrets::Secrets;
 use crate::site::Site;
-use crate::stamps::new_token;
 use crate::state::{Instance, Mutation, Phase, Unfinished};
 use crate::status::Status;
 use crate::tags::Tags;
@@ -65,7 +64,7 @@ pub(super) async fn mutate(
     let mutation = task.mutation();
     let interrupted = instance.unfinished.take().filter(|unfinished| unfinished.mutation == mutation);
     let mut is_first_answer = interrupted.is_none();
-    let mut unfinished = interrupted.unwrap_or_else(|| begin(instance, mutation));
+    let mut unfinished = interrupted.unwrap_or_else(|| Unfinished::begin(instance, mutation));
     let mut operation = operation(site, schema, instance, &task, &unfinished, &run.recorder.secrets);
 
     let mut delay = Duration::ZERO;
@@ -101,12 +100,6 @@ pub(super) async fn mutate(
         }
         is_first_answer = false;
     }
-}
-
-fn begin(instance: &Instance, mutation: Mutation) -> Unfinished {
-    // An instance is only ever created once, so every CREATE for it is a repeat with the same token.
-    let token = if mutation == Mutation::Create { instance.key.clone() } else { new_token() };
-    Unfinished { mutation, token, model: None, context: None }
 }
 
 /// The operation as it stands after the calls that `unfinished` remembers.

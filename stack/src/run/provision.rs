@@ -21,7 +21,7 @@ use super::failure::StepResult;
 use super::import::import;
 use super::parts::Run;
 use super::remove::dispose;
-use super::replace::replace;
+use super::replace::{reinstate, replace};
 use super::update::{Updated, update};
 use super::wanted::{Provisioned, Statuses, Wanted};
 use crate::site::Site;
@@ -60,7 +60,7 @@ struct Machine<'m, 'e> {
     kind: &'m ResourceType,
     wanted: &'m Wanted,
     may_import: bool,
-    /// How a creation is reported. To a stack that has had the resource before, it is an update.
+    /// How a creation is reported.
     creation: Statuses,
 }
 
@@ -72,9 +72,7 @@ pub(super) async fn provision(
     may_import: bool,
 ) -> StepResult<Provisioned> {
     run.recorder.secrets.add_write_only(kind.schema(), &wanted.properties);
-    let held = run.recorder.held(site);
-    let was_deployed = held.replaced.is_some() || held.current.is_some_and(|current| current.committed);
-    let creation = if was_deployed || site.is_rollback() { Statuses::UPDATE } else { Statuses::CREATE };
+    let creation = Statuses::of_creation(site, &run.recorder.held(site));
 
     let mut machine = Machine { run, site, kind, wanted, may_import, creation };
     let mut state = State::Inspect;
@@ -143,21 +141,11 @@ impl Machine<'_, '_> {
             (Some(instance), Some(_)) if is_worth_keeping(&instance) => {
                 Ok(State::Compare { instance, is_reinstated: false })
             }
-            (_, Some(predecessor)) => self.reinstate(predecessor),
+            (_, Some(predecessor)) => {
+                reinstate(&mut self.run.recorder, site)?;
+                Ok(State::Compare { instance: predecessor, is_reinstated: true })
+            }
         }
-    }
-
-    /// Makes the replaced instance the current one again, and retires its replacement.
-    fn reinstate(&mut self, predecessor: Instance) -> StepResult<State> {
-        let site = self.site;
-        self.run.recorder.edit(site.stack(), &site.id, |resource| {
-            let replacement = resource.current.take();
-            resource.retire(replacement, Policy::Delete);
-            resource.current = resource.replaced.take();
-        });
-        let reason = "Returning to the resource that was replaced";
-        self.run.recorder.report(site, Status::UpdateInProgress, Some(reason))?;
-        Ok(State::Compare { instance: predecessor, is_reinstated: true })
     }
 
     async fn import(&mut self) -> StepResult<State> {

@@ -1,7 +1,7 @@
 //! Takes resources out of a stack, dependants first.
 //!
 //! An instance leaves the books only when it is deleted, is found absent, or is named in an event as left in
-//! being. DELETE is never sent for a resource that another logical resource holds.
+//! being. DELETE is never sent for a resource that another logical resource has a claim to.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -9,15 +9,17 @@ use std::collections::BTreeSet;
 use cfn_local::ErrorCode;
 
 use super::create::identify;
+use super::custom;
 use super::failure::{Failure, StepResult, catch, fail};
 use super::mutation::{Task, mutate};
 use super::parts::Run;
 use crate::recursion::{Recursive, recursive};
 use crate::site::{Place, Site};
-use crate::state::{Backing, Instance};
+use crate::state::{Backing, Instance, Mutation};
 use crate::status::Status;
 
 const UNFINISHED: &str = "Its CREATE did not finish, so a resource may be left behind";
+const UNFINISHED_UPDATE: &str = "Its Update did not finish, so a replacement may be left behind too";
 
 /// An instance that is to leave its stack.
 pub(super) struct Doomed {
@@ -108,6 +110,21 @@ pub(super) async fn dispose(
     mut instance: Instance,
     is_retained: bool,
 ) -> StepResult<()> {
+    if instance.backing == Backing::Custom
+        && !is_retained
+        && let Some(replacement) = custom::settle(run, site, &mut instance).await?
+    {
+        meet_fate(run, site, replacement, is_retained).await?;
+    }
+    meet_fate(run, site, instance, is_retained).await
+}
+
+async fn meet_fate(
+    run: &mut Run<'_>,
+    site: &Site,
+    mut instance: Instance,
+    is_retained: bool,
+) -> StepResult<()> {
     let (status, reason) = match decide_fate(run, site, &mut instance, is_retained).await? {
         Fate::Delete => {
             run.recorder.report_about(site, Some(&instance), Status::DeleteInProgress, None)?;
@@ -147,20 +164,25 @@ async fn decide_fate(
         return Ok(if is_retained && !was_sought { unfinished() } else { Fate::NeverExisted });
     }
     if is_retained {
-        return Ok(Fate::LetGo { reason: None });
+        let may_be_replaced =
+            instance.backing == Backing::Custom && instance.is_in_the_middle_of(Mutation::Update);
+        return Ok(Fate::LetGo { reason: may_be_replaced.then(|| UNFINISHED_UPDATE.into()) });
     }
-    if instance.backing == Backing::Handler {
-        let schema = run.kind(site)?.schema();
-        if let Some(obstacle) = run.claims.obstacle_to_deleting(&run.recorder, schema, instance)? {
-            return Ok(Fate::LetGo { reason: Some(obstacle) });
+    let obstacle = match instance.backing {
+        Backing::Handler => {
+            let schema = run.kind(site)?.schema();
+            run.claims.obstacle_to_deleting(&run.recorder, schema, instance)?
         }
-    }
-    Ok(Fate::Delete)
+        Backing::Custom => custom::obstacle_to_deleting(&run.recorder, site, instance),
+        Backing::Mock | Backing::Stack => None,
+    };
+    Ok(if obstacle.is_some() { Fate::LetGo { reason: obstacle } } else { Fate::Delete })
 }
 
 async fn delete(run: &mut Run<'_>, site: &Site, instance: &mut Instance) -> StepResult<()> {
     match instance.backing {
         Backing::Mock => Ok(()),
+        Backing::Custom => custom::delete(run, site, instance).await,
         Backing::Stack => {
             let stack = instance.physical_id.as_deref().unwrap_or_default();
             let place = site.place.nested(&site.id, stack);

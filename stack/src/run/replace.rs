@@ -6,8 +6,10 @@
 use super::create::{create, obstacle_to_name};
 use super::failure::{StepResult, catch, fail};
 use super::parts::Run;
+use super::recorder::Recorder;
 use super::remove::dispose;
 use super::wanted::Wanted;
+use crate::error::Error;
 use crate::site::Site;
 use crate::state::{Backing, Instance, Policy};
 use crate::status::Status;
@@ -56,6 +58,16 @@ pub(super) async fn replace(
         }
     });
     create(run, site, new).await
+}
+
+/// Makes the replaced instance the current one again, and retires its replacement.
+pub(super) fn reinstate(recorder: &mut Recorder, site: &Site) -> Result<(), Error> {
+    recorder.edit(site.stack(), &site.id, |resource| {
+        let replacement = resource.current.take();
+        resource.retire(replacement, Policy::Delete);
+        resource.current = resource.replaced.take();
+    });
+    recorder.report(site, Status::UpdateInProgress, Some("Returning to the resource that was replaced"))
 }
 
 /// Deletes a resource before its replacement is created.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::site::Site;
 use crate::stamps::new_token;
-use crate::state::{Backing, Instance, Phase, Placement};
+use crate::state::{Backing, Instance, Phase, Placement, Resource};
 use crate::status::Status;
 use crate::tags::Tags;
 
@@ -44,6 +44,7 @@ impl Wanted {
             tags: self.tags.clone(),
             attributes: None,
             phase: Phase::Creating,
+            rejected: None,
             unfinished: None,
             placement: self.placement.clone(),
             imported: false,
@@ -66,4 +67,11 @@ impl Provisioned {
 impl Statuses {
     pub const CREATE: Self = Self { begun: Status::CreateInProgress, done: Status::CreateComplete };
     pub const UPDATE: Self = Self { begun: Status::UpdateInProgress, done: Status::UpdateComplete };
+
+    /// How a creation is reported. To a stack that has had the resource before, it is an update.
+    pub fn of_creation(site: &Site, held: &Resource) -> Self {
+        let was_deployed =
+            held.replaced.is_some() || held.current.as_ref().is_some_and(|current| current.committed);
+        if was_deployed || site.is_rollback() { Self::UPDATE } else { Self::CREATE }
+    }
 }

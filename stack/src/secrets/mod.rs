@@ -5,6 +5,7 @@
 
 mod derived;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use cfn_schema::{Schema, Secrets as Masker, scalar_text};
@@ -13,7 +14,8 @@ use serde_json::Value;
 /// Why a text is secret, which decides where it is masked.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Secrecy {
-    /// The template calls it a secret, so it is masked however short it is, and in physical ids too.
+    /// A template or a custom resource calls it a secret, so it is masked however short it is, and
+    /// in physical ids too.
     NoEcho,
     /// A write-only value, or a secret of the request that a model has repeated.
     WriteOnly,
@@ -75,6 +77,13 @@ impl Secrets {
         }
     }
 
+    /// Adds each scalar of a custom resource's `Data` that came with `NoEcho`.
+    pub fn add_no_echo(&mut self, data: &Value) {
+        for text in scalar_texts(data) {
+            self.add(&text, Secrecy::NoEcho);
+        }
+    }
+
     /// Masks the credentials and the type configuration during this command, without storing them.
     pub fn add_without_storing(&mut self, of_requests: &Masker) {
         self.all.include(of_requests);
@@ -87,22 +96,9 @@ impl Secrets {
 
     /// Stores the secrets that `value` repeats, since it is about to be stored and may become an output.
     pub fn store_those_in(&mut self, value: &Value) {
-        match value {
-            Value::Array(items) => {
-                for item in items {
-                    self.store_those_in(item);
-                }
-            }
-            Value::Object(entries) => {
-                for item in entries.values() {
-                    self.store_those_in(item);
-                }
-            }
-            scalar => {
-                let text = scalar_text(scalar).unwrap_or_default();
-                for found in self.all.find(&text) {
-                    self.add(&text[found], Secrecy::WriteOnly);
-                }
+        for text in scalar_texts(value) {
+            for found in self.all.find(&text) {
+                self.add(&text[found], Secrecy::WriteOnly);
             }
         }
     }
@@ -142,5 +138,14 @@ impl Secrets {
             Value::String(text) => text,
             other => other.to_string(),
         }
+    }
+}
+
+/// The text of every string, number and boolean in `value`.
+fn scalar_texts(value: &Value) -> Vec<Cow<'_, str>> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(scalar_texts).collect(),
+        Value::Object(entries) => entries.values().flat_map(scalar_texts).collect(),
+        scalar => scalar_text(scalar).into_iter().collect(),
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct Journal {
     file: Option<File>,
     /// The bytes that the file's whole lines take.
     length: u64,
+    /// The version that holds at the end of the file. `None` while the file is empty.
+    version: Option<u64>,
     staged: Vec<Entry>,
     /// The resources that were edited since the last save. Each is written once, as it is by then.
     edited: BTreeSet<ResourceKey>,
@@ -35,6 +37,7 @@ impl Journal {
             path,
             file: None,
             length: 0,
+            version: None,
             staged: Vec::new(),
             edited: BTreeSet::new(),
         }
@@ -47,6 +50,7 @@ impl Journal {
         for (number, line) in (1..).zip(format::whole_lines(&bytes)) {
             format::apply_line(&mut journal.tree, number, line).map_err(|fault| Error::state(path, fault))?;
             journal.length += line.len() as u64;
+            journal.version = format::version_in(line).or(journal.version);
         }
         Ok(journal)
     }
@@ -79,9 +83,11 @@ impl Journal {
     }
 
     fn append(&mut self, entries: Vec<Entry>) -> io::Result<()> {
+        let needed = format::version_needed(&entries);
+        let raises_version = self.version.is_none_or(|version| version < needed);
         let mut text = format::step_line(entries)?;
-        if self.length == 0 {
-            text.insert_str(0, &format::version_line());
+        if raises_version {
+            text.insert_str(0, &format::version_line(needed));
         }
         let file = match &mut self.file {
             Some(file) => file,
@@ -89,6 +95,7 @@ impl Journal {
         };
         file.write_all(text.as_bytes())?;
         self.length += text.len() as u64;
+        self.version = self.version.max(Some(needed));
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::stamps::new_token;
 use crate::status::Status;
 use crate::tags::Tags;
 
@@ -30,7 +31,7 @@ pub(crate) struct Instance {
     pub key: String,
     pub type_name: String,
     pub backing: Backing,
-    /// What `Ref` gives: the primary identifier as text, or the id of a nested stack.
+    /// What `Ref` gives: the primary identifier as text, or the id of a nested stack or a custom resource.
     pub physical_id: Option<String>,
     /// A model with only the primary identifier; null until that is known.
     pub identifier: Value,
@@ -38,9 +39,12 @@ pub(crate) struct Instance {
     pub properties: Value,
     /// The stack's tags at the last CREATE or UPDATE.
     pub tags: Tags,
-    /// The result of READ, if `Fn::GetAtt` needed one since the last change.
+    /// The result of READ, if `Fn::GetAtt` needed one since the last change. For a custom resource, its
+    /// `Data`.
     pub attributes: Option<Value>,
     pub phase: Phase,
+    /// For a custom resource, the properties of a failed Update, which the one in `phase` names as the old ones.
+    pub rejected: Option<Value>,
     /// The operation that was started and has not been seen to end.
     pub unfinished: Option<Unfinished>,
     pub placement: Placement,
@@ -59,6 +63,8 @@ pub(crate) enum Backing {
     Mock,
     /// A nested stack.
     Stack,
+    /// A custom resource, which a function makes.
+    Custom,
 }
 
 /// How far an instance has come.
@@ -210,6 +216,15 @@ impl Instance {
         self.backing != Backing::Mock
             && self.physical_id.as_deref() == Some(physical_id)
             && self.type_name == type_name
+    }
+}
+
+impl Unfinished {
+    /// An operation on `instance` before its first call.
+    pub fn begin(instance: &Instance, mutation: Mutation) -> Self {
+        // An instance is only ever created once, so every CREATE for it is a repeat with the same token.
+        let token = if mutation == Mutation::Create { instance.key.clone() } else { new_token() };
+        Self { mutation, token, model: None, context: None }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The planner and the run both ask here, so a deployment does what its plan said.
 
+pub(crate) mod custom;
 pub(crate) mod models;
 mod need;
 mod registry;

@@ -1,6 +1,7 @@
-//! Whole commands against a pretended service, whose clock is paused.
+//! Whole commands against a pretended service.
 
 mod checks;
+mod custom;
 mod diff;
 mod drift;
 mod failures;

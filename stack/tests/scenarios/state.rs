@@ -184,8 +184,8 @@ async fn state_of_version_1_is_read_and_continued() {
 #[test]
 fn newer_or_damaged_state_is_refused_with_its_place() {
     let world = World::new();
-    world.write(".cfn/stacks/shop.sample.jsonl", &SAMPLE.replacen(r#"{"version":1}"#, r#"{"version":2}"#, 1));
-    assert_mentions(world.store.list().unwrap_err(), &["shop.sample.jsonl", "version 2", "newer"]);
+    world.write(".cfn/stacks/shop.sample.jsonl", &SAMPLE.replacen(r#"{"version":1}"#, r#"{"version":3}"#, 1));
+    assert_mentions(world.store.list().unwrap_err(), &["shop.sample.jsonl", "version 3", "newer"]);
     world.write(".cfn/stacks/shop.sample.jsonl", &SAMPLE.replacen("opened", "opne", 1));
     assert_mentions(world.store.describe("shop").unwrap_err(), &["line 2 is damaged"]);
 }

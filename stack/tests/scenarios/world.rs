@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 /// its name from the service.
 const KINDS: [&str; 3] = ["Box", "Solo", "Node"];
 
-fn schema(kind: &str) -> Value {
+pub fn schema(kind: &str) -> Value {
     let text = json!({ "type": "string" });
     let texts = json!({ "type": "array", "items": text });
     let mut schema = json!({
@@ -170,6 +170,10 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
+        Self::with_more_types(Vec::new())
+    }
+
+    pub fn with_more_types(more: Vec<ResourceType>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let service = Arc::new(Mutex::new(Service::default()));
         let killed = Arc::new(Notify::new());
@@ -184,6 +188,7 @@ impl World {
         let shown = Arc::new(Mutex::new(String::new()));
         let screen = shown.clone();
         let observer = move |progress: Progress| *screen.lock().unwrap() += &format!("{progress:?}\n");
+        let types = types.into_iter().chain(more);
         let engine = Engine::new(store.clone(), types, Settings::default()).on_progress(observer);
         Self { folder, store, engine, service, shown, killed }
     }
@@ -270,8 +275,11 @@ pub fn outputs(stack: &Stack) -> Value {
 pub fn resources(lines: &[&str]) -> String {
     let declare = |line: &&str| {
         let [id, kind, rest] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
-        let kind =
-            if kind == "Stack" { "AWS::CloudFormation::Stack".into() } else { format!("Test::Shop::{kind}") };
+        let kind = match kind {
+            "Stack" => "AWS::CloudFormation::Stack".into(),
+            whole if whole.contains("::") => whole.into(),
+            _ => format!("Test::Shop::{kind}"),
+        };
         format!("  {id}: {{Type: '{kind}', Properties: {rest}}}\n")
     };
     format!("Resources:\n{}", lines.iter().map(declare).collect::<String>())

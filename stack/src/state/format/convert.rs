@@ -3,7 +3,7 @@
 //! Every field and variant is spelled out. So a change to a type in memory does not compile until somebody
 //! has decided here how it is stored.
 
-use super::v1;
+use super::stored;
 use crate::mocks::Mocks;
 use crate::secrets::Secrecy;
 use crate::state::definition::{Definition, WrittenOrder};
@@ -18,8 +18,8 @@ use crate::state::tree::{Entry, OutputState};
 /// In both, `Source` is the type that is converted.
 macro_rules! convert_both_ways {
     ($name:ident: $($pattern:pat => $result:expr),+ $(,)?) => {
-        convert_both_ways!(@one_way $name, v1::$name, $($pattern => $result),+);
-        convert_both_ways!(@one_way v1::$name, $name, $($pattern => $result),+);
+        convert_both_ways!(@one_way $name, stored::$name, $($pattern => $result),+);
+        convert_both_ways!(@one_way stored::$name, $name, $($pattern => $result),+);
     };
     (@one_way $source:ty, $target:ty, $($pattern:pat => $result:expr),+) => {
         impl From<$source> for $target {
@@ -77,6 +77,7 @@ convert_both_ways! { Instance:
         tags: instance.tags,
         attributes: instance.attributes,
         phase: instance.phase.into(),
+        rejected: instance.rejected,
         unfinished: instance.unfinished.map(Into::into),
         placement: instance.placement.into(),
         imported: instance.imported,
@@ -108,6 +109,7 @@ convert_both_ways! { Backing:
     Source::Handler => Self::Handler,
     Source::Mock => Self::Mock,
     Source::Stack => Self::Stack,
+    Source::Custom => Self::Custom,
 }
 
 convert_both_ways! { Mutation:
@@ -127,16 +129,16 @@ convert_both_ways! { Secrecy:
     Source::WriteOnly => Self::WriteOnly,
 }
 
-impl From<Definition> for v1::Definition {
+impl From<Definition> for stored::Definition {
     fn from(definition: Definition) -> Self {
         let Definition { template, order, parameters, given, tags, mocks } = definition;
         Self { template, order: order.ids, parameters, given, tags, mocks: mocks.by_target }
     }
 }
 
-impl From<v1::Definition> for Definition {
-    fn from(stored: v1::Definition) -> Self {
-        let v1::Definition { template, order, parameters, given, tags, mocks } = stored;
+impl From<stored::Definition> for Definition {
+    fn from(definition: stored::Definition) -> Self {
+        let stored::Definition { template, order, parameters, given, tags, mocks } = definition;
         let order = WrittenOrder { ids: order };
         let mocks = Mocks { by_target: mocks };
         Self { template, order, parameters, given, tags, mocks }

@@ -2,29 +2,51 @@
 //!
 //! A line counts once its newline is there, so a kill leaves either all of a step or none of it.
 //!
-//! A version line may also stand later in the file, and holds from there on. That is how a later release adds
-//! entries to an older file in a way that this one refuses clearly.
+//! A version line may also stand later in the file, and holds from there on. That is how a release adds
+//! entries that earlier ones refuse clearly. A file only gets the version that its entries need.
 
 mod convert;
-mod v1;
+mod stored;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::resource::Backing;
 use super::tree::{Entry, Tree};
 
-/// The version that this release writes, and the highest that it reads.
-const VERSION: u64 = 1;
+const FIRST_VERSION: u64 = 1;
+const VERSION_WITH_CUSTOM_RESOURCES: u64 = 2;
+/// The highest version that this release reads.
+const VERSION: u64 = VERSION_WITH_CUSTOM_RESOURCES;
 
-/// The first line of a new file.
-pub(super) fn version_line() -> String {
-    format!("{}\n", json!({ "version": VERSION }))
+/// The lowest version that can hold these entries.
+pub(super) fn version_needed(entries: &[Entry]) -> u64 {
+    let has_custom_resource = |entry: &Entry| match entry {
+        Entry::Resource { resource: Some(resource), .. } => {
+            resource.instances().any(|instance| instance.backing == Backing::Custom)
+        }
+        _ => false,
+    };
+    if entries.iter().any(has_custom_resource) { VERSION_WITH_CUSTOM_RESOURCES } else { FIRST_VERSION }
+}
+
+pub(super) fn version_line(version: u64) -> String {
+    format!("{}\n", json!({ "version": version }))
+}
+
+/// The version that a line sets, if it is a version line.
+pub(super) fn version_in(line: &[u8]) -> Option<u64> {
+    if !line.starts_with(b"{") {
+        return None;
+    }
+    let header: Value = serde_json::from_slice(line).ok()?;
+    header["version"].as_u64()
 }
 
 /// The line for one step.
 pub(super) fn step_line(entries: Vec<Entry>) -> serde_json::Result<String> {
-    let stored: Vec<v1::Entry> = entries.into_iter().map(Into::into).collect();
-    Ok(serde_json::to_string(&stored)? + "\n")
+    let entries: Vec<stored::Entry> = entries.into_iter().map(Into::into).collect();
+    Ok(serde_json::to_string(&entries)? + "\n")
 }
 
 /// Each line with its newline. A last line without one was cut off, and is left out.
@@ -40,7 +62,7 @@ pub(super) fn apply_line(tree: &mut Tree, number: usize, line: &[u8]) -> Result<
     let mut reader = serde_json::Deserializer::from_slice(line);
     // An entry wraps a value in a few more levels, so one that was just within the limit is past it here.
     reader.disable_recursion_limit();
-    let entries = Vec::<v1::Entry>::deserialize(&mut reader).map_err(|_| damaged(number))?;
+    let entries = Vec::<stored::Entry>::deserialize(&mut reader).map_err(|_| damaged(number))?;
     for entry in entries {
         tree.apply(entry.into()).ok_or_else(|| damaged(number))?;
     }
@@ -50,12 +72,11 @@ pub(super) fn apply_line(tree: &mut Tree, number: usize, line: &[u8]) -> Result<
 /// The entries that can be understood in a line that [`apply_line`] has refused.
 pub(super) fn readable_entries(line: &[u8]) -> Vec<Entry> {
     let entries: Vec<Value> = serde_json::from_slice(line).unwrap_or_default();
-    entries.iter().filter_map(|entry| v1::Entry::deserialize(entry).ok()).map(Into::into).collect()
+    entries.iter().filter_map(|entry| stored::Entry::deserialize(entry).ok()).map(Into::into).collect()
 }
 
 fn check_version(number: usize, line: &[u8]) -> Result<(), String> {
-    let header: Value = serde_json::from_slice(line).map_err(|_| damaged(number))?;
-    let version = header["version"].as_u64().ok_or_else(|| damaged(number))?;
+    let version = version_in(line).ok_or_else(|| damaged(number))?;
     if version > VERSION {
         return Err(format!(
             "from line {number} on, this state has version {version}, and this release reads up to \

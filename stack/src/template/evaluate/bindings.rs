@@ -24,18 +24,25 @@ pub(crate) struct Exposed {
     pub attributes: Value,
     /// Whether an attribute that is missing may still come, as it may in a plan.
     pub may_gain_attributes: bool,
+    /// Whether the attributes are the `Data` of a custom resource, in which a name is never a path.
+    pub is_custom: bool,
 }
 
 impl Exposed {
     /// What a plan expects, which need not be all that the resource will have.
     pub fn predicted(reference: Option<String>, attributes: Value) -> Self {
-        Self { reference, attributes, may_gain_attributes: true }
+        Self { reference, attributes, may_gain_attributes: true, is_custom: false }
     }
 
     /// What a plan expects of a mock with these values.
     pub fn predicted_mock(values: &Value) -> Self {
         let reference = values[REFERENCE].as_str().map(String::from);
         Self::predicted(reference, values.clone())
+    }
+
+    /// What a plan expects of a custom resource with this id and this `Data`.
+    pub fn predicted_custom(reference: Option<String>, data: Value) -> Self {
+        Self { is_custom: true, ..Self::predicted(reference, data) }
     }
 
     /// The attributes of a nested stack with these outputs.
@@ -46,7 +53,11 @@ impl Exposed {
     /// A name with dots is first tried as one key, as mocks and nested stacks have it, and then as a path.
     fn attribute(&self, name: &str) -> Option<&Value> {
         let follow_path = || name.split('.').try_fold(&self.attributes, |value, key| value.get(key));
-        self.attributes.get(name).or_else(follow_path).filter(|value| !value.is_null())
+        let found = match self.attributes.get(name) {
+            None if !self.is_custom => follow_path(),
+            as_one_key => as_one_key,
+        };
+        found.filter(|value| !value.is_null())
     }
 }
 
@@ -111,6 +122,12 @@ impl Bindings {
         match exposed.attribute(name) {
             Some(value) => Ok(value.clone()),
             None if exposed.may_gain_attributes => Err(Gap::Unknown),
+            None if exposed.is_custom => refuse(
+                pointer,
+                format!(
+                    "CustomResource attribute error: Vendor response doesn't contain {name} key in {target}"
+                ),
+            ),
             None => refuse(
                 pointer,
                 format!("Unable to retrieve {name} attribute for {target}: it returned no such value"),

@@ -1,7 +1,8 @@
-//! Version 1 of the stored entries, exactly as they are written.
+//! The stored entries, exactly as they are written.
 //!
 //! Users have files in this format, so no name or type here may change. A field may be added if it has a
 //! default and an older release can safely overlook it. Anything else needs a new version.
+//! Version 2 has added custom resources, and all else is as in version 1.
 //!
 //! Each type has a namesake in memory, which documents its fields.
 
@@ -75,6 +76,9 @@ pub(super) struct Instance {
     pub tags: BTreeMap<String, String>,
     pub attributes: Option<Value>,
     pub phase: Phase,
+    /// Since version 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rejected: Option<Value>,
     pub unfinished: Option<Unfinished>,
     pub placement: Placement,
     pub imported: bool,
@@ -87,6 +91,8 @@ pub(super) enum Backing {
     Handler,
     Mock,
     Stack,
+    /// Since version 2.
+    Custom,
 }
 
 #[derive(Serialize, Deserialize)]
