@@ -17,6 +17,7 @@ mod project;
 mod serve;
 mod stack;
 mod subject;
+mod template;
 mod test;
 mod validate;
 
@@ -45,6 +46,7 @@ enum Command {
     Test(test::Args),
     Stack(stack::Args),
     Package(package::Args),
+    Template(template::Args),
 }
 
 impl Command {
@@ -56,6 +58,7 @@ impl Command {
             Self::Validate(args) => validate::run(args),
             Self::Generate(args) => generate::run(args),
             Self::Package(args) => package::run(args),
+            Self::Template(args) => template::run(args),
             Self::Test(args) => unless_interrupted(test::run(args)).await,
             Self::Invoke(args) => unless_interrupted(invoke::run(args)).await,
             Self::Serve(args) => unless_interrupted(serve::run(args)).await,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use cargo_metadata::Message;
+use cargo_metadata::{Artifact, Message};
 use cfn_local::Document;
 use serde_json::Value;
 
@@ -22,9 +22,22 @@ pub struct Project {
     pub config: Value,
 }
 
+/// What a build has made.
+pub struct Built {
+    /// The handler.
+    pub executable: PathBuf,
+    /// Whether `cfn-handler` was compiled without its feature `custom`.
+    pub lacks_custom_feature: bool,
+}
+
 /// `Org::Svc::Res` as `org-svc-res`, after which `cfn` names the schema and the package.
 pub fn hyphenated(type_name: &str) -> String {
     type_name.to_lowercase().replace("::", "-")
+}
+
+/// The name of the zip with a custom resource's function, by which its template refers to it.
+pub fn custom_package_name(type_name: &str) -> String {
+    hyphenated(type_name) + "-custom.zip"
 }
 
 /// Reads a JSON or YAML file in which no key is repeated.
@@ -74,14 +87,18 @@ impl Project {
         self.root.join(hyphenated(&self.type_name) + ".zip")
     }
 
-    /// Makes a debug build, and returns the handler's executable.
-    pub fn build(&self) -> Result<PathBuf> {
-        self.build_with(cargo().arg("build"))
+    /// Where the zip of a custom resource's function goes unless the user says otherwise.
+    pub fn custom_package_path(&self) -> PathBuf {
+        self.root.join(custom_package_name(&self.type_name))
     }
 
-    /// Runs a cargo build command on the project, and returns the handler's executable. The compiler's
-    /// messages go to standard error.
-    pub fn build_with(&self, build: &mut Command) -> Result<PathBuf> {
+    /// Makes a debug build, and returns the handler's executable.
+    pub fn build(&self) -> Result<PathBuf> {
+        Ok(self.build_with(cargo().arg("build"))?.executable)
+    }
+
+    /// Runs a cargo build command on the project. The compiler's messages go to standard error.
+    pub fn build_with(&self, build: &mut Command) -> Result<Built> {
         // The root may be the empty path, in which no process can start.
         let folder = Path::new(".").join(&self.root);
         let output = build
@@ -93,7 +110,9 @@ impl Project {
             .context("cargo could not be started")?;
         ensure!(output.status.success(), "the project does not build");
 
-        self.pick_handler(executables(&output.stdout)?)
+        let artifacts = artifacts(&output.stdout)?;
+        let executable = self.pick_handler(executables(&artifacts))?;
+        Ok(Built { executable, lacks_custom_feature: lacks_custom_feature(&artifacts) })
     }
 
     /// The only executable, or among several the one that is named after the type or `bootstrap`.
@@ -119,15 +138,31 @@ struct Executable {
     path: PathBuf,
 }
 
-/// The programs that cargo's JSON messages announce.
-fn executables(messages: &[u8]) -> Result<Vec<Executable>> {
-    let mut built = Vec::new();
+/// The libraries and programs that cargo's JSON messages announce.
+fn artifacts(messages: &[u8]) -> Result<Vec<Artifact>> {
+    let mut artifacts = Vec::new();
     for message in Message::parse_stream(messages) {
-        if let Message::CompilerArtifact(artifact) = message?
-            && let Some(path) = artifact.executable
-        {
-            built.push(Executable { name: artifact.target.name, path: path.into_std_path_buf() });
+        if let Message::CompilerArtifact(artifact) = message? {
+            artifacts.push(artifact);
         }
     }
-    Ok(built)
+    Ok(artifacts)
+}
+
+fn executables(artifacts: &[Artifact]) -> Vec<Executable> {
+    let mut built = Vec::new();
+    for artifact in artifacts {
+        if let Some(path) = &artifact.executable {
+            built.push(Executable { name: artifact.target.name.clone(), path: path.into() });
+        }
+    }
+    built
+}
+
+/// False too for a program that does not use `cfn-handler` at all, of which nothing is known.
+fn lacks_custom_feature(artifacts: &[Artifact]) -> bool {
+    // A build script may have a second copy of the crate, with other features.
+    let copies: Vec<_> = artifacts.iter().filter(|artifact| artifact.target.name == "cfn_handler").collect();
+    let has_feature = copies.iter().any(|copy| copy.features.iter().any(|feature| feature == "custom"));
+    !copies.is_empty() && !has_feature
 }

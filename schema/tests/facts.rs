@@ -64,6 +64,15 @@ fn a_timeout_is_two_hours_unless_the_handler_states_one() {
 }
 
 #[test]
+fn a_handlers_permissions_are_the_strings_in_its_list() {
+    let create = json!({ "permissions": ["s3:PutObject", 7, "s3:GetObject"] });
+    let provider = provider(json!({ "handlers": { "create": create, "read": { "permissions": "s3:*" } } }));
+    assert_eq!(provider.permissions("create"), ["s3:PutObject", "s3:GetObject"]);
+    assert!(provider.permissions("read").is_empty());
+    assert!(provider.permissions("delete").is_empty());
+}
+
+#[test]
 fn a_replacement_creates_first_unless_the_schema_says_otherwise() {
     assert!(provider(json!({ "replacementStrategy": "delete_then_create" })).deletes_before_replacing());
     assert!(!provider(json!({ "replacementStrategy": "create_then_delete" })).deletes_before_replacing());

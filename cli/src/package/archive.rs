@@ -13,7 +13,7 @@ use zip::{CompressionMethod, DateTime, System, ZipWriter};
 /// The content of each file, by its path in the zip.
 pub type Entries = BTreeMap<String, Vec<u8>>;
 
-/// `handler.zip`, which holds the executable for Lambda.
+/// The zip that holds the executable for Lambda: a package's `handler.zip`, or a custom resource's function.
 pub fn handler(bootstrap: &[u8]) -> Result<Vec<u8>> {
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Deflated)

@@ -67,8 +67,15 @@ impl fmt::Display for Glibc {
     }
 }
 
-/// Makes a release build, with cargo-lambda if that is installed, and returns the executable's bytes.
-pub fn build(project: &Project) -> Result<Vec<u8>> {
+/// The handler from a release build.
+pub struct Release {
+    pub executable: Vec<u8>,
+    /// Whether `cfn-handler` was compiled without its feature `custom`.
+    pub lacks_custom_feature: bool,
+}
+
+/// Makes a release build, with cargo-lambda if that is installed.
+pub fn build(project: &Project) -> Result<Release> {
     if has_cargo_lambda() { build_with_cargo_lambda(project) } else { build_with_cargo(project) }
 }
 
@@ -91,26 +98,28 @@ fn unwinding_build(args: &[&str]) -> Command {
     command
 }
 
-fn build_with_cargo(project: &Project) -> Result<Vec<u8>> {
+fn build_with_cargo(project: &Project) -> Result<Release> {
     let is_like_lambda = cfg!(all(target_os = "linux", target_arch = "x86_64"));
     ensure!(is_like_lambda, "this machine is not x86-64 Linux. {CARGO_LAMBDA_ADVICE}");
 
-    let executable = project.build_with(&mut unwinding_build(&["build", "--release"]))?;
-    Ok(fs::read(executable)?)
+    let built = project.build_with(&mut unwinding_build(&["build", "--release"]))?;
+    Ok(Release { executable: fs::read(built.executable)?, lacks_custom_feature: built.lacks_custom_feature })
 }
 
-fn build_with_cargo_lambda(project: &Project) -> Result<Vec<u8>> {
+fn build_with_cargo_lambda(project: &Project) -> Result<Release> {
     let folder = tempfile::tempdir()?;
     let mut build = unwinding_build(&["lambda", "build", "--release"]);
     // Without this flag, cargo-lambda would replace the project's release profile with settings of its own.
     build.arg("--disable-optimizations");
     build.args(["--target", CARGO_LAMBDA_TARGET]);
     build.arg("--lambda-dir").arg(folder.path());
-    let executable = project.build_with(&mut build)?;
+    let built = project.build_with(&mut build)?;
 
     // cargo-lambda has moved the executable from where cargo put it to `<folder>/<its name>/bootstrap`.
-    let name = executable.file_name().unwrap_or_default();
-    fs::read(folder.path().join(name).join("bootstrap")).context("cargo-lambda left no bootstrap")
+    let name = built.executable.file_name().unwrap_or_default();
+    let moved = folder.path().join(name).join("bootstrap");
+    let executable = fs::read(moved).context("cargo-lambda left no bootstrap")?;
+    Ok(Release { executable, lacks_custom_feature: built.lacks_custom_feature })
 }
 
 /// Fails unless `runtime` can load the executable. Returns the glibc that it needs; none if it is static.

@@ -17,6 +17,7 @@ use crate::project::{CONFIG_FILE, Project};
 
 /// What to make of a project.
 pub struct Request {
+    pub route: Route,
     /// Overrides the runtime in `.rpdk-config`.
     pub runtime: Option<Runtime>,
     /// An executable to take instead of building one.
@@ -24,8 +25,17 @@ pub struct Request {
     pub destination: Destination,
 }
 
+/// How the handler will reach CloudFormation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    /// As a registered type.
+    Registry,
+    /// As the function behind a `Custom::` resource.
+    Custom,
+}
+
 pub enum Destination {
-    /// The zip for RegisterType goes to this file.
+    /// The route's zip goes to this file.
     Zip(PathBuf),
     /// Only `bootstrap` is written, into this folder.
     Unzipped(PathBuf),
@@ -33,7 +43,7 @@ pub enum Destination {
 
 /// What came of a [`Request`].
 pub struct Outcome {
-    /// The schema's errors and warnings.
+    /// The schema's errors and warnings, if it is meant for the registry.
     pub findings: Vec<Finding>,
     /// `None` if there is an error among the findings.
     pub package: Option<Package>,
@@ -51,7 +61,11 @@ pub struct Package {
 
 /// Faults of the schema are in the [`Outcome`]. Any other failure is an `Err`.
 pub fn package(project: &Project, request: Request) -> Result<Outcome> {
-    let findings = findings::of_schema(&project.schema_path());
+    let findings = match request.route {
+        Route::Registry => findings::of_schema(&project.schema_path()),
+        // The registry never sees this schema, so it only has to load.
+        Route::Custom => Vec::new(),
+    };
     if findings.iter().any(Finding::is_error) {
         return Ok(Outcome { findings, package: None });
     }
@@ -62,14 +76,16 @@ pub fn package(project: &Project, request: Request) -> Result<Outcome> {
 
 fn build_and_write(project: &Project, request: Request) -> Result<Package> {
     let provider = load_schema(project)?;
-    let runtime = match request.runtime {
-        Some(runtime) => runtime,
-        None => configured_runtime(project)?,
+    let runtime = match (request.runtime, request.route) {
+        (Some(runtime), _) => runtime,
+        (None, Route::Registry) => configured_runtime(project)?,
+        // This is the runtime in the template.
+        (None, Route::Custom) => Runtime::Al2023,
     };
 
     let bootstrap = match &request.bootstrap {
         Some(file) => fs::read(file).with_context(|| format!("{} cannot be read", file.display()))?,
-        None => binary::build(project)?,
+        None => build(project, request.route)?,
     };
     let glibc = binary::check(&bootstrap, runtime)?;
 
@@ -78,12 +94,23 @@ fn build_and_write(project: &Project, request: Request) -> Result<Package> {
         Destination::Unzipped(folder) => folder.join("bootstrap"),
     };
     let bytes = match request.destination {
+        Destination::Zip(_) if request.route == Route::Custom => archive::handler(&bootstrap)?,
         Destination::Zip(_) => archive::package(&contents::gather(project, &provider, runtime, &bootstrap)?)?,
         Destination::Unzipped(_) => bootstrap,
     };
     write(&file, &bytes).with_context(|| format!("{} cannot be written", file.display()))?;
 
     Ok(Package { file, size: bytes.len(), runtime, glibc })
+}
+
+/// Builds the handler, and returns its bytes if it can serve the route.
+fn build(project: &Project, route: Route) -> Result<Vec<u8>> {
+    let release = binary::build(project)?;
+    ensure!(
+        route == Route::Registry || !release.lacks_custom_feature,
+        "this handler would never answer a custom resource: in Cargo.toml, give cfn-handler the feature `custom`"
+    );
+    Ok(release.executable)
 }
 
 /// The project's schema, which must be of the type that `.rpdk-config` names.
@@ -153,7 +180,9 @@ mod tests {
         fs::write(&program, elf_header).unwrap();
 
         let destination = Destination::Zip(root.join("out.zip"));
-        package(&project, Request { runtime: None, bootstrap: Some(program), destination }).unwrap()
+        let request =
+            Request { route: Route::Registry, runtime: None, bootstrap: Some(program), destination };
+        package(&project, request).unwrap()
     }
 
     #[test]

@@ -18,11 +18,14 @@ use crate::output::{self, GOOD, PLAIN, Stream, paint};
 use crate::project::Project;
 use binary::Runtime;
 pub use contents::schema_text;
-use make::{Destination, Package, Request};
+use make::{Destination, Package, Request, Route};
 
-/// Build for Lambda, and write the zip that RegisterType takes
+/// Build for Lambda, and write the zip that RegisterType takes, or that of a custom resource
 #[derive(clap::Args)]
 pub struct Args {
+    /// Write only the function's zip, org-svc-res-custom.zip, for the template of `template --custom`
+    #[arg(long)]
+    custom: bool,
     /// The Lambda runtime [default: the one in .rpdk-config]
     #[arg(long)]
     runtime: Option<Runtime>,
@@ -42,11 +45,16 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = Project::find()?;
+    let route = if args.custom { Route::Custom } else { Route::Registry };
+    let usual_file = match route {
+        Route::Registry => project.package_path(),
+        Route::Custom => project.custom_package_path(),
+    };
     let destination = match args.unzipped {
         Some(folder) => Destination::Unzipped(folder),
-        None => Destination::Zip(args.output.unwrap_or_else(|| project.package_path())),
+        None => Destination::Zip(args.output.unwrap_or(usual_file)),
     };
-    let request = Request { runtime: args.runtime, bootstrap: args.bootstrap, destination };
+    let request = Request { route, runtime: args.runtime, bootstrap: args.bootstrap, destination };
 
     let outcome = make::package(&project, request)?;
 

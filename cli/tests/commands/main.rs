@@ -8,6 +8,7 @@ mod http;
 mod operations;
 mod projects;
 mod stack;
+mod template;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};

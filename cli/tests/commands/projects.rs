@@ -10,6 +10,17 @@ fn project() -> Folder {
     folder
 }
 
+/// Writes `program`: the header of a static x86-64 executable, which any runtime can load.
+fn write_static_program(folder: &Folder) {
+    let mut header = [0; 64];
+    header[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
+    header[16] = 2; // It is an executable,
+    header[18] = 62; // for x86-64,
+    header[20] = 1; // in version 1 of the format,
+    header[52] = 64; // and this is the header's size.
+    std::fs::write(folder.0.path().join("program"), header).unwrap();
+}
+
 #[test]
 fn a_new_project_is_valid_and_generates() {
     let folder = project();
@@ -80,14 +91,7 @@ fn package_checks_the_bootstrap_and_repeats_itself() {
     assert!(refusal.contains("provided.al2 has 2.26") && refusal.contains("cargo-lambda"), "{refusal}");
     assert!(folder.run("package --bootstrap README.md", false)[1].contains("not an x86-64 Linux executable"));
 
-    // The header of a static x86-64 executable, which any runtime can load.
-    let mut header = [0; 64];
-    header[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
-    header[16] = 2; // It is an executable,
-    header[18] = 62; // for x86-64,
-    header[20] = 1; // in version 1 of the format,
-    header[52] = 64; // and this is the header's size.
-    std::fs::write(folder.0.path().join("program"), header).unwrap();
+    write_static_program(&folder);
     assert_eq!(
         folder.json("package --bootstrap program --runtime provided.al2")["file"],
         "acme-shop-shelf.zip"
@@ -105,6 +109,69 @@ fn package_checks_the_bootstrap_and_repeats_itself() {
     assert_eq!(serde_json::from_slice::<Value>(&entry(".rpdk-config")).unwrap()["runtime"], "provided.al2");
     let mut handler = zip::ZipArchive::new(std::io::Cursor::new(entry("handler.zip"))).unwrap();
     assert_eq!(handler.by_name("bootstrap").unwrap().unix_mode(), Some(0o100_755));
+}
+
+#[test]
+fn a_custom_package_is_the_bootstrap_alone_where_the_template_expects_it() {
+    let folder = project();
+    write_static_program(&folder);
+    let file = "acme-shop-shelf-custom.zip";
+    assert_eq!(folder.json("package --custom --bootstrap program")["file"], file);
+    assert!(folder.run("template --custom", true)[0].contains(&format!("Code: {file}\n")));
+    assert!(String::from_utf8(folder.read(".gitignore")).unwrap().contains(&format!("/{file}\n")));
+
+    let mut package = zip::ZipArchive::new(std::io::Cursor::new(folder.read(file))).unwrap();
+    assert_eq!(package.len(), 1);
+    let mut bootstrap = package.by_name("bootstrap").unwrap();
+    assert_eq!(bootstrap.unix_mode(), Some(0o100_755));
+    let mut bytes = Vec::new();
+    std::io::copy(&mut bootstrap, &mut bytes).unwrap();
+    assert_eq!(bytes, folder.read("program"));
+
+    folder.run("package --custom --bootstrap program --output out/again.zip", true);
+    assert_eq!(folder.read("out/again.zip"), folder.read(file));
+    assert!(folder.run("package --custom --bootstrap README.md", false)[1].contains("not an x86-64"));
+}
+
+#[test]
+fn a_custom_package_ignores_the_registrys_rules_but_needs_a_schema_that_loads() {
+    let folder = project();
+    write_static_program(&folder);
+    let mut schema: Value = serde_json::from_slice(&folder.read("acme-shop-shelf.json")).unwrap();
+    schema.as_object_mut().unwrap().remove("description");
+    folder.write("acme-shop-shelf.json", &schema.to_string());
+    folder.write(".rpdk-config", r#"{ "typeName": "Acme::Shop::Shelf", "runtime": "python3.11" }"#);
+
+    assert!(folder.run("package --bootstrap program", false)[1].contains("the registry would refuse"));
+    assert_eq!(folder.json("package --custom --bootstrap program")["runtime"], "provided.al2023");
+
+    schema["properties"]["Title"] = json!({ "$ref": "#/definitions/Absent" });
+    folder.write("acme-shop-shelf.json", &schema.to_string());
+    assert!(folder.run("package --custom --bootstrap program", false)[1].contains("/properties/Title"));
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[test]
+fn a_custom_package_is_refused_if_the_handler_is_built_without_that_feature() {
+    // A stand-in for cfn-handler, so that the build takes a moment and needs no registry.
+    let folder = project();
+    let package = |name: &str| format!("[package]\nname = '{name}'\nedition = '2024'\n");
+    folder.write("runtime/Cargo.toml", &(package("cfn-handler") + "[features]\ncustom = []"));
+    folder.write("runtime/src/lib.rs", "");
+    folder.write("src/main.rs", "fn main() {}");
+    folder.write("build.rs", "fn main() {}");
+
+    let is_refused = |features: &str| {
+        let dependency = format!("cfn-handler = {{ path = 'runtime', features = [{features}] }}");
+        folder.write("Cargo.toml", &format!("{}[workspace]\n[dependencies]\n{dependency}", package("shelf")));
+        let output = folder.command("package --custom").env("CARGO_TARGET_DIR", "target").output().unwrap();
+        let printed = String::from_utf8(output.stderr).unwrap();
+        assert!(printed.contains("Finished"), "{printed}");
+        printed.contains("give cfn-handler the feature `custom`")
+    };
+    assert!(is_refused(""));
+    assert!(!folder.0.path().join("acme-shop-shelf-custom.zip").exists());
+    assert!(!is_refused("'custom'"));
 }
 
 #[test]

@@ -154,6 +154,10 @@ fn package() {
         let output = project.run("--bootstrap program", 0);
         let size = fs::metadata(project.path("test-garden-pot.zip")).unwrap().len();
         project.compare("zip", &output.replace(&format!(": {size}"), ": 0"));
+
+        let output = project.run("--custom --bootstrap program", 0);
+        let size = fs::metadata(project.path("test-garden-pot-custom.zip")).unwrap().len();
+        project.compare("custom", &output.replace(&format!(": {size}"), ": 0"));
     });
 }
 

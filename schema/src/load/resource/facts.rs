@@ -35,6 +35,12 @@ impl Provider {
         written.as_u64().unwrap_or(DEFAULT_TIMEOUT_MINUTES)
     }
 
+    /// The IAM actions under this handler's `permissions`, as they are written.
+    pub fn permissions(&self, name: &str) -> Vec<&str> {
+        let listed = self.document()["handlers"][name]["permissions"].as_array();
+        listed.into_iter().flatten().filter_map(|permission| permission.as_str()).collect()
+    }
+
     /// Whether `replacementStrategy` is `delete_then_create`.
     pub fn deletes_before_replacing(&self) -> bool {
         self.document()["replacementStrategy"] == DELETE_THEN_CREATE
