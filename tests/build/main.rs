@@ -13,7 +13,9 @@ use serde_json::Value;
 const RANDOM_SCHEMAS: u64 = 60;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    cfn_codegen::compile("example-storage-shelf.json")?;
+    for resource in ["locker", "shelf", "slot"] {
+        cfn_codegen::compile(format!("example-storage-{resource}.json"))?;
+    }
     println!("cargo:rerun-if-changed=cases");
     let mut cases = Vec::new();
     for path in files_in("cases")? {

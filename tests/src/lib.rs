@@ -1,4 +1,14 @@
-//! The resource type that the tests share. The Rust code in the docs is compiled from here too.
+//! The resource types that the tests share. The Rust code in the docs is compiled from here too.
+
+/// The service names a locker, and several of its properties need a replacement.
+pub mod locker {
+    cfn_handler::include_resource!("example-storage-locker");
+}
+
+/// A slot's identifier has three parts.
+pub mod slot {
+    cfn_handler::include_resource!("example-storage-slot");
+}
 
 pub mod shelf {
     cfn_handler::include_resource!("example-storage-shelf");
@@ -8,6 +18,8 @@ pub mod shelf {
 mod documentation {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+    #[doc = include_str!("../../docs/custom-resources.md")]
+    struct CustomResources;
     #[doc = include_str!("../../docs/handlers.md")]
     struct Handlers;
     #[doc = include_str!("../../docs/logs.md")]

@@ -122,7 +122,9 @@ impl Protocol for Custom {
     ) -> Response {
         let Exchange { request, course, .. } = &exchange;
         let answer = match outcome {
-            Ok(Ending::HandedOver) => return Response { body: Ok(RawValue::NULL.to_owned()), error_code: None },
+            Ok(Ending::HandedOver) => {
+                return Response { body: Ok(RawValue::NULL.to_owned()), error_code: None };
+            }
             Ok(Ending::Answered(answer)) => answer,
             Err(failure) => {
                 let lifecycle = Lifecycle { request, routes: &self.routes, invocation };
