@@ -16,6 +16,7 @@ use crate::shell::{self, Run};
 pub struct Tools(&'static str);
 
 pub const CFN: Tools = Tools("cfn");
+pub const MINISTACK: Tools = Tools("ministack");
 pub const MOTO: Tools = Tools("moto");
 pub const SAM: Tools = Tools("sam");
 /// What builds the plugin's wheel.
@@ -72,7 +73,7 @@ impl Tools {
 
 /// Resolves each `.in` file into its `.txt`. A pin that still fits stays as it is.
 pub fn lock() -> Result<()> {
-    for tools in [CFN, MOTO, SAM, BUILD, LINTERS, UV] {
+    for tools in [CFN, MINISTACK, MOTO, SAM, BUILD, LINTERS, UV] {
         uv()?
             .args(["pip", "compile", "--universal", "--no-annotate", "--python-version", OLDEST_PYTHON])
             .args(["--custom-compile-command", "cargo xtask lock-python", "--output-file"])

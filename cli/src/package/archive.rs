@@ -1,4 +1,4 @@
-//! Writes the two zip files of a package.
+//! Writes the two zip files of a package, and that of a custom resource.
 //!
 //! Their bytes depend on nothing but their content: entries are sorted by name, and times, permissions and
 //! the system that made them are fixed.
@@ -13,11 +13,20 @@ use zip::{CompressionMethod, DateTime, System, ZipWriter};
 /// The content of each file, by its path in the zip.
 pub type Entries = BTreeMap<String, Vec<u8>>;
 
-/// The zip that holds the executable for Lambda: a package's `handler.zip`, or a custom resource's function.
+/// A package's `handler.zip`, which holds the executable for Lambda.
 pub fn handler(bootstrap: &[u8]) -> Result<Vec<u8>> {
+    executable(bootstrap, 9)
+}
+
+/// The zip of a custom resource's function. It is made for every deployment, so its compression is quicker.
+pub fn function(bootstrap: &[u8]) -> Result<Vec<u8>> {
+    executable(bootstrap, 2)
+}
+
+fn executable(bootstrap: &[u8], compression_level: i64) -> Result<Vec<u8>> {
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Deflated)
-        .compression_level(Some(9))
+        .compression_level(Some(compression_level))
         .unix_permissions(0o755);
     zip([("bootstrap", bootstrap)], options)
 }

@@ -94,7 +94,7 @@ fn build_and_write(project: &Project, request: Request) -> Result<Package> {
         Destination::Unzipped(folder) => folder.join("bootstrap"),
     };
     let bytes = match request.destination {
-        Destination::Zip(_) if request.route == Route::Custom => archive::handler(&bootstrap)?,
+        Destination::Zip(_) if request.route == Route::Custom => archive::function(&bootstrap)?,
         Destination::Zip(_) => archive::package(&contents::gather(project, &provider, runtime, &bootstrap)?)?,
         Destination::Unzipped(_) => bootstrap,
     };

@@ -68,8 +68,13 @@ impl Store {
     }
 
     /// An instance is still booting when it is first asked, and runs from then on.
+    ///
+    /// To try a slow boot, put a file named `hold` in the store. No instance boots while it is there.
     pub fn has_booted(&self, id: &str) -> Result<bool> {
         let record = self.load(id)?;
+        if self.0.join("hold").exists() {
+            return Ok(false);
+        }
         self.save(id, &Record::running(record.model))?;
         Ok(record.is_running)
     }

@@ -16,19 +16,22 @@ use crate::shell::{self, Run, expect};
 const LOG_GROUP_SCHEMA: &str = "examples/log-group/example-logs-loggroup.json";
 
 /// A copy of an example's `cfn` project, since `cfn` leaves files behind.
-struct Example {
-    folder: PathBuf,
+pub struct Example {
+    pub folder: PathBuf,
+    /// Its debug build.
+    pub handler: PathBuf,
     /// The `--type` flag that runs the example's handler.
     type_flag: String,
 }
 
 impl Example {
-    fn copy(lab: &Lab, name: &str, schema: &str) -> Result<Self> {
+    pub fn copy(lab: &Lab, name: &str, schema: &str) -> Result<Self> {
         let folder = lab.folder(name)?;
         let handler = shell::build(&format!("example-{name}"))?;
         let original = shell::repository().join("examples").join(name);
         lab.command("cp", "-R .rpdk-config inputs", &original).arg(schema).arg(&folder).run()?;
-        Ok(Self { folder, type_flag: format!("--type={schema}={}", shell::quoted(&handler)) })
+        let type_flag = format!("--type={schema}={}", shell::quoted(&handler));
+        Ok(Self { folder, handler, type_flag })
     }
 
     /// A `cargo cfn` command that runs the example's handler.

@@ -1,7 +1,9 @@
-//! The toolkit against AWS's own tools, with moto for AWS and nothing leaving the machine.
+//! The toolkit against AWS's own tools, with moto or MiniStack for AWS and nothing leaving the machine.
 
+mod crhelper;
 mod examples;
 mod installation;
+mod ministack;
 mod sam;
 mod server;
 
@@ -17,7 +19,7 @@ use crate::python;
 use crate::shell::{self, Run};
 use server::Server;
 
-/// Install cfn, moto and SAM under the target folder, and check the toolkit against them
+/// Install cfn, moto, MiniStack and SAM under the target folder, and check the toolkit against them
 #[derive(clap::Args)]
 pub struct Args {
     /// The parts to run [default: all]
@@ -37,6 +39,10 @@ enum Part {
     Stacks,
     /// Our suite on a handler that uses AWS's Python library
     Peer,
+    /// Both examples as custom resources on MiniStack
+    Ministack,
+    /// A custom resource that uses crhelper, in local stacks
+    Crhelper,
     /// `sam validate`, `sam build` and `sam local invoke`
     Sam,
     /// A new user's path, from a git URL; it installs the last commit
@@ -144,6 +150,8 @@ pub async fn run(args: &Args) -> Result<()> {
             Part::Delivery => examples::delivery(&lab).await?,
             Part::Stacks => examples::move_between_stacks(&lab)?,
             Part::Peer => examples::python_peer(&lab).await?,
+            Part::Ministack => ministack::run(&lab)?,
+            Part::Crhelper => crhelper::run(&lab)?,
             Part::Sam => sam::run(&lab, args.no_docker)?,
             Part::Git => installation::from_git(&lab)?,
             Part::Packages => installation::from_packages(&lab)?,

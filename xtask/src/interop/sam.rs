@@ -2,7 +2,7 @@
 //! emulator that SAM would put in that container.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -26,17 +26,33 @@ cp -L --parents $programs $(ldd $programs "$1" | grep -oE '/(usr/)?lib[^ :]+' | 
 tar -C rootfs -c . | docker import - "$2"
 "#;
 
-pub fn run(lab: &Lab, no_docker: bool) -> Result<()> {
-    let bin = python::SAM.install()?;
-    let folder = lab.folder("sam")?;
-    // This tells SAM that it has just looked for a newer version of itself, so that it does not look again.
-    let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs_f64();
-    fs::write(folder.join("metadata.json"), json!({ "lastVersionCheck": now }).to_string())?;
-    let sam = |args: &str| {
-        let mut command = lab.command(bin.join("sam"), args, shell::repository());
-        command.env("__SAM_CLI_APP_DIR", &folder);
+/// The SAM CLI, set up so that it calls nobody of its own accord.
+pub struct Sam {
+    bin: PathBuf,
+    /// Where it keeps its settings.
+    folder: PathBuf,
+}
+
+impl Sam {
+    pub fn install(lab: &Lab) -> Result<Self> {
+        let folder = lab.folder("sam")?;
+        // This tells SAM that it has just looked for a newer version of itself, so that it does not look again.
+        let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs_f64();
+        fs::write(folder.join("metadata.json"), json!({ "lastVersionCheck": now }).to_string())?;
+        Ok(Self { bin: python::SAM.install()?, folder })
+    }
+
+    pub fn command(&self, lab: &Lab, args: &str, folder: &Path) -> Command {
+        let mut command = lab.command(self.bin.join("sam"), args, folder);
+        command.env("__SAM_CLI_APP_DIR", &self.folder);
         command
-    };
+    }
+}
+
+pub fn run(lab: &Lab, no_docker: bool) -> Result<()> {
+    let installed = Sam::install(lab)?;
+    let Sam { bin, folder } = &installed;
+    let sam = |args: &str| installed.command(lab, args, shell::repository());
     sam("validate --lint").run()?;
     sam("build").run()?;
 
@@ -47,14 +63,14 @@ pub fn run(lab: &Lab, no_docker: bool) -> Result<()> {
     let has_engine =
         !no_docker && Command::new("docker").arg("info").output().is_ok_and(|info| info.status.success());
     let response = if has_engine {
-        in_a_container(sam("local invoke TypeFunction --event").arg(&event), &bootstrap, &folder)?
+        in_a_container(sam("local invoke TypeFunction --event").arg(&event), &bootstrap, folder)?
     } else {
         let reason = if no_docker { "--no-docker was given" } else { "there is no Docker engine" };
         shell::skipped(
             "`sam local invoke`",
             &format!("{reason}, so SAM's emulator runs the bootstrap directly"),
         );
-        under_the_emulator(lab, &bin, &bootstrap, &event)?
+        under_the_emulator(lab, bin, &bootstrap, &event)?
     };
     println!("{response}");
     expect(&response.replace(' ', ""), &["\"status\":\"SUCCESS\"", "\"RetentionDays\":7"])
