@@ -125,6 +125,11 @@ impl Invocation {
         Err(Failure { attachment, ..failure })
     }
 
+    /// Masks these too, for the rest of the invocation.
+    pub fn include_secrets(&self, more: &Secrets) {
+        self.journal.include_secrets(more);
+    }
+
     /// Whether the whole of `text` is a secret.
     pub fn is_secret(&self, text: &str) -> bool {
         logs::mask(&self.journal, text.into()) == cfn_schema::MASK

@@ -14,6 +14,10 @@ async fn create(request: CreateRequest<ResourceModel, i64>) -> Result<ProgressEv
     model.id = Some("locker-new".into());
     tracing::info!(?request, combination = model.combination, "call {calls}");
 
+    if label == "inventive" {
+        model.combination = Some("made-up-secret".into());
+    }
+
     // The first call names the locker, and as many more follow as its size says.
     if calls <= *model.size()? {
         let seconds = if label == "patient" { 5 } else { 0 };

@@ -1,7 +1,6 @@
 //! A loopback server for the two things that a custom resource calls: its response URL and Lambda.
 
 use std::collections::VecDeque;
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
 use http_body_util::BodyExt;
@@ -15,6 +14,9 @@ use tokio::net::TcpListener;
 
 /// The path and query of the response URL, with the escapes that S3 has signed.
 pub const SIGNED_PATH: &str = "/arn%3Aaws%3Acloudformation%7CThing?Expires=1&Signature=a-secret-signature%3D";
+
+/// In place of a status: the connection is closed once the request has arrived.
+pub const HANG_UP: u16 = 0;
 
 #[derive(Default)]
 struct State {
@@ -85,7 +87,7 @@ impl Aws {
 async fn answer(
     request: Request<Incoming>,
     state: Arc<Mutex<State>>,
-) -> Result<Response<String>, Infallible> {
+) -> hyper::http::Result<Response<String>> {
     let (head, body) = request.into_parts();
     let body = body.collect().await.unwrap().to_bytes().to_vec();
 
@@ -94,5 +96,5 @@ async fn answer(
     let success = if head.method == Method::POST { 202 } else { 200 };
     state.received.push(Request::from_parts(head, body));
     let status = refusal.map_or(success, |(_, status)| status);
-    Ok(Response::builder().status(status).body(String::new()).unwrap())
+    Response::builder().status(status).body(String::new())
 }

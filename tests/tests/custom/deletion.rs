@@ -95,14 +95,26 @@ async fn a_create_that_fails_without_naming_anything_says_what_may_be_left() {
 
 #[tokio::test]
 async fn a_delete_that_overtakes_its_create_is_harmless() {
-    for complaint in [None, Some(ErrorCode::InvalidRequest)] {
-        let stack = beside_a_pantry().await;
-        if let Some(code) = complaint {
-            stack.refuse("READ", code);
+    let stack = beside_a_pantry().await;
+    assert_succeeded(&stack.delete(INVENTED, &pantry()).await, INVENTED);
+    assert_eq!(stack.take_calls(), [("READ", json!({ "Name": INVENTED }))]);
+    assert_eq!(stack.existing(), ["pantry"]);
+}
+
+#[tokio::test]
+async fn a_doubtful_id_that_the_service_calls_invalid_deletes_nothing_and_says_so() {
+    let log_stream = "2026/01/01/[$LATEST]abc";
+    for (id, refusing) in
+        [(INVENTED, &["READ", "DELETE"][..]), (log_stream, &["READ", "DELETE"]), (log_stream, &["DELETE"])]
+    {
+        let stack = Shelves::with_actions(refusing).await;
+        for action in refusing {
+            stack.refuse(action, ErrorCode::InvalidRequest);
         }
-        assert_succeeded(&stack.delete(INVENTED, &pantry()).await, INVENTED);
-        assert_eq!(stack.take_calls(), [("READ", json!({ "Name": INVENTED }))]);
-        assert_eq!(stack.existing(), ["pantry"]);
+        let answer = stack.delete(id, &pantry()).await;
+        assert_succeeded(&answer, id);
+        assert!(answer["Reason"].as_str().unwrap().starts_with("Nothing was deleted"), "{answer}");
+        assert_eq!(stack.take_calls().pop(), Some(("DELETE", json!({ "Name": id }))));
     }
 }
 
@@ -124,6 +136,7 @@ async fn a_real_id_that_looks_invented_is_deleted_and_never_written_off() {
     assert_failed(&stack.delete(INVENTED, &properties).await, INVENTED, "AccessDenied");
     stack.refuse("DELETE", ErrorCode::InvalidRequest);
     assert_failed(&stack.delete(INVENTED, &properties).await, INVENTED, "InvalidRequest");
+    stack.refuse("READ", ErrorCode::InvalidRequest);
     assert_succeeded(&stack.delete(INVENTED, &properties).await, INVENTED);
     assert!(stack.existing().is_empty());
 }

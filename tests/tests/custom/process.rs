@@ -6,7 +6,7 @@ use cfn_local::{Bootstrap, Fault, Handler, Invocation};
 use hyper::Method;
 use serde_json::{Value, json};
 
-use crate::aws::Aws;
+use crate::aws::{Aws, HANG_UP};
 use crate::stack::{NOTHING_CREATED, as_sent, assert_failed, assert_succeeded, new_stack_id, request};
 
 /// Calls start in the first half of it, so a locker that asks for five seconds needs another invocation.
@@ -89,6 +89,43 @@ async fn a_function_that_may_not_invoke_itself_fails_with_that_cause() {
     let (answer, _) = function.answer(&function.creation(json!({ "Size": 1, "Label": "patient" }))).await;
     assert_failed(&answer, "locker-new", "lambda:InvokeFunction");
     assert_failed(&answer, "locker-new", "the paint is wet");
+}
+
+#[tokio::test]
+async fn a_self_invocation_that_may_have_arrived_is_not_repeated() {
+    let function = Function::start(SHORT, &[]).await;
+    function.aws.refuse(Method::POST, HANG_UP);
+    let (answer, _) = function.answer(&function.creation(json!({ "Size": 1, "Label": "patient" }))).await;
+    assert_failed(&answer, "locker-new", "could not invoke itself");
+    assert_eq!(function.aws.take(Method::POST).len(), 1);
+}
+
+#[tokio::test]
+async fn a_call_that_uses_up_the_invocation_leaves_time_to_discard_what_it_made() {
+    let function = Function::start(Duration::from_secs(12), &[("RETURN_ANSWER", "1")]).await;
+    let invocation = function.invoke(&function.creation(json!({ "Size": 1, "Label": "hang" }))).await;
+    assert!(invocation.log.contains("deleting locker-new"), "{}", invocation.log);
+}
+
+#[tokio::test]
+async fn a_write_only_value_that_the_handler_makes_up_is_masked_in_its_later_calls() {
+    let function = Function::start(LONG, &[]).await;
+    let fresh = function.creation(json!({ "Size": 1, "Label": "inventive" }));
+    let carried =
+        stored_continuation(&function, |course| course["model"]["Combination"] = json!("carried-secret"));
+    for request in [fresh, carried] {
+        let (_, log) = function.answer(&request).await;
+        assert!(log.contains(r#"combination="****""#) && !log.contains("-secret"), "{log}");
+    }
+}
+
+#[tokio::test]
+async fn a_continuation_that_comes_after_the_service_timeout_calls_nothing() {
+    let function = Function::start(LONG, &[]).await;
+    let request = stored_continuation(&function, |course| course["startedAt"] = json!(0));
+    let (answer, log) = function.answer(&request).await;
+    assert_failed(&answer, "locker-new", "ServiceTimeout");
+    assert!(!log.contains("call 4"), "{log}");
 }
 
 /// A Create that was handed over by version 1, as if that had just happened.

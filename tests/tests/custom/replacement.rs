@@ -79,8 +79,12 @@ async fn the_rollback_of_an_invalid_write_only_change_needs_no_memory() {
     let mut stack = with_locker(&old).await;
     assert_failed(&stack.update("locker-1", &old, &new).await, "locker-1", "/Combination");
     assert!(stack.take_calls().is_empty());
+    assert_eq!(stack.update("locker-1", &new, &old).await["Reason"], Value::Null);
+
     stack.cold_start();
-    assert_succeeded(&stack.update("locker-1", &new, &old).await, "locker-1");
+    let answer = stack.update("locker-1", &new, &old).await;
+    assert_succeeded(&answer, "locker-1");
+    assert!(answer["Reason"].as_str().unwrap().contains("was taken for the rollback"), "{answer}");
 }
 
 #[tokio::test]
@@ -137,11 +141,60 @@ async fn a_replacement_that_has_the_old_identifier_fails_and_deletes_nothing() {
     assert_failed(&stack.update("locker-1", &old, &json!({ "Size": 2 })).await, "locker-1", "AccessDenied");
     assert_eq!(stack.existing(), ["locker-1"]);
 
-    // The service has lost the locker, and gives the new one the same id.
-    stack.service.state().resources.clear();
+    // Without READ, nothing says that the old locker is gone.
+    let stack = Lockers::with_actions(&[]).await;
+    stack.service.state().extras = json!({ "Id": "locker-1" });
     let answer = stack.update("locker-1", &old, &json!({ "Size": 2 })).await;
     assert_failed(&answer, "locker-1", "the identifier of the old one");
     assert_eq!(stack.existing(), ["locker-1"]);
+}
+
+#[tokio::test]
+async fn a_rollback_makes_a_resource_again_that_is_gone() {
+    let named = |name: &str| json!({ "Name": name, "Capacity": 1 });
+    let stack = Stack::<shelf::ResourceModel>::new().await;
+    assert_succeeded(&stack.update("pantry", &named("attic"), &named("pantry")).await, "pantry");
+    assert_eq!(stack.existing(), ["pantry"]);
+}
+
+#[tokio::test]
+async fn the_process_remembers_a_change_that_failed_before_its_create() {
+    let old = json!({ "Size": 1, "Combination": "left-right" });
+    let new = json!({ "Size": 1, "Combination": "right-left" });
+    let stack = with_locker(&old).await;
+    stack.refuse("READ", ErrorCode::AccessDenied);
+    assert_failed(&stack.update("locker-1", &old, &new).await, "locker-1", "AccessDenied");
+    assert_succeeded(&stack.update("locker-1", &new, &old).await, "locker-1");
+    assert_succeeded(&stack.update("locker-1", &old, &new).await, "locker-2");
+}
+
+#[tokio::test]
+async fn a_failed_removal_of_a_value_that_the_service_respells_is_undone_in_place() {
+    let old = json!({ "Size": 1, "Zone": "South" });
+    let new = json!({ "Size": 1 });
+    let stack = with_locker(&old).await;
+    stack.service.state().resources.get_mut("locker-1").unwrap()["Zone"] = json!("south");
+    stack.refuse("READ", ErrorCode::AccessDenied);
+    assert_failed(&stack.update("locker-1", &old, &new).await, "locker-1", "AccessDenied");
+    assert_succeeded(&stack.update("locker-1", &new, &old).await, "locker-1");
+}
+
+#[tokio::test]
+async fn the_rollback_of_spelling_out_a_value_keeps_the_resource() {
+    let old = json!({ "Size": 1 });
+    let new = json!({ "Size": 1, "Zone": "north" });
+    let stack = with_locker(&old).await;
+    assert_succeeded(&stack.update("locker-1", &old, &new).await, "locker-1");
+    assert_succeeded(&stack.update("locker-1", &new, &old).await, "locker-1");
+}
+
+#[tokio::test]
+async fn a_second_try_replaces_in_the_process_that_had_only_the_rollback() {
+    let old = json!({ "Size": 1 });
+    let new = json!({ "Size": 1, "Zone": "south" });
+    let stack = with_locker(&old).await;
+    assert_succeeded(&stack.update("locker-1", &new, &old).await, "locker-1");
+    assert_succeeded(&stack.update("locker-1", &old, &new).await, "locker-2");
 }
 
 #[tokio::test]

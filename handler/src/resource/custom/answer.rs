@@ -62,8 +62,13 @@ impl Answer {
         match &self.verdict {
             Verdict::Success { .. } => {
                 body["Status"] = json!("SUCCESS");
+                // The log has the note too, so it gives way to the data.
                 if let Some(note) = &self.note {
-                    body["Reason"] = json!(note);
+                    let mut noted = body.clone();
+                    noted["Reason"] = json!(note);
+                    if noted.to_string().len() <= MAX_BYTES {
+                        return noted;
+                    }
                 }
             }
             Verdict::Failed { reason } => {
@@ -74,6 +79,11 @@ impl Answer {
             }
         }
         body
+    }
+
+    /// The bytes of the body.
+    pub(super) fn size(&self, ids: &Ids) -> usize {
+        self.body(ids).to_string().len()
     }
 
     /// The part of the body that CDK's provider framework takes as a function's result.

@@ -30,8 +30,10 @@ pub(super) enum Step {
     },
     /// READ, for the attributes of a resource that is ready.
     Describe,
-    /// READ, to see whether an id that looks invented is a real one after all.
+    /// READ, to see whether an id that looks invented or breaks the schema is a real one after all.
     Confirm,
+    /// DELETE of such an id, where READ cannot say. If it is refused as invalid, it is not ours.
+    DeleteDoubtful,
     /// DELETE, as CloudFormation asks.
     Delete,
     /// DELETE, of what a failed request has made and cannot name in its answer.
@@ -49,7 +51,7 @@ impl Step {
             Self::Create => Some(Action::Create),
             Self::Update { .. } => Some(Action::Update),
             Self::Inspect { .. } | Self::Describe | Self::Confirm => Some(Action::Read),
-            Self::Delete | Self::Discard { .. } => Some(Action::Delete),
+            Self::Delete | Self::DeleteDoubtful | Self::Discard { .. } => Some(Action::Delete),
         }
     }
 }
@@ -75,6 +77,10 @@ pub(super) struct Course {
     pub remark: Option<String>,
     /// What this request's CREATE has made, as far as it has said.
     pub made: Option<Made>,
+    /// Whether READ has found the stack's resource gone, so that its replacement may have the same identifier.
+    pub is_current_gone: bool,
+    /// Whether UPDATE has answered NotUpdatable.
+    pub was_not_updatable: bool,
 }
 
 /// A resource that CREATE has named.

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use cfn_schema::Secrets;
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
@@ -57,6 +58,7 @@ impl<'d> Driver<'d> {
     pub async fn run(mut self) -> Result<Ending> {
         if let Some(course) = Course::carried_by(&self.lifecycle.request.json)? {
             *self.course = course;
+            self.mask_write_only(&self.course.model);
         }
         loop {
             let next = match self.course.step.action() {
@@ -78,20 +80,25 @@ impl<'d> Driver<'d> {
     /// Waits until the next call is due, unless it must be left to another invocation or comes too late.
     async fn wait(&mut self, action: Action) -> Wait {
         let due = schedule::moment(self.course.due_at);
-        if due >= self.service_limit() {
+        let service_limit = self.service_limit();
+        let is_too_late_for = |limit: Instant| due.max(Instant::now()) >= limit;
+        if is_too_late_for(service_limit) {
             return Wait::OutOfTime(self.past_service_timeout(action));
         }
         if let Some(shift) = &self.shift
             && due >= shift.handover()
         {
-            let last_chance = shift.last_chance();
+            let last_chance = shift.last_chance(&self.course.step);
             if self.no_handover.is_none() {
                 // Each invocation waits as long as it can, since a request may take only so many.
                 sleep_until(shift.handover()).await;
                 self.no_handover = self.hand_over(action).await.err();
             }
             let Some(cause) = &self.no_handover else { return Wait::HandedOver };
-            if due.max(Instant::now()) >= last_chance {
+            if is_too_late_for(service_limit) {
+                return Wait::OutOfTime(self.past_service_timeout(action));
+            }
+            if is_too_late_for(last_chance) {
                 return Wait::OutOfTime(self.past_lambda_timeout(action, cause));
             }
         }
@@ -103,7 +110,8 @@ impl<'d> Driver<'d> {
 
     async fn hand_over(&self, action: Action) -> Result<(), String> {
         let Lifecycle { request, invocation, .. } = self.lifecycle;
-        let outcome = handover::invoke_self(request, self.course, self.environment, invocation).await;
+        let part = invocation.part(invocation.name(), self.cutoff(self.service_limit()));
+        let outcome = handover::invoke_self(request, self.course, self.environment, &part).await;
         match &outcome {
             Ok(()) => tracing::info!("{action} goes on in another invocation"),
             Err(cause) => tracing::warn!("{action} must end in this invocation, since the function {cause}"),
@@ -116,6 +124,7 @@ impl<'d> Driver<'d> {
         match self.guarded_call(action).await {
             Ok(Outcome::Again { model, context, delay_seconds, message }) => {
                 tracing::info!("{action} is in progress, next call in {delay_seconds} s");
+                self.mask_write_only(&model);
                 self.lifecycle.note_made(self.course, &model, false);
                 self.course.model = model;
                 self.course.callback_context = context;
@@ -163,7 +172,7 @@ impl<'d> Driver<'d> {
     /// Calls the handler, which may panic, wait for too long or block its thread.
     async fn guarded_call(&mut self, action: Action) -> Result<Outcome, Failure> {
         let service_limit = self.service_limit();
-        let cutoff = self.shift.as_ref().map_or(service_limit, |shift| shift.end.min(service_limit));
+        let cutoff = self.cutoff(service_limit);
         let part = self.lifecycle.invocation.part(action.name(), cutoff);
         let started = Instant::now();
 
@@ -226,6 +235,20 @@ impl<'d> Driver<'d> {
 
     fn service_limit(&self) -> Instant {
         schedule::service_limit(self.course, self.lifecycle.request.service_timeout)
+    }
+
+    /// When the current step is given up: at the nearer of the two limits.
+    fn cutoff(&self, service_limit: Instant) -> Instant {
+        let end = self.shift.as_ref().map(|shift| shift.end(&self.course.step));
+        end.map_or(service_limit, |end| end.min(service_limit))
+    }
+
+    /// A handler may put a secret of its own making into its model. The registry's next request would carry it.
+    fn mask_write_only(&self, model: &Value) {
+        let mut secrets = Secrets::default();
+        self.lifecycle.request.leave_public_parts_open(&mut secrets);
+        secrets.add_write_only(self.lifecycle.routes.schema(), model);
+        self.lifecycle.invocation.include_secrets(&secrets);
     }
 
     fn past_service_timeout(&self, action: Action) -> Error {

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::course::Course;
 use super::environment::Environment;
 use super::request::Request;
-use super::retry::{self, Setback};
+use super::retry::{self, Setback, Twice};
 use crate::aws::plain::{self, Service};
 use crate::runtime::{Invocation, region_or_default};
 
@@ -39,13 +39,15 @@ pub(super) async fn invoke_self(
 
     let payload = course.attached_to(&request.json);
     let end = invocation.cutoff().unwrap_or_else(Instant::now);
-    let outcome = retry::until(end, || service.post(&url, ASYNCHRONOUSLY, payload.clone())).await;
+    // Two invocations would give two answers.
+    let outcome =
+        retry::until(end, Twice::DoesHarm, || service.post(&url, ASYNCHRONOUSLY, payload.clone())).await;
     outcome.map_err(|setback| match setback {
         Setback::Refused(reply) if reply.status == http::StatusCode::FORBIDDEN => {
             "may not invoke itself: its role needs lambda:InvokeFunction on it".into()
         }
         Setback::Refused(reply) => format!("could not invoke itself: {}: {:.300}", reply.status, reply.body),
-        Setback::Unanswered(cause) => format!("could not invoke itself: {cause}"),
+        Setback::Unreached(cause) | Setback::Unanswered(cause) => format!("could not invoke itself: {cause}"),
     })
 }
 

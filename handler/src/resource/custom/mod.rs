@@ -11,6 +11,7 @@ mod driver;
 mod environment;
 mod handover;
 mod lifecycle;
+mod memory;
 mod physical_id;
 mod replacement;
 mod reply;

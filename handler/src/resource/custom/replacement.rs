@@ -1,22 +1,10 @@
 //! Tells whether an Update needs a replacement, and whether the resource is already as it asks.
 //!
 //! A request does not say if it is a rollback. So the live resource is the evidence: it has either the old
-//! create-only values or the new ones. Where READ does not show them, only this process's memory is left.
-
-use std::collections::VecDeque;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+//! create-only values or the new ones. Where READ does not show them, only this process's `memory` is left.
 
 use cfn_schema::{OnViolation, PropertyPath, Schema, child_pointer};
 use serde_json::{Map, Value, json};
-
-use super::request::Request;
-
-/// How many attempts at a replacement a process remembers.
-const REMEMBERED: usize = 1024;
-
-/// A hash of each replacement that this process has attempted, oldest first.
-static ATTEMPTS: Mutex<VecDeque<u64>> = Mutex::new(VecDeque::new());
 
 /// The two sets of properties of an Update.
 pub(super) struct Change {
@@ -33,6 +21,8 @@ pub(super) struct Change {
 pub(super) enum Finding {
     /// It has the new ones already.
     AsWanted,
+    /// It has had them all along, and the new properties only spell them out.
+    SpelledOut,
     /// It has the old ones.
     AsBefore,
     Unclear,
@@ -104,12 +94,13 @@ impl Change {
         let old = visible_part(&self.old);
         let new = visible_part(&self.new);
         let is_within = |part: &Value, whole: &Value| self.schema.unmet(part, whole).is_empty();
+        let only_adds = is_within(&old, &new) && !is_within(&new, &old);
         match (is_within(&old, live), is_within(&new, live)) {
             (false, true) => Sign::OnlyNewFits,
+            // Properties that leave a value out fit any. The live one may be the new one in another form.
+            (true, false) if only_adds && !is_within(&visible_part(live), &old) => Sign::None,
             (true, false) => Sign::OnlyOldFits,
-            (true, true) if !is_within(&new, &old) && is_within(&old, &new) && !self.hides_a_change(path) => {
-                Sign::SpelledOut
-            }
+            (true, true) if only_adds && !self.hides_a_change(path) => Sign::SpelledOut,
             _ => Sign::None,
         }
     }
@@ -147,8 +138,10 @@ fn finding(signs: Vec<Sign>) -> Finding {
     let is_all_spelled_out = !signs.is_empty() && signs.iter().all(|sign| *sign == Sign::SpelledOut);
     if signs.contains(&Sign::OnlyOldFits) {
         Finding::AsBefore
-    } else if signs.contains(&Sign::OnlyNewFits) || is_all_spelled_out {
+    } else if signs.contains(&Sign::OnlyNewFits) {
         Finding::AsWanted
+    } else if is_all_spelled_out {
+        Finding::SpelledOut
     } else {
         Finding::Unclear
     }
@@ -170,29 +163,4 @@ fn part_at(segments: &[String], value: &Value) -> Option<Value> {
         }
         _ => None,
     }
-}
-
-fn attempts() -> MutexGuard<'static, VecDeque<u64>> {
-    ATTEMPTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn fingerprint(request: &Request, from: Option<&Value>, to: Option<&Value>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (&request.ids.stack, &request.ids.logical_resource, &request.physical_id, from, to).hash(&mut hasher);
-    hasher.finish()
-}
-
-/// Remembers that this request is about to replace its resource.
-pub(super) fn note_attempt(request: &Request) {
-    let mut attempts = attempts();
-    if attempts.len() == REMEMBERED {
-        attempts.pop_front();
-    }
-    attempts.push_back(fingerprint(request, request.old_properties.as_ref(), Some(&request.properties)));
-}
-
-/// Whether this process has tried to replace the same resource with old and new swapped. The stack still has
-/// that resource, so the attempt failed and this request is its rollback.
-pub(super) fn has_tried_the_reverse(request: &Request) -> bool {
-    attempts().contains(&fingerprint(request, Some(&request.properties), request.old_properties.as_ref()))
 }

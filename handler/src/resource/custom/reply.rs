@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::answer::{Answer, Verdict};
 use super::request::{Ids, Request};
-use super::retry::{self, Setback};
+use super::retry::{self, Setback, Twice};
 use crate::aws::plain;
 use crate::resource::routes::Routes;
 use crate::runtime::{Invocation, LambdaError, Response};
@@ -84,11 +84,13 @@ impl Reply {
                 http::Request::put(url).header("content-type", "").header("content-length", body.len());
             plain::send(request, body.clone())
         };
-        let cause = match retry::until(end, attempt).await {
+        let cause = match retry::until(end, Twice::IsHarmless, attempt).await {
             Ok(()) => return,
             // The body of S3's refusal quotes the signature, so it is not shown.
             Err(Setback::Refused(reply)) => format!("its URL answered {}", reply.status),
-            Err(Setback::Unanswered(cause)) => format!("{cause}. A function in a VPC needs a route to S3"),
+            Err(Setback::Unreached(cause) | Setback::Unanswered(cause)) => {
+                format!("{cause}. A function in a VPC needs a route to S3")
+            }
         };
         tracing::error!("The answer was not delivered, so the stack waits until ServiceTimeout: {cause}");
     }

@@ -133,12 +133,16 @@ impl Request {
         self.ids.stack.split(':').nth(index).filter(|part| !part.is_empty())
     }
 
-    /// Has the response URL and the write-only values masked.
-    pub fn add_secrets(&self, schema: &Schema, secrets: &mut Secrets) {
-        // A configuration often repeats the region or the account, and masking those would garble every ARN.
+    /// A configuration often repeats the region or the account, and masking those would garble every ARN.
+    pub fn leave_public_parts_open(&self, secrets: &mut Secrets) {
         for public in self.region().into_iter().chain(self.account_id()) {
             secrets.leave_open(public);
         }
+    }
+
+    /// Has the response URL and the write-only values masked.
+    pub fn add_secrets(&self, schema: &Schema, secrets: &mut Secrets) {
+        self.leave_public_parts_open(secrets);
         // CDK's framework puts three dots in place of the URL, and those are no secret.
         if self.response_url.contains("://") {
             secrets.add(&self.response_url);

@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use http::StatusCode;
+use hyper_util::client::legacy;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::aws::plain::{Reply, Trouble};
@@ -19,12 +20,21 @@ const LONGEST_ATTEMPT: Duration = Duration::from_secs(5);
 pub(super) enum Setback {
     /// The server answered with an error.
     Refused(Reply),
+    /// No connection could be made, for this reason.
+    Unreached(String),
     /// No answer came, for this reason. The call may have taken effect.
     Unanswered(String),
 }
 
+/// What happens if a call takes effect twice.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Twice {
+    IsHarmless,
+    DoesHarm,
+}
+
 impl Setback {
-    fn may_pass(&self) -> bool {
+    fn is_worth_repeating(&self, twice: Twice) -> bool {
         match self {
             Self::Refused(Reply { status, body }) => {
                 status.is_server_error()
@@ -32,13 +42,14 @@ impl Setback {
                     // S3 reports a stalled upload with status 400.
                     || body.contains("<Code>RequestTimeout</Code>")
             }
-            Self::Unanswered(_) => true,
+            Self::Unreached(_) => true,
+            Self::Unanswered(_) => twice == Twice::IsHarmless,
         }
     }
 }
 
 /// Makes `call` until it succeeds, is refused for good, or has no time left. The first attempt is always made.
-pub(super) async fn until<F>(end: Instant, call: impl Fn() -> F) -> Result<(), Setback>
+pub(super) async fn until<F>(end: Instant, twice: Twice, call: impl Fn() -> F) -> Result<(), Setback>
 where
     F: Future<Output = Result<Reply, Trouble>>,
 {
@@ -47,7 +58,7 @@ where
     loop {
         let Err(setback) = attempt(end, call()).await else { return Ok(()) };
         let has_time = Instant::now() + pause + FIRST_PAUSE < end;
-        if !(setback.may_pass() && has_time && attempts < MAX_ATTEMPTS) {
+        if !(setback.is_worth_repeating(twice) && has_time && attempts < MAX_ATTEMPTS) {
             return Err(setback);
         }
         sleep(pause).await;
@@ -61,6 +72,9 @@ async fn attempt(end: Instant, call: impl Future<Output = Result<Reply, Trouble>
     match timeout(limit, call).await {
         Ok(Ok(reply)) if reply.status.is_success() => Ok(()),
         Ok(Ok(reply)) => Err(Setback::Refused(reply)),
+        Ok(Err(trouble)) if trouble.downcast_ref().is_some_and(legacy::Error::is_connect) => {
+            Err(Setback::Unreached(with_causes(&*trouble)))
+        }
         Ok(Err(trouble)) => Err(Setback::Unanswered(with_causes(&*trouble))),
         Err(_) => Err(Setback::Unanswered(format!("no answer within {:.1} s", limit.as_secs_f32()))),
     }

@@ -38,7 +38,9 @@ pub(super) fn service_limit(course: &Course, service_timeout: Duration) -> Insta
 /// The part of one invocation in which calls are made.
 pub(super) struct Shift {
     /// When a call that is still running is given up.
-    pub end: Instant,
+    end: Instant,
+    /// The same for a discard, which must still be tried after a call has reached `end`.
+    end_of_discard: Instant,
     /// The time that a call should have ahead of it when it starts.
     usual_room: Duration,
     longest_call: Duration,
@@ -51,9 +53,15 @@ impl Shift {
         // A function with a short timeout keeps back shares of it, and still has half for starting calls.
         Some(Self {
             end: lambda.deadline - LAMBDA_RESERVE.min(lambda.allowed / 3),
+            end_of_discard: invocation.cutoff()?,
             usual_room: CALL_TIME.min(lambda.allowed / 6),
             longest_call: Duration::ZERO,
         })
+    }
+
+    /// When a call of this step is given up.
+    pub fn end(&self, step: &Step) -> Instant {
+        if matches!(step, Step::Discard { .. }) { self.end_of_discard } else { self.end }
     }
 
     /// Notes how long a call took, since the next may take as long.
@@ -67,7 +75,7 @@ impl Shift {
     }
 
     /// From when on a call is not worth starting, even if no other invocation can be had.
-    pub fn last_chance(&self) -> Instant {
-        self.end - self.longest_call
+    pub fn last_chance(&self, step: &Step) -> Instant {
+        if matches!(step, Step::Discard { .. }) { self.end_of_discard } else { self.end - self.longest_call }
     }
 }

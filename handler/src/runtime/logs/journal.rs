@@ -64,7 +64,7 @@ impl Journal {
         self.state().secrets.clone()
     }
 
-    pub(super) fn include_secrets(&self, more: &Secrets) {
+    pub fn include_secrets(&self, more: &Secrets) {
         Arc::make_mut(&mut self.state().secrets).include(more);
     }
 

@@ -18,14 +18,16 @@ impl Lifecycle<'_> {
             return Ok(self.deleted());
         }
         let Some(identifier) = self.current()? else { return Ok(self.not_ours()) };
-        if !physical_id::looks_invented(id, &self.request.ids) {
-            return Ok(self.delete(&identifier));
-        }
-        if self.breaks_the_schema(&identifier)? {
-            return Ok(self.not_ours());
-        }
-        // Neither step gets the properties, so that a careless handler cannot go by those.
-        let step = if self.routes.has(Action::Read) { Step::Confirm } else { Step::Delete };
+        let looks_invented = physical_id::looks_invented(id, &self.request.ids);
+        // Neither sign is proof alone: `physical_name` gives such ids, and a schema may be stricter than its service.
+        let step = match (looks_invented, self.breaks_the_schema(&identifier)?) {
+            (false, false) => return Ok(self.delete(&identifier)),
+            (true, true) => return Ok(self.not_ours()),
+            _ if self.routes.has(Action::Read) => Step::Confirm,
+            (true, false) => Step::Delete,
+            (false, true) => Step::DeleteDoubtful,
+        };
+        // The step gets no properties, so that a careless handler cannot go by those.
         Ok(Next::Step(step, identifier))
     }
 

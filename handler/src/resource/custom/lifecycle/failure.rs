@@ -19,12 +19,24 @@ impl Lifecycle<'_> {
     /// What follows when the handler has failed the current step, and will not be asked again.
     pub fn after_failure(&self, course: &mut Course, failure: &Failure) -> Next {
         let next = match (&course.step, failure.code) {
-            (Step::Delete | Step::Confirm, ErrorCode::NotFound) => Ok(Some(self.deleted())),
-            // The service says that no resource can have such an identifier.
-            (Step::Confirm, ErrorCode::InvalidRequest) => Ok(Some(self.not_ours())),
+            (Step::Delete | Step::Confirm | Step::DeleteDoubtful, ErrorCode::NotFound) => {
+                Ok(Some(self.deleted()))
+            }
+            // READ may object to something else than the identifier, so DELETE has the last word.
+            (Step::Confirm, ErrorCode::InvalidRequest) => {
+                Ok(Some(Next::Step(Step::DeleteDoubtful, course.model.clone())))
+            }
+            (Step::DeleteDoubtful, ErrorCode::InvalidRequest) => Ok(Some(self.not_ours())),
             (Step::Discard { .. }, ErrorCode::NotFound) => Ok(Some(self.discarded(course))),
-            (Step::Inspect { .. }, ErrorCode::NotFound) => self.replace().map(Some),
-            (Step::Update { previous }, ErrorCode::NotUpdatable) => self.after_not_updatable(previous),
+            (Step::Inspect { .. }, ErrorCode::NotFound) => {
+                course.is_current_gone = true;
+                Ok(Some(self.create()))
+            }
+            // A second refusal is final, or READ and UPDATE could take turns until the time is up.
+            (Step::Update { previous }, ErrorCode::NotUpdatable) if !course.was_not_updatable => {
+                course.was_not_updatable = true;
+                self.after_not_updatable(previous)
+            }
             (Step::Create, ErrorCode::AlreadyExists) => {
                 // What IN_PROGRESS named may be the very resource that was there before.
                 course.made.take_if(|made| !made.is_certain);

@@ -5,7 +5,7 @@
 //! | Create | `Create`, `Describe` |
 //! | Update | `Update`, `Describe` |
 //! | Update of what cannot change | `Inspect`; then `Create`, `Describe`, unless it only undoes a failed replacement |
-//! | Delete | `Confirm` if the id looks invented; `Delete` |
+//! | Delete | `Confirm` if the id may not be ours; `Delete` or `DeleteDoubtful` |
 //!
 //! Two rules hold throughout. An existing resource is named by the physical id and never by the properties. And
 //! what a request has made ends up in its answer's id, or is discarded, or is named as left behind.
@@ -60,11 +60,11 @@ impl Lifecycle<'_> {
         let next = match course.step {
             Step::Begin => self.begin(),
             Step::Create => self.after_create(course, &model),
-            Step::Update { .. } => self.describe(course.made.as_ref(), &model),
+            Step::Update { .. } => self.describe(None, &model),
             Step::Inspect { is_conditional } => self.after_inspection(&model, is_conditional),
             Step::Describe => self.succeed(course.made.as_ref(), &model),
             Step::Confirm => Ok(self.delete(&course.model)),
-            Step::Delete => Ok(self.deleted()),
+            Step::Delete | Step::DeleteDoubtful => Ok(self.deleted()),
             Step::Discard { .. } => Ok(self.discarded(course)),
         };
         next.unwrap_or_else(|error| self.fail_with(course, error))
@@ -75,13 +75,20 @@ impl Lifecycle<'_> {
         if !matches!(course.step, Step::Create) {
             return;
         }
-        if let Some(identifier) = self.identifier_in(model)
-            && !self.is_current(&identifier)
-        {
-            let was_certain =
-                course.made.as_ref().is_some_and(|made| made.is_certain && made.identifier == identifier);
-            course.made = Some(Made { identifier, is_certain: is_certain || was_certain });
+        let Some(identifier) = self.identifier_in(model) else { return };
+        if self.is_current(&identifier) {
+            return;
         }
+        let mut made = Made { identifier, is_certain };
+        match course.made.take() {
+            Some(earlier) if earlier.identifier == made.identifier => made.is_certain |= earlier.is_certain,
+            Some(earlier) => {
+                let id = physical_id::write(self.schema(), &earlier.identifier);
+                tracing::warn!("CREATE now names another resource, so {id} may be left behind");
+            }
+            None => {}
+        }
+        course.made = Some(made);
     }
 
     fn create(&self) -> Next {
@@ -89,7 +96,7 @@ impl Lifecycle<'_> {
     }
 
     fn after_create(&self, course: &mut Course, model: &Value) -> Result<Next> {
-        if self.is_current(model) {
+        if self.is_current(model) && !course.is_current_gone {
             // CloudFormation would take the same id for an update in place, and never learn of the mistake.
             return Err(Error::invalid_request(
                 "The resource must be replaced, but CREATE gave the new one the identifier of the old one",
@@ -128,9 +135,9 @@ impl Lifecycle<'_> {
         let is_secret = data.values().any(|attribute| self.has_secret(attribute));
         let largest =
             data.iter().max_by_key(|(_, value)| value.to_string().len()).map(|(name, _)| name.clone());
-        let answer = Answer { physical_id, verdict: Verdict::Success { data, is_secret }, note: None };
+        let mut answer = Answer { physical_id, verdict: Verdict::Success { data, is_secret }, note: None };
 
-        let size = answer.body(&self.request.ids).to_string().len();
+        let size = answer.size(&self.request.ids);
         if size > answer::MAX_BYTES {
             return Err(Error::internal(format!(
                 "The read-only properties are too large: the answer would have {size} bytes, and a custom \
@@ -138,6 +145,9 @@ impl Lifecycle<'_> {
                 answer::MAX_BYTES,
                 largest.unwrap_or_default()
             )));
+        }
+        if made.is_none() {
+            answer.note = self.doubt_about_keeping()?;
         }
         Ok(Next::Answer(answer))
     }

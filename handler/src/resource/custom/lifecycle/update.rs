@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::{Lifecycle, Next};
 use crate::resource::action::Action;
 use crate::resource::custom::course::Step;
-use crate::resource::custom::replacement::{self, Change, Finding};
+use crate::resource::custom::memory;
+use crate::resource::custom::replacement::{Change, Finding};
 use crate::resource::model::reject;
 use crate::{Error, Result};
 
@@ -21,6 +22,7 @@ impl Lifecycle<'_> {
         if !change.needs_replacement() {
             return self.update_in_place(&identifier, self.old_properties());
         }
+        memory::remember(self.request);
         let mut properties = self.request.properties.clone();
         let violations = self.routes.tables.validator()?.check(self.schema(), &mut properties);
         reject(&self.schema().type_name, &violations)?;
@@ -33,7 +35,10 @@ impl Lifecycle<'_> {
         let change = Change::new(schema, previous, &self.request.properties);
         let is_conditional = change.of(schema.conditional_create_only.clone()).needs_replacement();
         match self.current()? {
-            Some(identifier) if is_conditional => self.inspect(identifier, true).map(Some),
+            Some(identifier) if is_conditional => {
+                memory::remember(self.request);
+                self.inspect(identifier, true).map(Some)
+            }
             _ => Ok(None),
         }
     }
@@ -55,16 +60,18 @@ impl Lifecycle<'_> {
 
     fn replace_or_keep(&self, change: &Change, finding: Finding, live: &Value) -> Result<Next> {
         let keeps = match finding {
-            Finding::AsWanted => true,
+            Finding::AsWanted => {
+                memory::forget(self.request);
+                true
+            }
+            Finding::SpelledOut => true,
             Finding::AsBefore => false,
-            Finding::Unclear => replacement::has_tried_the_reverse(self.request) || self.was_old_refused()?,
+            Finding::Unclear => memory::has_seen_the_reverse(self.request) || self.was_old_refused()?,
         };
         if !keeps {
             return self.replace();
         }
-        tracing::info!(
-            "No replacement is needed, since the resource has the create-only values that are asked for"
-        );
+        tracing::info!("The resource is kept: it has these create-only values, or this Update is a rollback");
         let identifier = self.current()?.unwrap_or_default();
         let previous = change.without_fixed_changes(live);
         if !self.routes.has(Action::Update) || change.is_all_of(&previous) {
@@ -74,8 +81,7 @@ impl Lifecycle<'_> {
     }
 
     /// Creates the new resource. CloudFormation deletes the old one when it sees the new id.
-    pub(super) fn replace(&self) -> Result<Next> {
-        replacement::note_attempt(self.request);
+    fn replace(&self) -> Result<Next> {
         if self.is_current(&self.request.properties) {
             return Err(Error::invalid_request(
                 "The change needs a replacement, but the new resource would have the identifier of the old one. \
@@ -83,6 +89,17 @@ impl Lifecycle<'_> {
             ));
         }
         Ok(self.create())
+    }
+
+    /// What the answer must add if the resource was kept only because the old properties are invalid. They are
+    /// so in a rollback, but also after the schema has become stricter.
+    pub(super) fn doubt_about_keeping(&self) -> Result<Option<String>> {
+        let is_in_doubt = self.change(false).needs_replacement()
+            && !memory::has_seen_the_reverse(self.request)
+            && self.was_old_refused()?;
+        let doubt = "The resource was not replaced. The old properties are invalid, so this Update was taken for \
+             the rollback of a failed one";
+        Ok(is_in_doubt.then(|| doubt.into()))
     }
 
     fn update_in_place(&self, identifier: &Value, previous: &Value) -> Result<Next> {
