@@ -54,7 +54,7 @@ pub struct HandlerArgs {
     types: Vec<TypeSpec>,
     /// The Lambda function's timeout
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 impl HandlerArgs {

@@ -36,20 +36,17 @@ pub(super) async fn run(
     let name = schema.type_name.rsplit("::").next().unwrap_or_default();
     let resource_type = format!("Custom::{name}");
 
-    let request = if action == Action::Create {
-        Request::create(&resource_type, input.properties)
-    } else {
-        let id = match given_id {
-            Some(id) => id,
-            None => id_in(schema, &input.properties)?,
-        };
-        match (action, input.previous) {
-            (Action::Delete, _) => Request::delete(&resource_type, &id, input.properties),
-            (_, Some(previous)) => Request::update(&resource_type, &id, previous, input.properties),
-            (_, None) => {
-                let previous = read_previous(invoker, &id, &input.properties).await?;
-                Request::update(&resource_type, &id, previous, input.properties)
-            }
+    let sent_id = match given_id {
+        None if action != Action::Create => Some(id_in(schema, &input.properties)?),
+        given_id => given_id,
+    };
+    let request = match (&sent_id, action, input.previous) {
+        (None, ..) => Request::create(&resource_type, input.properties),
+        (Some(id), Action::Delete, _) => Request::delete(&resource_type, id, input.properties),
+        (Some(id), _, Some(previous)) => Request::update(&resource_type, id, previous, input.properties),
+        (Some(id), _, None) => {
+            let previous = read_previous(invoker, id, &input.properties).await?;
+            Request::update(&resource_type, id, previous, input.properties)
         }
     };
 
@@ -58,9 +55,8 @@ pub(super) async fn run(
     call::print_exchange(&exchange, invoker.format.progress());
     let Ok(answer) = exchange.outcome else { return Ok(ExitCode::FAILURE) };
 
-    let shown = answer.masked();
-    print_result(&shown, invoker.format);
-    if action == Action::Update && shown["PhysicalResourceId"] != exchange.request["PhysicalResourceId"] {
+    print_result(&answer.masked(), invoker.format);
+    if sent_id.is_some_and(|id| id != answer.physical_id()) {
         output::warning("the physical id has changed, so a stack would go on to delete the old one");
     }
     Ok(if answer.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -16,9 +16,6 @@ pub struct CustomArgs {
     /// type name ends in ::Name.
     #[arg(long = "custom", value_name = "TYPE=COMMAND", value_parser = parse_custom)]
     customs: Vec<CustomSpec>,
-    // This reads the `--timeout` of `HandlerArgs`, and adds no flag.
-    #[arg(from_global)]
-    timeout: Duration,
 }
 
 /// A type of custom resource, and the command that starts its function.
@@ -46,10 +43,10 @@ impl CustomArgs {
     }
 
     /// The function for each type name. None is started yet.
-    pub fn functions(&self) -> Result<BTreeMap<&str, Function>> {
+    pub fn functions(&self, timeout: Duration) -> Result<BTreeMap<&str, Function>> {
         let mut functions = BTreeMap::new();
         for CustomSpec { type_name, program, args } in &self.customs {
-            let bootstrap = Bootstrap::new(program).args(args).timeout(self.timeout);
+            let bootstrap = Bootstrap::new(program).args(args).timeout(timeout);
             let earlier = functions.insert(type_name.as_str(), Function::new(Handler::process(bootstrap)));
             ensure!(earlier.is_none(), "--custom is given twice for {type_name}");
         }

@@ -116,7 +116,7 @@ impl Stacks {
 
     /// An engine that prints its progress. Without `--type`, this builds the current project.
     fn engine(&self, handlers: &Handlers) -> Result<Engine> {
-        let functions = handlers.custom.functions()?;
+        let functions = handlers.custom.functions(handlers.handler.timeout)?;
         let types = resource_types(handlers)?;
         let mut engine = Engine::new(self.store.clone(), types, handlers.request.settings()?);
         for (type_name, function) in functions {

@@ -63,6 +63,25 @@ fn invoke_takes_a_custom_resource_through_its_life() {
 }
 
 #[test]
+fn an_id_that_no_echo_data_repeats_is_not_taken_for_a_new_one() {
+    let folder = folder_with("hides its data");
+    folder.write("long.json", r#"{ "Name": "a-long-name" }"#);
+    folder.run("invoke --custom CREATE long.json", true);
+    let [_, warned] = folder.run("invoke --custom UPDATE long.json", true);
+    assert!(!warned.contains("has changed"), "{warned}");
+}
+
+#[test]
+fn the_suite_never_deletes_a_stranger_that_an_answer_names() {
+    let folder = folder_with("has a constant id");
+    folder.write("crates/constant", r#"{"Name":"constant"}"#);
+    let output = folder.command("test --json").output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(report["leftBehind"].to_string().contains("perhaps constant"), "{report}");
+    assert_eq!((folder.read("crates/constant"), folder.crates()), (br#"{"Name":"constant"}"#.into(), 1));
+}
+
+#[test]
 fn invoke_refuses_what_a_custom_resource_does_not_have() {
     let folder = folder_with("");
     for (line, expected) in [
@@ -147,6 +166,7 @@ fn each_custom_check_catches_its_bug_and_cleans_up() {
         ("custom_create_delete", "answers twice", "two different answers"),
         ("custom_update", "changes the id", "Update changed the physical id"),
         ("custom_replacement", "deletes the old one early", "which a rollback needs"),
+        ("custom_replacement", "panics in a replacement", "The replacement should succeed"),
         ("custom_create_rollback", "fails with the name", "this Create had not made"),
         ("custom_invented_id", "deletes by properties", "went by the properties"),
         ("custom_replace_rollback", "fails with the name", "The failed Update changed"),

@@ -55,7 +55,11 @@ fn carry_out(request: &Value) -> (&str, Result<(), String>) {
     if has("deletes the old one early") {
         let _ = act("DELETE", &json!({ "Name": id }));
     }
+    if has("panics in a replacement") && request["RequestType"] == "Update" {
+        return (id, Err("InternalFailure: CREATE panicked".into()));
+    }
     match act("CREATE", &model) {
+        Ok(()) if has("has a constant id") => ("constant", Ok(())),
         Ok(()) if has("is too large") => (name, Err("InternalFailure: over 4096 bytes".into())),
         Err(code) if !has("fails with the name") => (id, Err(code)),
         outcome => (name, outcome),
@@ -98,6 +102,11 @@ fn handle_custom(mut request: Value) {
         answer["Reason"] = format!("{code}: no room").into();
     } else if !has("gives no data") {
         answer["Data"] = json!({ "Count": "1" });
+    }
+
+    if has("hides its data") {
+        answer["Data"]["Name"] = id.into();
+        answer["NoEcho"] = true.into();
     }
 
     let url = request["ResponseURL"].as_str().unwrap();

@@ -52,7 +52,7 @@ async fn custom_replacement(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let old = session.create_custom().await?;
 
     let answer = session.send_replacement(old.id(), &changed).await?;
-    skip_unless(answer.is_success(), &format!("the replacement was refused: {answer}"))?;
+    skip_if_refused(session, "The replacement", &answer)?;
     session.require(
         answer.physical_id() != old.id(),
         "A create-only value changed, but the physical id did not.",
@@ -115,7 +115,7 @@ async fn custom_replace_rollback(session: &mut Session<'_>) -> Result<(), EarlyE
     let mut rival = None;
     if is_named_by_input(session) {
         let answer = session.send_optional_create(&doomed).await?;
-        skip_unless(answer.is_success(), &format!("a second resource was refused: {answer}"))?;
+        skip_if_refused(session, "The Create of a second resource", &answer)?;
         rival = Some(session.expect_held("Create", answer).await?);
     } else {
         let invalid = made_invalid(session, &doomed);
@@ -144,6 +144,15 @@ async fn delete(
 ) -> Result<(), EarlyEnd> {
     let answer = session.send_delete(id, properties).await?;
     session.expect_accepted(request, &answer)
+}
+
+/// The service is free to refuse values that the suite has made up. The handler is not free to crash on them.
+fn skip_if_refused(session: &Session, request: &str, answer: &Answer) -> Result<(), EarlyEnd> {
+    let has_panicked = answer.reason().is_some_and(|reason| reason.contains("panicked"));
+    if has_panicked {
+        session.expect_accepted(request, answer)?;
+    }
+    skip_unless(answer.is_success(), &format!("{request} was refused: {answer}"))
 }
 
 fn expect_same_id(session: &Session, request: &str, answer: &Answer, held: &Held) -> Result<(), EarlyEnd> {

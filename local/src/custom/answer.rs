@@ -95,12 +95,13 @@ impl fmt::Debug for Answer {
 }
 
 impl fmt::Display for Answer {
-    /// The status, with the reason of a failure.
+    /// The status, and the reason if there is one.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_success {
-            return f.write_str("SUCCESS");
+        let status = if self.is_success { "SUCCESS" } else { "FAILED" };
+        match self.reason() {
+            Some(reason) => write!(f, "{status}: {reason}"),
+            None => f.write_str(status),
         }
-        write!(f, "FAILED: {}", self.reason().unwrap_or_default())
     }
 }
 

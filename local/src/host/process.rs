@@ -159,7 +159,8 @@ fn command(bootstrap: &Bootstrap, api: &RuntimeApi, sink: Option<&Sink>) -> Comm
         ("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "256"),
         ("AWS_LAMBDA_FUNCTION_VERSION", "$LATEST"),
         ("AWS_LAMBDA_LOG_GROUP_NAME", "/aws/lambda/TypeFunction"),
-        ("AWS_LAMBDA_LOG_STREAM_NAME", "local"),
+        // As in Lambda, each process has its own. `cfn-response` takes it for the physical id.
+        ("AWS_LAMBDA_LOG_STREAM_NAME", &format!("local/{}", uuid::Uuid::new_v4().simple())),
         ("AWS_REGION", &region),
         ("AWS_DEFAULT_REGION", &region),
         ("AWS_ACCESS_KEY_ID", "DUMMYPLATFORMKEY"),

@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::plan::Draft;
 use crate::site::{Direction, Place};
 use crate::stamps::now;
-use crate::state::{Entry, Policy, ResourceKey};
+use crate::state::{Backing, Entry, Policy, ResourceKey};
 use crate::status::Status;
 use crate::template::{self, Loader, known_arguments};
 
@@ -105,8 +105,11 @@ pub(crate) async fn delete(run: &mut Run<'_>, stack: &str, retained: &[ResourceK
         run.recorder.edit(&key.stack, &key.logical_id, |resource| {
             for instance in resource.instances_mut() {
                 instance.placement.deletion_policy = Policy::Retain;
-                // No handler is called for it any more, not even to finish what was begun.
-                instance.unfinished = None;
+                // No handler is called for it any more, not even to finish what was begun. A retained custom
+                // resource gets no repeat as it is, and its event tells of the open request.
+                if instance.backing != Backing::Custom {
+                    instance.unfinished = None;
+                }
             }
         });
     }

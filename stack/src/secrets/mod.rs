@@ -69,18 +69,21 @@ impl Secrets {
     /// Adds the write-only values of a model.
     pub fn add_write_only(&mut self, schema: &Schema, model: &Value) {
         for text in schema.secret_scalars(model).into_iter().filter_map(scalar_text) {
-            // Masking the word "true" would garble every output. The schema hides such a value by its path.
-            let is_boolean = text.to_lowercase().parse::<bool>().is_ok();
-            if !is_boolean {
+            // The schema hides a boolean by its path.
+            if !is_boolean(&text) {
                 self.add(&text, Secrecy::WriteOnly);
             }
         }
     }
 
     /// Adds each scalar of a custom resource's `Data` that came with `NoEcho`.
-    pub fn add_no_echo(&mut self, data: &Value) {
+    ///
+    /// The data often repeats the physical id, which CloudFormation shows and a clean-up by hand needs.
+    pub fn add_no_echo(&mut self, data: &Value, physical_id: &str) {
         for text in scalar_texts(data) {
-            self.add(&text, Secrecy::NoEcho);
+            if text != physical_id && !is_boolean(&text) {
+                self.add(&text, Secrecy::NoEcho);
+            }
         }
     }
 
@@ -139,6 +142,11 @@ impl Secrets {
             other => other.to_string(),
         }
     }
+}
+
+/// Masking the word "true" would garble every output.
+fn is_boolean(text: &str) -> bool {
+    text.to_lowercase().parse::<bool>().is_ok()
 }
 
 /// The text of every string, number and boolean in `value`.

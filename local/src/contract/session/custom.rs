@@ -140,7 +140,17 @@ impl Session<'_> {
         let outcome = exchange.outcome.clone();
         let is_contradicted = exchange.is_contradicted();
 
-        let event = self.as_event(&outcome, &exchange.request["PhysicalResourceId"], properties);
+        let mut event = self.as_event(&outcome, &exchange.request["PhysicalResourceId"], properties);
+        if let Some(stranger) = self.stranger_in(&event, properties) {
+            if self.presence(&stranger).await != Presence::Absent {
+                let id = self.schema.physical_id(&stranger).unwrap_or_default();
+                self.ledger
+                    .doubtful
+                    .push(format!("perhaps {id}, with which a request for another name answered"));
+            }
+            // An outcome that names nothing has the ledger book the name that was asked for.
+            event = Err(Fault::Malformed("the answer names another resource".into()));
+        }
         self.book(&mut attempt, properties, &event);
         self.last_exchange = Some(exchange);
 
@@ -165,6 +175,16 @@ impl Session<'_> {
             )?;
         }
         Ok(answer)
+    }
+
+    /// The resource that `event` names, if the properties name another and the check has not made it. Nobody
+    /// has claimed its name, so it may be somebody else's.
+    fn stranger_in(&self, event: &Result<Event, Fault>, properties: &Value) -> Option<Value> {
+        let asked = self.schema.physical_id(properties)?;
+        let model = event.as_ref().ok()?.model()?;
+        let named = self.schema.physical_id(model)?;
+        let is_stranger = named != asked && !self.ledger.made.contains_key(&named);
+        self.schema.identifier_model(model).filter(|_| is_stranger)
     }
 
     /// The outcome as the ledger knows it. Its model is the resource that the answer names, if that is another

@@ -61,6 +61,9 @@ pub(super) async fn exchange(
     for warning in &exchange.warnings {
         run.recorder.warn(&format!("{site}: {warning}"));
     }
+    if let Some(remark) = remark_on_success(&exchange) {
+        run.recorder.warn(&format!("{site}: the function succeeded, and says: {remark}"));
+    }
     if !matches!(reply, Reply::Success { .. }) {
         run.caller.show_log(&run.recorder.secrets.mask(&exchange.log));
     }
@@ -72,6 +75,13 @@ pub(super) async fn exchange(
     }
     instance.unfinished = None;
     Ok(reply)
+}
+
+/// The reason of a success, unless it is what `cfn-response` or CDK puts into every answer.
+fn remark_on_success(exchange: &Exchange) -> Option<&str> {
+    let answer = exchange.outcome.as_ref().ok().filter(|answer| answer.is_success())?;
+    let is_routine = |reason: &str| reason == "SUCCESS" || reason.contains("CloudWatch Log Stream");
+    answer.reason().filter(|reason| !is_routine(reason))
 }
 
 /// Sorts an exchange by its outcome, and adds to `secrets` what its answer declares to be one.
@@ -89,7 +99,7 @@ fn read(exchange: &Exchange, secrets: &mut Secrets) -> Reply {
     let physical_id = answer.physical_id().to_owned();
     let data = Value::Object(answer.data().clone());
     if answer.is_no_echo() {
-        secrets.add_no_echo(&data);
+        secrets.add_no_echo(&data, &physical_id);
     }
     if answer.is_success() {
         return Reply::Success { physical_id, data };

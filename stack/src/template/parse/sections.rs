@@ -182,8 +182,13 @@ impl<'t> Parser<'t> {
     }
 
     fn resource(&mut self, member: Member) -> Declaration {
-        self.check_keys(member.value, &member.pointer, &RESOURCE_KEYS);
         let type_name = member.value["Type"].as_str().unwrap_or_default().to_owned();
+        let mut keys = RESOURCE_KEYS.to_vec();
+        // Older templates give a custom resource a `Version`, which has no effect.
+        if type_name.starts_with("Custom::") || type_name == "AWS::CloudFormation::CustomResource" {
+            keys.push("Version");
+        }
+        self.check_keys(member.value, &member.pointer, &keys);
         if member.value.is_object() && type_name.is_empty() {
             let message = "Template format error: Every Resources object must contain a Type member.";
             self.flaw(&child_pointer(&member.pointer, "Type"), message);

@@ -135,6 +135,15 @@ async fn what_an_interrupted_request_may_have_made_is_named_when_it_is_given_up(
 }
 
 #[tokio::test]
+async fn giving_up_a_resource_tells_of_its_interrupted_update() {
+    let lab = Lab::starting_from(&things(&["A {Zone: east}"])).await;
+    assert!(lab.killed_after(1, lab.deploy(&things(&["A {Zone: west}"]))).await.is_none());
+    lab.engine.delete("shop", &["A"]).await.unwrap();
+    assert_mentions(lab.shown(), &["Its Update did not finish"]);
+    assert_eq!(lab.sent(), ["Update A thing-1"]);
+}
+
+#[tokio::test]
 async fn a_file_gets_version_2_once_and_just_before_its_first_custom_resource() {
     let lab = Lab::starting_from(&resources(&["N Node {}"])).await;
     for size in [1, 2] {

@@ -17,7 +17,7 @@ use crate::world::{World, resources, schema};
 /// What the function works on.
 ///
 /// A new resource gets the id `thing-N`, or the property `Id`. A change of `Zone` replaces it. The properties
-/// `Data` and `NoEcho` go into the answer. A `Note` can name a trouble, for a Create or an Update:
+/// `Data`, `NoEcho` and `Reason` go into the answer. A `Note` can name a trouble, for a Create or an Update:
 ///
 /// | Trouble | The function |
 /// |---|---|
@@ -77,6 +77,7 @@ impl Backend {
             "LogicalResourceId": request["LogicalResourceId"],
             "Data": properties.get("Data").unwrap_or(&json!({ "Arn": format!("arn:{id}") })),
             "NoEcho": properties["NoEcho"] == "true",
+            "Reason": properties["Reason"],
         });
         match trouble {
             Some("silent") => return None,

@@ -139,3 +139,17 @@ async fn import_creates_and_drift_checks_nothing() {
     assert_eq!(drifts[0].stack_resource_drift_status, DriftStatus::NotChecked);
     assert_mentions(drifts[0].drift_status_reason.as_ref().unwrap(), &["custom resource"]);
 }
+
+#[tokio::test]
+async fn the_reason_of_a_success_is_shown_unless_it_is_routine() {
+    let routine = "B {Reason: See the details in CloudWatch Log Stream}";
+    let lab = Lab::starting_from(&things(&["A {Reason: Nothing was done}", routine])).await;
+    let shown = lab.shown();
+    assert!(shown.contains("says: Nothing was done") && !shown.contains("CloudWatch"), "{shown}");
+}
+
+#[tokio::test]
+async fn a_version_beside_the_properties_has_no_effect() {
+    let lab = Lab::starting_from(&things(&["A {}, Version: '1.0'"])).await;
+    assert_eq!(lab.ids(), ["thing-1"]);
+}

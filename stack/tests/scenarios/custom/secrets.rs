@@ -34,6 +34,15 @@ async fn no_echo_masks_the_data_everywhere_and_in_later_commands() {
 }
 
 #[tokio::test]
+async fn no_echo_spares_the_physical_id_and_booleans() {
+    let template = things(&["A {NoEcho: true, Data: {Id: thing-1, IsOpen: true, Key: open-sesame}}"])
+        + "Outputs: {Id: {Value: !Ref A}, Key: {Value: !GetAtt A.Key}, Plain: {Value: true}}";
+    let lab = Lab::starting_from(&template).await;
+    let expected = json!({ "Id": "thing-1", "Key": "****", "Plain": "true" });
+    assert_eq!(outputs(&lab.store.describe("shop").unwrap()), expected);
+}
+
+#[tokio::test]
 async fn the_schema_of_a_namesake_masks_write_only_properties() {
     let template = |rest: &str| resources(&[&format!("A Custom::Safe {{ServiceToken: fn, {rest}}}")]);
     let lab = Lab::starting_from(&template("Password: first-horse, Login: {Token: q1}")).await;
