@@ -82,6 +82,22 @@ fn the_suite_never_deletes_a_stranger_that_an_answer_names() {
 }
 
 #[test]
+fn the_printed_template_runs_in_a_local_stack_as_its_header_says() {
+    let folder = folder_with("");
+    let mut schema: Value = serde_json::from_slice(&folder.read("crate.json")).unwrap();
+    schema["required"] = json!(["Name"]);
+    folder.write("crate.json", &schema.to_string());
+    let [template, _] = folder.run("template --custom crate.json", true);
+    folder.write("custom.yml", &template);
+
+    let joined = template.replace("\\\n#", "");
+    let line = joined.lines().find_map(|line| line.strip_prefix("#   cargo cfn stack")).unwrap();
+    let words: Vec<&str> = line.split_whitespace().collect();
+    folder.run(&format!("stack {}", words.join(" ")), true);
+    assert_eq!(folder.crates(), 1);
+}
+
+#[test]
 fn invoke_refuses_what_a_custom_resource_does_not_have() {
     let folder = folder_with("");
     for (line, expected) in [

@@ -335,7 +335,11 @@ impl<'p> Planner<'p> {
                  resource type of the following resources: [{id}]"
             ),
             (Some(backer), Some(old)) if old.backing != backer.backing() => {
-                format!("{id} cannot change between a mock and a real resource; give it another logical id")
+                let advice = if old.backing == Backing::Mock { "repeat" } else { "leave out" };
+                format!(
+                    "{id} cannot change between a mock and a real resource; {advice} its --mock, or give it \
+                     another logical id"
+                )
             }
             (Some(backer), _) => return Some(backer),
         };

@@ -33,8 +33,7 @@ pub(super) async fn replace(
         return fail(obstacle);
     }
 
-    // `UpdateReplacePolicy` protects only what a successful deployment has made.
-    let policy = if old.committed { wanted.placement.replace_policy } else { Policy::Delete };
+    let policy = old.policy_when_replaced(wanted.placement.replace_policy, site.is_rollback());
     if kind.provider().deletes_before_replacing() && policy == Policy::Delete {
         make_way(run, site, old).await?;
         return create(run, site, new).await;

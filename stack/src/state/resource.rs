@@ -43,7 +43,7 @@ pub(crate) struct Instance {
     /// `Data`.
     pub attributes: Option<Value>,
     pub phase: Phase,
-    /// For a custom resource, the properties of a failed Update, which the one in `phase` names as the old ones.
+    /// For a custom resource, the properties of a failed Update that came before the one in `phase`.
     pub rejected: Option<Value>,
     /// The operation that was started and has not been seen to end.
     pub unfinished: Option<Unfinished>,
@@ -209,6 +209,14 @@ impl Instance {
             Policy::Retain => true,
             Policy::RetainExceptOnCreate => self.imported || self.committed,
         }
+    }
+
+    /// What becomes of it when it is replaced, given its `UpdateReplacePolicy`.
+    ///
+    /// That protects neither what is half made, nor what a rollback is there to undo.
+    pub fn policy_when_replaced(&self, declared: Policy, is_rollback: bool) -> Policy {
+        let is_protected = self.committed || (self.is_usable() && !is_rollback);
+        if is_protected { declared } else { Policy::Delete }
     }
 
     /// Whether this is the real resource of that type and physical id. A mock never is.

@@ -5,6 +5,15 @@ use cfn_stack::{Error, OnFailure, Status};
 use crate::world::{World, assert_mentions, resources};
 
 #[tokio::test]
+async fn the_replace_policy_retains_what_a_kept_deployment_has_made() {
+    let world = World::new();
+    let failing = resources(&["A Box {Name: a1}, UpdateReplacePolicy: Retain", "F Node {Note: invalid}"]);
+    world.engine.deploy(&world.shop(&failing).on_failure(OnFailure::Keep)).await.unwrap_err();
+    world.deploy(&resources(&["A Box {Name: a2}, UpdateReplacePolicy: Retain"])).await.unwrap();
+    assert_eq!(world.names(), ["a1", "a2"]);
+}
+
+#[tokio::test]
 async fn every_resource_is_described_failed_ones_too() {
     let world = World::new();
     let mut lines: Vec<_> = (0..120).map(|number| format!("R{number} Node {{}}")).collect();

@@ -3,7 +3,7 @@
 //! | Answer | Same id, or none | Another id |
 //! |---|---|---|
 //! | SUCCESS | Updated in place | Replaced: the old one waits for the commit |
-//! | Any other | Half updated: the next Update names these properties as the old ones | A failed replacement: the old one is untouched, and the clean-up deletes the new one |
+//! | Any other | Half updated: an Update that undoes it names these properties as the old ones | A failed replacement: the old one is untouched, and the clean-up deletes the new one |
 
 use cfn_local::custom::Request;
 use serde_json::Value;
@@ -122,7 +122,7 @@ pub(super) async fn send_update(
 
 /// Puts an instance on its way to the wanted properties, and returns the request for that.
 fn begin(instance: &mut Instance, wanted: &Wanted) -> Request {
-    // An Update to other values has failed. Naming them as the old ones is the swap of a rollback.
+    // An Update to other values has failed.
     if let Phase::Updating { properties, .. } = &instance.phase
         && !are_same(properties, &wanted.properties)
     {
@@ -131,7 +131,10 @@ fn begin(instance: &mut Instance, wanted: &Wanted) -> Request {
     instance.phase = Phase::Updating { properties: wanted.properties.clone(), tags: wanted.tags.clone() };
 
     let physical_id = instance.physical_id.as_deref().unwrap_or_default();
-    let old = instance.rejected.as_ref().unwrap_or(&instance.properties);
+    // Only a return to the last good properties is a swap. In any other Update, the failed ones would hide a
+    // change that has never been made.
+    let is_undoing = are_same(&instance.properties, &wanted.properties);
+    let old = instance.rejected.as_ref().filter(|_| is_undoing).unwrap_or(&instance.properties);
     Request::update(&instance.type_name, physical_id, old.clone(), wanted.properties.clone())
 }
 
@@ -167,13 +170,12 @@ fn succeed(recorder: &mut Recorder, site: &Site, old: Instance, mut new: Instanc
             take_as_updated(&mut predecessor, &new.properties, new.attributes.take());
             new = predecessor;
         }
-        if !old.committed {
-            // `UpdateReplacePolicy` protects only what a successful deployment has made.
-            resource.retire(Some(old), Policy::Delete);
-        } else if new.committed {
-            resource.retire(Some(old), new.placement.replace_policy);
-        } else {
+        let may_be_returned_to = old.committed && !new.committed;
+        if may_be_returned_to {
             resource.replaced = Some(old);
+        } else {
+            let policy = old.policy_when_replaced(new.placement.replace_policy, site.is_rollback());
+            resource.retire(Some(old), policy);
         }
         resource.current = Some(new.clone());
     });

@@ -57,6 +57,23 @@ async fn a_failed_update_is_followed_by_one_with_old_and_new_swapped() {
 }
 
 #[tokio::test]
+async fn a_mended_update_after_one_that_was_kept_shows_the_whole_change() {
+    let lab = Lab::starting_from(&things(&["A {Zone: east}"])).await;
+    fail_and_keep(&lab, &["A {Zone: west, Note: refuse}"]).await;
+    lab.deploy(&things(&["A {Zone: west}"])).await.unwrap();
+    assert_eq!(lab.updates_of("Zone"), json!([["east", "west"], ["east", "west"]]));
+}
+
+#[tokio::test]
+async fn the_replace_policy_retains_what_a_kept_deployment_has_made() {
+    let lab = Lab::new();
+    let retained = |zone: &str| format!("A {{Zone: {zone}}}, UpdateReplacePolicy: Retain");
+    fail_and_keep(&lab, &[&retained("east"), "B {Note: refuse}"]).await;
+    lab.deploy(&things(&[&retained("west")])).await.unwrap();
+    assert_eq!(lab.ids(), ["thing-1", "thing-2"]);
+}
+
+#[tokio::test]
 async fn a_rollback_that_fails_is_resumed_with_the_same_swap() {
     let lab = Lab::starting_from(&things(&["A {Size: 1}"])).await;
     fail_and_keep(&lab, &["A {Size: 2}", "B {Note: refuse}"]).await;
