@@ -14,23 +14,32 @@ use serde_json::Value;
 
 use crate::project::{Project, TYPE_CONFIGURATION_FILE, read_value};
 
-/// A schema file and the command that starts its handler.
+/// A flag's value of the form `NAME=COMMAND`: what is served, and the command that starts its handler.
 #[derive(Clone)]
-pub struct TypeSpec {
-    schema: PathBuf,
+pub struct NamedCommand {
+    pub name: String,
     program: String,
     args: Vec<String>,
 }
 
-/// Parses the value of `--type`.
-fn parse_type(text: &str) -> Result<TypeSpec> {
-    const USAGE: &str = "write SCHEMA_FILE=COMMAND";
-    let (schema, command) = text.split_once('=').context(USAGE)?;
-    let words = shlex::split(command).context("a quote in the command is not closed")?;
-    let (program, args) = words.split_first().context(USAGE)?;
-    ensure!(!schema.is_empty(), USAGE);
+impl NamedCommand {
+    /// `usage` is the error for a value that lacks a part.
+    pub fn parse(text: &str, usage: &'static str) -> Result<Self> {
+        let (name, command) = text.split_once('=').context(usage)?;
+        let words = shlex::split(command).context("a quote in the command is not closed")?;
+        let (program, args) = words.split_first().context(usage)?;
+        ensure!(!name.is_empty(), usage);
 
-    Ok(TypeSpec { schema: schema.into(), program: program.clone(), args: args.to_vec() })
+        Ok(Self { name: name.into(), program: program.clone(), args: args.to_vec() })
+    }
+
+    pub fn bootstrap(&self, timeout: Duration) -> Bootstrap {
+        Bootstrap::new(&self.program).args(&self.args).timeout(timeout)
+    }
+}
+
+fn parse_type(text: &str) -> Result<NamedCommand> {
+    NamedCommand::parse(text, "write SCHEMA_FILE=COMMAND")
 }
 
 fn parse_seconds(text: &str) -> Result<Duration> {
@@ -51,7 +60,7 @@ pub struct HandlerArgs {
     ///
     /// COMMAND is split into words as a shell would split it, but no shell runs it.
     #[arg(long = "type", value_name = "SCHEMA_FILE=COMMAND", value_parser = parse_type)]
-    types: Vec<TypeSpec>,
+    types: Vec<NamedCommand>,
     /// The Lambda function's timeout
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
     pub timeout: Duration,
@@ -79,8 +88,8 @@ impl HandlerArgs {
 
         let mut subjects = Vec::new();
         for spec in &self.types {
-            let provider = Provider::load(&spec.schema)?;
-            let bootstrap = Bootstrap::new(&spec.program).args(&spec.args).timeout(self.timeout);
+            let provider = Provider::load(&spec.name)?;
+            let bootstrap = spec.bootstrap(self.timeout);
             subjects.push(Subject { provider, bootstrap });
         }
         Ok(subjects)
