@@ -100,7 +100,6 @@ pub(crate) struct Response {
 /// Lambda repeats an asynchronous request that ends in one, and CloudFormation shows nothing of it.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "the registry always gets a response"))]
 pub(crate) struct LambdaError {
     pub error_type: &'static str,
     /// Masked already.
