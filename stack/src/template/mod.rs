@@ -34,7 +34,7 @@ pub(crate) use flaw::Flaw;
 pub(crate) use loader::Loader;
 pub(crate) use parameters::{Arguments, known_arguments, no_echo_parameters};
 pub(crate) use parse::{from_definition, from_value};
-pub(crate) use parsed::{Declaration, STACK_TYPE, Template};
+pub(crate) use parsed::{CUSTOM_PREFIX, Declaration, STACK_TYPE, Template, UNNAMED_CUSTOM_TYPE};
 pub(crate) use partial::{Partial, Text};
 pub(crate) use scope::{Nesting, PartialTags, Schedule, Scope, Turn};
 pub(crate) use size::weight;

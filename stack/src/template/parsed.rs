@@ -13,6 +13,10 @@ use crate::state::WrittenOrder;
 
 /// The type of a nested stack.
 pub(crate) const STACK_TYPE: &str = "AWS::CloudFormation::Stack";
+/// What the type of a custom resource begins with, if the template gives it a name.
+pub(crate) const CUSTOM_PREFIX: &str = "Custom::";
+/// The type of a custom resource that has no name of its own.
+pub(crate) const UNNAMED_CUSTOM_TYPE: &str = "AWS::CloudFormation::CustomResource";
 
 /// As much of a template as could be understood, and what is wrong with the rest.
 #[derive(Default)]

@@ -6,10 +6,8 @@ use cfn_schema::{child_pointer, scalar_text, stringify};
 use serde_json::Value;
 
 use crate::state::{Instance, Phase};
-use crate::template::{Declaration, Flaw, Partial, Text};
+use crate::template::{CUSTOM_PREFIX, Declaration, Flaw, Partial, Text, UNNAMED_CUSTOM_TYPE};
 
-const PREFIX: &str = "Custom::";
-const UNNAMED_TYPE: &str = "AWS::CloudFormation::CustomResource";
 const MAX_NAME_LENGTH: usize = 60;
 
 const TOKEN: &str = "ServiceToken";
@@ -22,11 +20,11 @@ pub(super) const TYPE_SYNTAX: &str = "a custom resource's type is AWS::CloudForm
 
 /// `Shelf` for `Custom::Shelf`, even if that name is not valid.
 pub(super) fn name_of(type_name: &str) -> Option<&str> {
-    type_name.strip_prefix(PREFIX)
+    type_name.strip_prefix(CUSTOM_PREFIX)
 }
 
 pub(super) fn is_valid_type(type_name: &str) -> bool {
-    let Some(name) = name_of(type_name) else { return type_name == UNNAMED_TYPE };
+    let Some(name) = name_of(type_name) else { return type_name == UNNAMED_CUSTOM_TYPE };
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_@-".contains(c);
     (1..=MAX_NAME_LENGTH).contains(&name.len()) && name.chars().all(is_allowed)
 }

@@ -110,8 +110,8 @@ impl<'d> Driver<'d> {
 
     async fn hand_over(&self, action: Action) -> Result<(), String> {
         let Lifecycle { request, invocation, .. } = self.lifecycle;
-        let part = invocation.part(invocation.name(), self.cutoff(self.service_limit()));
-        let outcome = handover::invoke_self(request, self.course, self.environment, &part).await;
+        let cutoff = self.cutoff(self.service_limit());
+        let outcome = handover::invoke_self(request, self.course, self.environment, invocation, cutoff).await;
         match &outcome {
             Ok(()) => tracing::info!("{action} goes on in another invocation"),
             Err(cause) => tracing::warn!("{action} must end in this invocation, since the function {cause}"),

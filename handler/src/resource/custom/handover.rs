@@ -16,12 +16,15 @@ const MAX_INVOCATIONS: u32 = 15;
 
 const ASYNCHRONOUSLY: (&str, &str) = ("x-amz-invocation-type", "Event");
 
-/// Starts the next invocation. The error says why there is none, as the end of a sentence about the function.
+/// Starts the next invocation, and tries until `cutoff`.
+///
+/// The error says why there is none, as the end of a sentence about the function.
 pub(super) async fn invoke_self(
     request: &Request,
     course: &Course,
     environment: &Environment,
     invocation: &Invocation,
+    cutoff: Instant,
 ) -> Result<(), String> {
     if course.invocations >= MAX_INVOCATIONS {
         return Err(format!("has used all {MAX_INVOCATIONS} invocations that one request may take"));
@@ -38,10 +41,9 @@ pub(super) async fn invoke_self(
     let url = format!("{}/2015-03-31/functions/{function}/invocations", endpoint.trim_end_matches('/'));
 
     let payload = course.attached_to(&request.json);
-    let end = invocation.cutoff().unwrap_or_else(Instant::now);
     // Two invocations would give two answers.
     let outcome =
-        retry::until(end, Twice::DoesHarm, || service.post(&url, ASYNCHRONOUSLY, payload.clone())).await;
+        retry::until(cutoff, Twice::DoesHarm, || service.post(&url, ASYNCHRONOUSLY, payload.clone())).await;
     outcome.map_err(|setback| match setback {
         Setback::Refused(reply) if reply.status == http::StatusCode::FORBIDDEN => {
             "may not invoke itself: its role needs lambda:InvokeFunction on it".into()

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::parser::{Parser, one_or_many};
 use crate::template::expression::{Expression, Reference, Section};
 use crate::template::parameters::declaration;
-use crate::template::parsed::{Declaration, OutputDeclaration, Template};
+use crate::template::parsed::{CUSTOM_PREFIX, Declaration, OutputDeclaration, Template, UNNAMED_CUSTOM_TYPE};
 
 const FORMAT_VERSION: &str = "2010-09-09";
 const SECTIONS: [&str; 8] = [
@@ -185,7 +185,7 @@ impl<'t> Parser<'t> {
         let type_name = member.value["Type"].as_str().unwrap_or_default().to_owned();
         let mut keys = RESOURCE_KEYS.to_vec();
         // Older templates give a custom resource a `Version`, which has no effect.
-        if type_name.starts_with("Custom::") || type_name == "AWS::CloudFormation::CustomResource" {
+        if type_name.starts_with(CUSTOM_PREFIX) || type_name == UNNAMED_CUSTOM_TYPE {
             keys.push("Version");
         }
         self.check_keys(member.value, &member.pointer, &keys);
