@@ -72,8 +72,8 @@ impl Run for Command {
 
 /// Builds a package's executable in the debug profile.
 pub fn build(package: &str) -> Result<PathBuf> {
-    // The whole workspace, so that features resolve alike for each, and no dependency is built twice.
-    cargo("build --locked --workspace --bin").arg(package).run()?;
+    // With the tests, features resolve as for `cargo test --workspace`, so no dependency is built twice.
+    cargo("build --locked --workspace --tests --bin").arg(package).run()?;
     Ok(target_dir().join("debug").join(package))
 }
 

@@ -24,12 +24,15 @@ use server::Server;
 pub struct Args {
     /// The parts to run [default: all]
     parts: Vec<Part>,
+    /// Leave this part out, and say so
+    #[arg(long, value_name = "PART")]
+    skip: Vec<Part>,
     /// Run SAM's emulator directly, as if there were no Docker engine
     #[arg(long)]
     no_docker: bool,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Part {
     /// `cfn test` and our own suite, on both examples
     Examples,
@@ -81,7 +84,7 @@ impl Lab {
         Ok(folder)
     }
 
-    /// A command in `folder` that knows no real account, and whose release builds are quick.
+    /// A command in `folder` that knows no real account, and whose builds are quick.
     fn command(&self, program: impl AsRef<OsStr>, args: &str, folder: &Path) -> Command {
         let mut command = shell::command(program, args.split_whitespace());
         command.current_dir(folder).env_remove("AWS_PROFILE").envs([
@@ -93,6 +96,8 @@ impl Lab {
             ("AWS_EC2_METADATA_DISABLED", "true"),
             ("AWS_ENDPOINT_URL", &self.moto.url()),
             ("SAM_CLI_TELEMETRY", "0"),
+            // As in the workspace, so that what it has built can be used again.
+            ("CARGO_PROFILE_DEV_DEBUG", "false"),
             ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16"),
             ("CARGO_PROFILE_RELEASE_LTO", "off"),
             ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
@@ -142,7 +147,12 @@ fn install_plugin(bin: &Path, scratch: &Path) -> Result<()> {
 pub async fn run(args: &Args) -> Result<()> {
     let lab = Lab::new()?;
     let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
+    let mut passed = 0;
     for part in parts {
+        if args.skip.contains(part) {
+            shell::skipped(&format!("the part {part:?}"), "--skip names it");
+            continue;
+        }
         println!("== {part:?}");
         let started = Instant::now();
         match part {
@@ -158,7 +168,8 @@ pub async fn run(args: &Args) -> Result<()> {
             Part::Schema => installation::from_a_schema(&lab)?,
         }
         println!("== {part:?} passed in {} s", started.elapsed().as_secs());
+        passed += 1;
     }
-    println!("interop: {} passed, 0 failed", parts.len());
+    println!("interop: {passed} passed, 0 failed");
     Ok(())
 }
