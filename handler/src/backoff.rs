@@ -7,7 +7,7 @@ const SHORTEST_DELAY: Duration = Duration::from_secs(1);
 
 /// How to wait for a resource: delays that double across callbacks, up to a limit on the whole wait.
 ///
-/// Hand it to [`ProgressEvent::backoff`](crate::ProgressEvent::backoff).
+/// Hand it to [`Steps::until`](crate::Steps::until) or [`ProgressEvent::backoff`](crate::ProgressEvent::backoff).
 ///
 /// ```
 /// use std::time::Duration;
@@ -43,16 +43,16 @@ impl Backoff {
         self
     }
 
-    /// The delay after `polls` earlier ones, or `None` once the limit has been reached.
-    pub(crate) fn next_delay(&self, polls: u32, waited: Duration) -> Option<Duration> {
+    /// The delay after `polls` earlier ones, which is `at_least` this long. `None` if the limit leaves no room.
+    pub(crate) fn next_delay(&self, polls: u32, waited: Duration, at_least: Duration) -> Option<Duration> {
         let left = self.limit.saturating_sub(waited);
-        if left.is_zero() {
+        if left.is_zero() || at_least > left {
             return None;
         }
         let doubled = self.first_delay.max(SHORTEST_DELAY).saturating_mul(2u32.saturating_pow(polls));
         // A first delay above the longest one is still honoured.
         let longest = self.max_delay.max(self.first_delay);
         let delay = doubled.min(longest).min(left);
-        Some(delay.max(SHORTEST_DELAY))
+        Some(delay.max(at_least).max(SHORTEST_DELAY))
     }
 }

@@ -3,6 +3,7 @@
 //! `Display` and `Debug` hide the signatures of presigned URLs. The runtime masks the other secrets.
 
 use std::fmt;
+use std::time::Duration;
 
 use cfn_schema::mask_presigned_urls;
 use serde::Serialize;
@@ -14,7 +15,7 @@ pub(crate) const MAX_CAUSES: usize = 64;
 /// The result of a handler, or of one of its steps.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-type Source = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Source = Box<dyn std::error::Error + Send + Sync>;
 
 // The doc comments of the codes are published in `docs/schemas/progress-event.json`.
 /// The `errorCode` of a FAILED event. CloudFormation may try the four retriable ones again.
@@ -56,7 +57,6 @@ pub enum ErrorCode {
     UnauthorizedTaggingOperation,
 }
 
-#[cfg(any(feature = "custom", feature = "delivery"))]
 impl ErrorCode {
     /// Whether the same call could succeed a moment later.
     pub(crate) fn is_retriable(self) -> bool {
@@ -98,6 +98,9 @@ struct Inner {
     message: String,
     source: Option<Source>,
     service_code: Option<String>,
+    http_status: Option<u16>,
+    retry_after: Option<Duration>,
+    is_pause: bool,
     /// What the response is to carry besides the code and the message, such as a half-made resource.
     attachment: Option<Value>,
 }
@@ -110,6 +113,9 @@ impl Error {
             message: message.into(),
             source: None,
             service_code: None,
+            http_status: None,
+            retry_after: None,
+            is_pause: false,
             attachment: None,
         }))
     }
@@ -141,6 +147,13 @@ impl Error {
         self
     }
 
+    /// Sets the least time before the call that failed is made again. It counts only with a retriable code.
+    #[must_use]
+    pub fn with_retry_after(mut self, delay: impl Into<Option<Duration>>) -> Self {
+        self.0.retry_after = delay.into();
+        self
+    }
+
     /// The code.
     pub fn code(&self) -> ErrorCode {
         self.0.code
@@ -154,6 +167,47 @@ impl Error {
     /// The AWS service's own code, such as `ResourceNotFoundException`, if this came from an SDK error.
     pub fn service_code(&self) -> Option<&str> {
         self.0.service_code.as_deref()
+    }
+
+    /// The status of the service's answer, if this came from an HTTP call or from the SDK.
+    pub fn http_status(&self) -> Option<u16> {
+        self.0.http_status
+    }
+
+    /// The delay that the service has asked for, as with `Retry-After`.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
+    /// Whether this is no failure, but a [step](crate::Steps) that goes on in the next call.
+    ///
+    /// Code that cleans up after an error must leave the resource alone then.
+    pub fn is_pause(&self) -> bool {
+        self.0.is_pause
+    }
+
+    /// What makes `?` leave a function whose steps must wait.
+    pub(crate) fn pause() -> Self {
+        let mut error = Self::internal("The steps go on in the next call, for which they need a `Router`");
+        error.0.is_pause = true;
+        error
+    }
+
+    pub(crate) fn with_code(mut self, code: ErrorCode) -> Self {
+        self.0.code = code;
+        self
+    }
+
+    /// Puts `context` and a colon before the message.
+    pub(crate) fn within(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
+    #[cfg(any(feature = "aws", feature = "http"))]
+    pub(crate) fn with_http_status(mut self, status: u16) -> Self {
+        self.0.http_status = Some(status);
+        self
     }
 
     #[cfg(feature = "aws")]
@@ -196,81 +250,5 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         Some(self.0.source.as_deref()?)
-    }
-}
-
-/// Keeps other crates from implementing [`ResultExt`], so that it can gain methods.
-mod sealed {
-    pub trait Sealed {}
-    impl<T, E> Sealed for Result<T, E> {}
-}
-
-/// Turns other errors into an [`Error`] in one call.
-///
-/// ```
-/// use cfn_handler::{ErrorCode, Result, ResultExt};
-/// # async fn describe_queue() -> Result<u32> { Ok(0) }
-/// # async fn delete_queue() -> Result<()> { Ok(()) }
-///
-/// async fn delete_if_empty() -> Result<()> {
-///     let length = describe_queue().await.map_code("QueueDoesNotExist", ErrorCode::NotFound)?;
-///     if length == 0 {
-///         delete_queue().await.allow_code("QueueDoesNotExist")?;
-///     }
-///     Ok(())
-/// }
-/// ```
-pub trait ResultExt<T, E>: sealed::Sealed {
-    /// Fails with `code`. The message is `context`, a colon, and the error's own text.
-    fn or_fail(self, code: ErrorCode, context: impl fmt::Display) -> Result<T>
-    where
-        E: Into<Box<dyn std::error::Error + Send + Sync>>;
-
-    /// Like `?` on an AWS SDK error, except that the service's error `service_code` gets `code`.
-    ///
-    /// `?` never picks NotFound or AlreadyExists, since it cannot know which resource the service
-    /// means. Say so with `.map_code("ResourceNotFoundException", ErrorCode::NotFound)?`.
-    fn map_code(self, service_code: &str, code: ErrorCode) -> Result<T>
-    where
-        E: Into<Error>;
-
-    /// Like `?` on an AWS SDK error, except that the service's error `service_code` gives `None`.
-    fn allow_code(self, service_code: &str) -> Result<Option<T>>
-    where
-        E: Into<Error>;
-}
-
-impl<T, E> ResultExt<T, E> for Result<T, E> {
-    fn or_fail(self, code: ErrorCode, context: impl fmt::Display) -> Result<T>
-    where
-        E: Into<Source>,
-    {
-        self.map_err(|error| {
-            let source: Source = error.into();
-            Error::new(code, format!("{context}: {source}")).with_source(source)
-        })
-    }
-
-    fn map_code(self, service_code: &str, code: ErrorCode) -> Result<T>
-    where
-        E: Into<Error>,
-    {
-        self.map_err(|error| {
-            let mut error: Error = error.into();
-            if error.service_code() == Some(service_code) {
-                error.0.code = code;
-            }
-            error
-        })
-    }
-
-    fn allow_code(self, service_code: &str) -> Result<Option<T>>
-    where
-        E: Into<Error>,
-    {
-        match self.map_err(Into::into) {
-            Err(error) if error.service_code() == Some(service_code) => Ok(None),
-            other => other.map(Some),
-        }
     }
 }

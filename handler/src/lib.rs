@@ -20,11 +20,12 @@
 //!
 //! # Features
 //!
-//! All are on by default.
+//! All but `http` are on by default.
 //!
 //! - `aws`: an SDK config from the caller's credentials, and `?` on SDK errors.
 //! - `custom`: the same functions also serve a `Custom::` resource, with no registration. Implies `aws`.
 //! - `delivery`: logs and metrics go to the provider's CloudWatch. Implies `aws`.
+//! - `http`: a client for REST services.
 
 #[cfg(feature = "aws")]
 mod aws;
@@ -32,20 +33,26 @@ mod backoff;
 mod clock;
 mod credentials;
 mod error;
+#[cfg(feature = "http")]
+pub mod http;
 mod number;
 mod progress;
 mod resource;
+mod result_ext;
 mod runtime;
+#[cfg(any(feature = "aws", feature = "http"))]
+mod transport;
 
 pub use backoff::Backoff;
 pub use credentials::Credentials;
-pub use error::{Error, ErrorCode, Result, ResultExt};
+pub use error::{Error, ErrorCode, Result};
 pub use number::{NotFinite, Number};
 pub use progress::{NoState, Page, ProgressEvent};
 pub use resource::{
-    Context, CreateRequest, DeleteRequest, ListRequest, ReadRequest, Resource, Router, TagChanges, Tags,
-    UpdateRequest, testing,
+    ApiFormat, Build, Context, CreateRequest, CreateSteps, DeleteRequest, ListRequest, ReadRequest, Resource,
+    Router, Steps, TagChanges, Tagged, Tags, UpdateRequest, testing,
 };
+pub use result_ext::ResultExt;
 pub use runtime::LogLayer;
 pub use serde_json;
 

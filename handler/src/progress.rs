@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Backoff;
 
-/// The state of a handler that always finishes in one call. It has no values, so such a handler
-/// cannot answer IN_PROGRESS.
+/// The state of a handler that keeps none of its own. It has no values, so such a handler can answer
+/// IN_PROGRESS only through [`Steps`](crate::Steps).
 ///
-/// The contract demands that of READ and LIST, so this is their only state. A READ may succeed:
+/// READ and LIST must finish in one call, so they have no steps and no other state. A READ may succeed:
 ///
 /// ```
 /// # use cfn_handler::{ProgressEvent, ReadRequest, Resource, Router};
@@ -41,7 +41,7 @@ pub enum NoState {}
 /// SUCCESS or IN_PROGRESS. FAILED is an [`Error`](crate::Error).
 ///
 /// `T` is the model for CREATE, READ and UPDATE, `()` for DELETE and a [`Page`] for LIST. `S` is the
-/// handler's own state between calls, usually an enum of steps.
+/// handler's own state between calls, usually an enum. With [`Steps`](crate::Steps), it needs none.
 ///
 /// ```
 /// use std::time::Duration;

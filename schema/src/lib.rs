@@ -12,6 +12,7 @@
 //! | Compare two models | [`Schema::differences`] | |
 //! | Keep secrets out of text and JSON | [`Secrets`] | |
 
+mod acronyms;
 mod canonical;
 mod compare;
 #[cfg(any(feature = "load", feature = "validate"))]
@@ -33,6 +34,7 @@ mod tags;
 mod validate;
 mod violation;
 
+pub use acronyms::with_plain_acronyms;
 pub use compare::Difference;
 #[cfg(feature = "load")]
 pub use load::{LoadError, Origin, Problem, ProblemKind, Provider, Tagging, is_type_name};

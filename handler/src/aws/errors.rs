@@ -1,50 +1,19 @@
-//! Error codes for the errors of any AWS SDK client.
+//! Makes `?` work on the errors of any AWS SDK client.
 //!
 //! The code is never NotFound or AlreadyExists, since only the handler knows which resource a call is about.
+
+use std::time::Duration;
 
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_smithy_types::error::operation::BuildError;
 
+use super::codes::classify;
+use crate::transport::{retry_after, root_cause};
 use crate::{Error, ErrorCode};
 
-/// Parts of service error codes, separated by spaces, and what they mean. The first match decides.
-const MEANINGS: [(&str, ErrorCode); 7] = [
-    (
-        "Throttl TooManyRequests RequestLimitExceeded BandwidthLimitExceeded ThroughputExceeded SlowDown PriorRequestNotComplete RateExceeded",
-        ErrorCode::Throttling,
-    ),
-    (
-        "ExpiredToken InvalidClientTokenId UnrecognizedClient InvalidAccessKeyId InvalidSignature SignatureDoesNotMatch AuthFailure MissingAuthenticationToken",
-        ErrorCode::InvalidCredentials,
-    ),
-    ("AccessDenied Unauthorized NotAuthorized AuthorizationError Forbidden", ErrorCode::AccessDenied),
-    ("LimitExceeded QuotaExceeded TooMany", ErrorCode::ServiceLimitExceeded),
-    // Nothing says that it is our resource that is missing or present, and retrying would not help.
-    ("NotFound NoSuch DoesNotExist AlreadyExists", ErrorCode::GeneralServiceException),
-    ("Conflict ConcurrentModification OperationAborted InUse", ErrorCode::ResourceConflict),
-    ("Internal ServiceUnavailable ServiceFailure", ErrorCode::ServiceInternalError),
-];
-
-/// The service's code comes before the HTTP status, since many services throttle with a 400.
-fn classify(service_code: &str, status: u16) -> ErrorCode {
-    for (parts, code) in MEANINGS {
-        if parts.split(' ').any(|part| service_code.contains(part)) {
-            return code;
-        }
-    }
-    match status {
-        400 | 422 => ErrorCode::InvalidRequest,
-        401 | 403 => ErrorCode::AccessDenied,
-        409 => ErrorCode::ResourceConflict,
-        429 => ErrorCode::Throttling,
-        500.. => ErrorCode::ServiceInternalError,
-        _ => ErrorCode::GeneralServiceException,
-    }
-}
-
-/// Picks the code from the service's error code, then from the HTTP status. It is never NotFound or
+/// Picks the code from the HTTP status and the service's error code. It is never NotFound or
 /// AlreadyExists: see [`ResultExt::map_code`](crate::ResultExt::map_code).
 impl<E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static> From<SdkError<E, HttpResponse>>
     for Error
@@ -53,63 +22,50 @@ impl<E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static> From<S
         // The SDK names each error type after its operation, as in `CreateLogGroupError`.
         let type_name = std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
         let operation = type_name.trim_end_matches("Error");
-        let service_code = error.code().map(str::to_owned);
-        let (code, reason) = match &error {
-            SdkError::ServiceError(answer) => {
-                let status = answer.raw().status().as_u16();
-                let name = service_code.clone().unwrap_or_else(|| format!("HTTP {status}"));
-                let code = classify(&name, status);
-                match error.message() {
-                    Some(message) => (code, format!("{name}: {message}")),
-                    None => (code, name),
-                }
+        let converted = match &error {
+            SdkError::ServiceError(answer) => refusal(answer.err(), answer.raw()),
+            SdkError::ConstructionFailure(_) => Self::internal(with_root_cause(&error)),
+            SdkError::DispatchFailure(failure) if failure.is_user() => {
+                Self::internal(with_root_cause(&error))
             }
-            SdkError::ConstructionFailure(_) => (ErrorCode::InternalFailure, with_root_cause(&error)),
-            _ => (ErrorCode::NetworkFailure, with_root_cause(&error)),
+            _ => Self::new(ErrorCode::NetworkFailure, with_root_cause(&error)),
         };
-        Self::new(code, format!("{operation} failed: {reason}"))
-            .with_service_code(service_code)
-            .with_source(error)
+        converted.within(format_args!("{operation} failed")).with_source(error)
     }
 }
 
+/// The error for what a service has answered.
+fn refusal(error: &impl ProvideErrorMetadata, response: &HttpResponse) -> Error {
+    let status = response.status().as_u16();
+    let code = classify(error.code().unwrap_or_default(), error.message().unwrap_or_default(), status);
+    let name = error.code().map_or_else(|| format!("HTTP {status}"), String::from);
+    let reason = match error.message() {
+        Some(message) => format!("{name}: {message}"),
+        None => name,
+    };
+    Error::new(code, reason)
+        .with_service_code(error.code().map(String::from))
+        .with_http_status(status)
+        .with_retry_after(asked_delay(response))
+}
+
+/// The delay in AWS's own header, which has milliseconds, or else in the standard one.
+fn asked_delay(response: &HttpResponse) -> Option<Duration> {
+    let headers = response.headers();
+    let millis = headers.get("x-amz-retry-after").and_then(|text| text.parse().ok());
+    millis
+        .map(Duration::from_millis)
+        .or_else(|| retry_after(headers.get("retry-after")?, headers.get("date")))
+}
+
 /// An error's text and its innermost cause. The SDK's own text says no more than "dispatch failure".
-fn with_root_cause(error: &dyn std::error::Error) -> String {
-    let mut root = error;
-    while let Some(source) = root.source() {
-        root = source;
-    }
-    format!("{error} ({root})")
+fn with_root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    format!("{error} ({})", root_cause(error))
 }
 
 /// The handler left out a field that the SDK requires.
 impl From<BuildError> for Error {
     fn from(error: BuildError) -> Self {
         Self::internal(format!("The handler built an incomplete AWS request: {error}")).with_source(error)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_service_code_counts_before_the_status() {
-        let cases = [
-            ("ThrottlingException", 400, ErrorCode::Throttling),
-            ("RequestLimitExceeded", 503, ErrorCode::Throttling),
-            ("LimitExceededException", 400, ErrorCode::ServiceLimitExceeded),
-            ("ExpiredTokenException", 403, ErrorCode::InvalidCredentials),
-            ("AccessDeniedException", 400, ErrorCode::AccessDenied),
-            ("OperationAbortedException", 400, ErrorCode::ResourceConflict),
-            ("InvalidParameterException", 400, ErrorCode::InvalidRequest),
-            ("Novel", 503, ErrorCode::ServiceInternalError),
-            ("Novel", 429, ErrorCode::Throttling),
-            ("ResourceNotFoundException", 404, ErrorCode::GeneralServiceException),
-            ("EntityAlreadyExists", 409, ErrorCode::GeneralServiceException),
-        ];
-        for (service_code, status, expected) in cases {
-            assert_eq!(classify(service_code, status), expected, "{service_code}");
-        }
     }
 }

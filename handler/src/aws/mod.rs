@@ -2,12 +2,11 @@
 //!
 //! The default credential chain is never used, so a registered type cannot act as the function that hosts it.
 
+mod codes;
 mod errors;
 pub(crate) mod http;
 #[cfg(any(feature = "custom", feature = "delivery"))]
 pub(crate) mod plain;
-
-use std::time::Duration;
 
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
 use aws_smithy_async::rt::sleep::TokioSleep;
@@ -19,13 +18,13 @@ use aws_types::region::Region;
 use aws_types::sdk_config::{self, SdkConfig};
 
 use crate::Credentials;
+use crate::transport::{CONNECT_TIME, REQUEST_TIME};
 
 /// The config for a handler's own calls, with retries and timeouts that fit into one call of the handler.
 pub(crate) fn handler_config(credentials: &Credentials, region: &str) -> SdkConfig {
-    let timeouts = TimeoutConfig::builder()
-        .operation_attempt_timeout(Duration::from_secs(10))
-        .operation_timeout(Duration::from_secs(25))
-        .build();
+    // One attempt has no limit of its own. The SDK would send a slow call again while it is still running.
+    let timeouts =
+        TimeoutConfig::builder().connect_timeout(CONNECT_TIME).operation_timeout(REQUEST_TIME).build();
     let mut config = base_config(FromRequest(credentials.clone()), region);
     config.set_endpoint_url(endpoint_override(None));
     config.retry_config(RetryConfig::standard()).timeout_config(timeouts).build()

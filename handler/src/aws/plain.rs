@@ -10,6 +10,7 @@ use aws_smithy_types::body::SdkBody;
 use cfn_schema::Partition;
 use http_body_util::BodyExt;
 
+use crate::transport::CONNECT_TIME;
 use crate::{Credentials, Error, Result};
 
 /// Why a call got no answer.
@@ -39,9 +40,9 @@ pub(crate) fn endpoint(service: &str, region: &str, variable: &str) -> Result<St
     Ok(super::endpoint_override(Some(variable)).unwrap_or_else(usual))
 }
 
-/// Sends a request once, with no time limit.
+/// Sends a request once, with a time limit only on connecting.
 pub(crate) async fn send(request: http::request::Builder, body: String) -> Result<Reply, Trouble> {
-    let client = super::http::client()?;
+    let client = super::http::client(Some(CONNECT_TIME))?;
     let request = request.body(SdkBody::from(body))?;
     let response = client.request(request).await?;
     let status = response.status();

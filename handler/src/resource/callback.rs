@@ -9,9 +9,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::clock::now_millis;
+use super::steps::Record;
+use super::wait::{Wait, whole_seconds};
+use crate::clock::{now_millis, since};
 use crate::progress::Pace;
-use crate::{Backoff, Error, ErrorCode, NoState, Result};
+use crate::{Error, ErrorCode, NoState, Result};
 
 /// Marks a context as an envelope of ours.
 const VERSION_KEY: &str = "cfnHandlerVersion";
@@ -30,20 +32,19 @@ pub(super) struct Progress {
     wait: Option<Wait>,
 }
 
-/// A run of calls that all ended with a back-off, in the same step.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Wait {
-    /// Milliseconds since the epoch.
-    started_at: u64,
-    /// How many delays have been asked for.
-    polls: u32,
-    /// The sum of the delays asked for, in seconds. It ends a wait even where a test shortens them.
-    asked: u64,
+/// What the last call has left for this one. `S` is the author's state.
+pub(super) struct Callback<S> {
+    pub state: Option<S>,
+    /// `state` as JSON. Steps that pause hand it on unchanged.
+    pub state_text: Option<String>,
+    pub steps: Option<Record>,
+    pub progress: Progress,
 }
 
-fn since(millis: u64) -> Duration {
-    Duration::from_millis(now_millis().saturating_sub(millis))
+impl<S> Callback<S> {
+    fn without_state(progress: Progress) -> Self {
+        Self { state: None, state_text: None, steps: None, progress }
+    }
 }
 
 /// Missing, `null` and `{}` all mean the first call.
@@ -57,10 +58,10 @@ fn undecodable(cause: impl std::fmt::Display) -> Error {
     ))
 }
 
-/// Reads the author's state and the progress from a request's context.
-pub(super) fn open<S: DeserializeOwned + 'static>(context: &Value) -> Result<(Option<S>, Progress)> {
+/// Reads a request's context.
+pub(super) fn open<S: DeserializeOwned + 'static>(context: &Value) -> Result<Callback<S>> {
     if is_first_call(context) {
-        return Ok((None, Progress::first()));
+        return Ok(Callback::without_state(Progress::first()));
     }
     match context.get(VERSION_KEY) {
         Some(version) if version == VERSION => open_envelope(context),
@@ -71,25 +72,31 @@ pub(super) fn open<S: DeserializeOwned + 'static>(context: &Value) -> Result<(Op
 }
 
 /// Reads what [`Progress::seal`] wrote.
-fn open_envelope<S: DeserializeOwned>(envelope: &Value) -> Result<(Option<S>, Progress)> {
-    let text =
-        |key| envelope[key].as_str().ok_or_else(|| undecodable(format_args!("its envelope lacks `{key}`")));
+fn open_envelope<S: DeserializeOwned>(envelope: &Value) -> Result<Callback<S>> {
+    let lacks = |key| undecodable(format_args!("its envelope lacks `{key}`"));
+    let progress_text = envelope["progress"].as_str().ok_or_else(|| lacks("progress"))?;
     let mut progress: Progress =
-        serde_json::from_str(text("progress")?).map_err(|_| undecodable("its envelope is damaged"))?;
+        serde_json::from_str(progress_text).map_err(|_| undecodable("its envelope is damaged"))?;
     progress.attempt = progress.attempt.saturating_add(1);
-    let state = serde_json::from_str(text("state")?).map_err(not_the_state::<S>)?;
-    Ok((Some(state), progress))
+
+    let steps = envelope["steps"].as_str().map(Record::from_text).transpose().map_err(undecodable)?;
+    let state_text = envelope["state"].as_str();
+    if state_text.is_none() && steps.is_none() {
+        return Err(lacks("state"));
+    }
+    let state = state_text.map(serde_json::from_str).transpose().map_err(not_the_state::<S>)?;
+    Ok(Callback { state, state_text: state_text.map(String::from), steps, progress })
 }
 
 /// Reads a bare object, left by a handler in another language that this one has replaced. The object is
 /// the state, and nothing is known of the progress but that this call is not the first.
-fn open_foreign<S: DeserializeOwned + 'static>(context: &Value) -> Result<(Option<S>, Progress)> {
+fn open_foreign<S: DeserializeOwned + 'static>(context: &Value) -> Result<Callback<S>> {
     let progress = Progress { attempt: 2, ..Progress::first() };
     if TypeId::of::<S>() == TypeId::of::<NoState>() {
-        return Ok((None, progress));
+        return Ok(Callback::without_state(progress));
     }
     let state = S::deserialize(context).map_err(not_the_state::<S>)?;
-    Ok((Some(state), progress))
+    Ok(Callback { state: Some(state), state_text: Some(context.to_string()), steps: None, progress })
 }
 
 fn not_the_state<S>(error: serde_json::Error) -> Error {
@@ -108,55 +115,29 @@ impl Progress {
         since(self.started_at)
     }
 
-    /// The context and the delay in seconds for the next call, or NotStabilized.
-    ///
-    /// `state` is the author's, as JSON. `message` is the author's too, and explains NotStabilized.
-    pub fn seal(
-        mut self,
-        state: &str,
-        pace: Pace,
-        is_same_step: bool,
-        message: Option<&str>,
-    ) -> Result<(Value, u64)> {
+    /// The seconds until the next call, or NotStabilized, which the author's `message` explains.
+    pub fn delay(&mut self, pace: Pace, is_same_step: bool, message: Option<&str>) -> Result<u64> {
         let wait_so_far = self.wait.take().filter(|_| is_same_step);
-        let delay = match pace {
-            Pace::After(delay) => whole_seconds(delay),
-            Pace::Backoff(backoff) => {
-                let mut wait = wait_so_far.unwrap_or_else(Wait::starting_now);
-                let delay = wait.next_delay(backoff, message)?;
-                self.wait = Some(wait);
-                delay
-            }
+        let backoff = match pace {
+            Pace::After(delay) => return Ok(whole_seconds(delay)),
+            Pace::Backoff(backoff) => backoff,
         };
-        Ok((json!({ VERSION_KEY: VERSION, "progress": json!(self).to_string(), "state": state }), delay))
-    }
-}
-
-impl Wait {
-    fn starting_now() -> Self {
-        Self { started_at: now_millis(), polls: 0, asked: 0 }
-    }
-
-    /// Counts one more poll, and returns the seconds until the next. NotStabilized once the limit is reached.
-    fn next_delay(&mut self, backoff: Backoff, message: Option<&str>) -> Result<u64> {
-        let waited = since(self.started_at).max(Duration::from_secs(self.asked));
-        let checks = self.polls.saturating_add(1);
-        let Some(delay) = backoff.next_delay(self.polls, waited) else {
-            let seconds = waited.as_secs();
+        let wait = self.wait.insert(wait_so_far.unwrap_or_else(Wait::starting_now));
+        wait.next_delay(backoff, Duration::ZERO).map_err(|spent| {
             let reason = message.map(|message| format!(": {message}")).unwrap_or_default();
-            return Err(Error::new(
-                ErrorCode::NotStabilized,
-                format!("The resource was not ready after {seconds} s and {checks} checks{reason}"),
-            ));
-        };
-        let delay = whole_seconds(delay);
-        self.polls = checks;
-        self.asked = self.asked.saturating_add(delay);
-        Ok(delay)
+            Error::new(ErrorCode::NotStabilized, format!("The resource was not ready after {spent}{reason}"))
+        })
     }
-}
 
-/// Rounds up, to no more than a signed 32-bit integer holds.
-fn whole_seconds(delay: Duration) -> u64 {
-    (delay.as_secs_f64().ceil() as u64).min(i32::MAX as u64)
+    /// The context for the next call. It needs the author's `state` or the record of the `steps`, as JSON.
+    pub fn seal(self, state: Option<String>, steps: Option<String>) -> Value {
+        let mut envelope = json!({ VERSION_KEY: VERSION, "progress": json!(self).to_string() });
+        if let Some(state) = state {
+            envelope["state"] = state.into();
+        }
+        if let Some(steps) = steps {
+            envelope["steps"] = steps.into();
+        }
+        envelope
+    }
 }

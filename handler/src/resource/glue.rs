@@ -86,6 +86,21 @@ pub fn configured<'m, T>(value: &'m Option<T>, pointer: &str) -> Result<&'m T> {
     value.as_ref().ok_or_else(|| Error::new(ErrorCode::InvalidTypeConfiguration, message()))
 }
 
+/// Stands in a builder for a required property that has not been set.
+pub struct Unset;
+
+/// A property that a branch of a union requires, if it has the type that the branch gives it.
+pub fn in_branch<T>(value: Option<T>, branch: &str, key: &str) -> Result<T> {
+    value.ok_or_else(|| Error::invalid_request(format!("{branch} lacks {key}, or has one of another type")))
+}
+
+/// The error for a union whose tag is absent, or names no branch.
+pub fn no_branch<T>(union: &str, tag: &str) -> Result<T> {
+    Err(Error::invalid_request(format!(
+        "The {tag} of a {union} is missing, or is none that the schema lists"
+    )))
+}
+
 /// The JSON of a model that has nothing but this identifier.
 fn identifier_json<M: Resource>(identifier: &M::Identifier) -> Value {
     let mut parts = serde_json::to_value(identifier).unwrap_or_default();

@@ -6,15 +6,17 @@
 
 use cfn_schema::{OnViolation, PropertyPath, Schema, Violation, ViolationKind};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::action::Action;
 use super::call::Call;
-use super::callback::{Progress, is_first_call};
+use super::callback::{self, Callback, Progress, is_first_call};
 use super::changes;
 use super::model::{Resource, Tables, decode, missing_parts, reject};
 use super::output::Output;
 use super::request::Context;
+use super::steps::Run;
 use crate::runtime::{Caller, Invocation};
 use crate::{Error, ErrorCode, Result};
 
@@ -23,6 +25,7 @@ pub(super) struct Input {
     pub call: Call,
     pub tables: &'static Tables,
     pub invocation: Invocation,
+    pub run: Run,
     pub log_changed_values: bool,
 }
 
@@ -112,9 +115,19 @@ impl Input {
         json
     }
 
-    /// What will judge the answer to this call, which begins in `state`.
-    pub fn output<S: Serialize>(&self, progress: Progress, state: Option<&S>) -> Output<S> {
-        Output::new(self.call.action, self.schema(), progress, state)
+    /// Reads what the last call has left. If its answer withheld the identifier, this puts it back in the
+    /// properties, so call it before the methods that move those out.
+    pub fn callback<S: DeserializeOwned + 'static>(&mut self) -> Result<Callback<S>> {
+        let mut callback = callback::open(&self.call.callback_context)?;
+        if !is_first_call(&self.call.callback_context) {
+            self.run.resume(callback.steps.take(), &mut self.call.properties);
+        }
+        Ok(callback)
+    }
+
+    /// What will judge the answer to this call.
+    pub fn output<S: Serialize>(&self) -> Output<S> {
+        Output::new(self.call.action, self.schema(), self.run.clone())
     }
 
     /// Makes the rest of the call into what every request has. The call's time starts here.
@@ -122,7 +135,7 @@ impl Input {
         let type_configuration = self.type_configuration::<M>()?;
         let Call { action, origin, operation, .. } = self.call;
         let caller = Caller::new(origin, action.time_allowed(), self.invocation);
-        Ok(Context::new(caller, operation, type_configuration, progress))
+        Ok(Context::new(caller, operation, type_configuration, progress, self.run))
     }
 
     fn type_configuration<M: Resource>(&mut self) -> Result<M::TypeConfiguration> {

@@ -4,6 +4,7 @@
 //! makes one call for each request. `custom` makes as many as a `Custom::` resource's request needs.
 
 mod action;
+mod api_format;
 mod call;
 mod callback;
 mod changes;
@@ -11,6 +12,7 @@ mod changes;
 mod custom;
 #[cfg(feature = "custom")]
 mod either;
+mod generated;
 pub mod glue;
 mod input;
 mod model;
@@ -20,10 +22,15 @@ mod registry;
 mod request;
 mod router;
 mod routes;
+mod steps;
 mod tags;
 pub mod testing;
+mod wait;
 
+pub use api_format::ApiFormat;
+pub use generated::{Build, Tagged};
 pub use model::{Resource, Tables};
 pub use request::{Context, CreateRequest, DeleteRequest, ListRequest, ReadRequest, UpdateRequest};
 pub use router::Router;
+pub use steps::{CreateSteps, Steps};
 pub use tags::{TagChanges, Tags};

@@ -10,9 +10,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::action::Action;
-use super::callback::Progress;
+use super::callback::{Callback, Progress};
 use super::model::missing_parts;
 use super::outcome::Outcome;
+use super::steps::{Pause, Run};
 use crate::{Error, ErrorCode, NoState, Page, ProgressEvent, Result, ResultExt};
 
 /// What must be remembered of a request to judge its answer. `S` is the handler's state between calls.
@@ -22,13 +23,31 @@ pub(super) struct Output<S = NoState> {
     progress: Progress,
     /// The variant of the state with which the call began. A back-off goes on while it stays the same.
     step: Option<Discriminant<S>>,
-    /// For UPDATE, a model with the identifier that must not change.
+    /// That state as JSON.
+    state_text: Option<String>,
+    /// A model with the identifier that must not change: that of UPDATE, or the one that CREATE's steps gave.
     identifier: Option<Value>,
+    run: Run,
 }
 
 impl<S: Serialize> Output<S> {
-    pub fn new(action: Action, schema: &'static Schema, progress: Progress, state: Option<&S>) -> Self {
-        Self { action, schema, progress, step: state.map(discriminant), identifier: None }
+    /// For the first call of an operation.
+    pub fn new(action: Action, schema: &'static Schema, run: Run) -> Self {
+        Self {
+            action,
+            schema,
+            progress: Progress::first(),
+            step: None,
+            state_text: None,
+            identifier: None,
+            run,
+        }
+    }
+
+    /// For a call that may follow others.
+    pub fn after(self, callback: &Callback<S>) -> Self {
+        let step = callback.state.as_ref().map(discriminant);
+        Self { progress: callback.progress, step, state_text: callback.state_text.clone(), ..self }
     }
 
     /// Demands that the answer keep the identifier that `model` has.
@@ -37,7 +56,12 @@ impl<S: Serialize> Output<S> {
     }
 
     /// The outcome of CREATE, READ or UPDATE.
-    pub fn model<M: Serialize>(self, event: ProgressEvent<M, S>) -> Result<Outcome> {
+    pub fn model<M: Serialize>(mut self, answer: Result<ProgressEvent<M, S>>) -> Result<Outcome> {
+        if let Some(pause) = self.run.take_pause() {
+            return Ok(self.paused(pause));
+        }
+        let event = answer?;
+        self.identifier = self.identifier.or(self.run.identifier());
         let model = encode(&event.output)?;
         if event.state.is_some() {
             return self.again(event, model);
@@ -46,7 +70,11 @@ impl<S: Serialize> Output<S> {
     }
 
     /// The outcome of DELETE. Its function returns no model, so the next call gets the request's `model`.
-    pub fn deletion(self, event: ProgressEvent<(), S>, model: Value) -> Result<Outcome> {
+    pub fn deletion(self, answer: Result<ProgressEvent<(), S>>, model: Value) -> Result<Outcome> {
+        if let Some(pause) = self.run.take_pause() {
+            return Ok(self.paused(pause));
+        }
+        let event = answer?;
         if event.state.is_some() {
             return self.again(event, model);
         }
@@ -74,7 +102,7 @@ impl<S: Serialize> Output<S> {
         Ok(model)
     }
 
-    /// Refuses a model in which UPDATE has changed the identifier, and puts back any part that it left out.
+    /// Refuses a model in which the function has changed the identifier, and puts back any part that it left out.
     fn keep_identifier(&self, model: &mut Value) -> Result<()> {
         let Self { action, schema, .. } = self;
         let Some(before) = &self.identifier else { return Ok(()) };
@@ -87,6 +115,12 @@ impl<S: Serialize> Output<S> {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// Asks for another call on behalf of the steps, whatever the function has returned.
+    fn paused(self, Pause { model, delay_seconds, message }: Pause) -> Outcome {
+        let context = self.progress.seal(self.state_text, self.run.to_text());
+        Outcome::Again { model, context, delay_seconds, message: Some(message) }
     }
 
     /// Asks for another call. Write-only values stay in `model`, because it is that call's input.
@@ -117,7 +151,9 @@ impl<S: Serialize> Output<S> {
             "The callback state cannot be serialised; this is the handler's bug",
         )?;
         let is_same_step = event.state.as_ref().map(discriminant) == self.step;
-        self.progress.seal(&state, event.pace, is_same_step, event.message.as_deref())
+        let mut progress = self.progress;
+        let delay_seconds = progress.delay(event.pace, is_same_step, event.message.as_deref())?;
+        Ok((progress.seal(Some(state), self.run.to_text()), delay_seconds))
     }
 }
 

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::action::Action;
-use super::callback::{self, Progress};
+use super::callback::Progress;
 #[cfg(feature = "custom")]
 use super::either::Either as Protocols;
 use super::model::{Resource, decode, decode_identifier};
@@ -70,12 +70,12 @@ impl<M: Resource> Router<M> {
         F: Future<Output = Result<ProgressEvent<M, S>>> + Send + 'static,
     {
         self.routes.set(Action::Create, move |mut input| {
+            let callback = input.callback()?;
             let desired = decode(input.desired()?)?;
-            let (state, progress) = callback::open(&input.call.callback_context)?;
-            let output = input.output(progress, state.as_ref());
-            let context = input.into_context(progress)?;
-            let work = function(CreateRequest { context, desired, state });
-            Ok(async move { output.model(work.await?) })
+            let output = input.output().after(&callback);
+            let context = input.into_context(callback.progress)?;
+            let work = function(CreateRequest { context, desired, state: callback.state });
+            Ok(async move { output.model(work.await) })
         });
         self
     }
@@ -87,13 +87,12 @@ impl<M: Resource> Router<M> {
     {
         self.routes.set(Action::Read, move |mut input| {
             let json = input.existing()?;
-            let progress = Progress::first();
-            let output = input.output(progress, None);
+            let output = input.output();
             let identifier = decode_identifier::<M>(&json)?;
-            let context = input.into_context(progress)?;
+            let context = input.into_context(Progress::first())?;
             let model = decode(json)?;
             let work = function(ReadRequest { context, model, identifier });
-            Ok(async move { output.model(work.await?) })
+            Ok(async move { output.model(work.await) })
         });
         self
     }
@@ -105,19 +104,20 @@ impl<M: Resource> Router<M> {
         F: Future<Output = Result<ProgressEvent<M, S>>> + Send + 'static,
     {
         self.routes.set(Action::Update, move |mut input| {
+            let callback = input.callback()?;
             let change = input.change()?;
-            let (state, progress) = callback::open(&input.call.callback_context)?;
             let identifier = decode_identifier::<M>(&change.desired)?;
-            let output = input.output(progress, state.as_ref()).keeping_identifier_of(&change.desired);
+            let output = input.output().after(&callback).keeping_identifier_of(&change.desired);
             let desired = decode(change.desired)?;
             let previous = Previous {
                 model: decode(change.previous)?,
                 json: change.previous_as_sent,
                 is_whole: change.is_previous_whole,
             };
-            let context = input.into_context(progress)?;
-            let work = function(UpdateRequest { context, desired, previous, identifier, state });
-            Ok(async move { output.model(work.await?) })
+            let context = input.into_context(callback.progress)?;
+            let work =
+                function(UpdateRequest { context, desired, previous, identifier, state: callback.state });
+            Ok(async move { output.model(work.await) })
         });
         self
     }
@@ -129,14 +129,14 @@ impl<M: Resource> Router<M> {
         F: Future<Output = Result<ProgressEvent<(), S>>> + Send + 'static,
     {
         self.routes.set(Action::Delete, move |mut input| {
+            let callback = input.callback()?;
             let json = input.existing()?;
-            let (state, progress) = callback::open(&input.call.callback_context)?;
             let identifier = decode_identifier::<M>(&json)?;
-            let output = input.output(progress, state.as_ref());
+            let output = input.output().after(&callback);
             let model = decode(json.clone())?;
-            let context = input.into_context(progress)?;
-            let work = function(DeleteRequest { context, model, identifier, state });
-            Ok(async move { output.deletion(work.await?, json) })
+            let context = input.into_context(callback.progress)?;
+            let work = function(DeleteRequest { context, model, identifier, state: callback.state });
+            Ok(async move { output.deletion(work.await, json) })
         });
         self
     }
@@ -148,9 +148,8 @@ impl<M: Resource> Router<M> {
     {
         self.routes.set(Action::List, move |mut input| {
             let filter = decode(input.filter())?;
-            let progress = Progress::first();
-            let output = input.output::<NoState>(progress, None);
-            let context = input.into_context(progress)?;
+            let output = input.output::<NoState>();
+            let context = input.into_context(Progress::first())?;
             let work = function(ListRequest { context, filter });
             Ok(async move { output.page(work.await?) })
         });

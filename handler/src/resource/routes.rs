@@ -15,6 +15,7 @@ use super::callback::is_first_call;
 use super::input::Input;
 use super::model::Tables;
 use super::outcome::Outcome;
+use super::steps::Run;
 use crate::runtime::Invocation;
 use crate::{Error, Result};
 
@@ -74,6 +75,7 @@ impl Routes {
             call,
             tables: self.tables,
             invocation: invocation.clone(),
+            run: Run::new(action, self.schema(), invocation.clone()),
             log_changed_values: self.log_changed_values,
         })
     }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::model::Resource;
 
 /// Tag values by key.
@@ -41,7 +43,19 @@ impl TagChanges {
 /// The stack's tags, overridden by those in the model's `tagProperty`.
 pub(super) fn merged<M: Resource>(stack_tags: &Tags, model: &M) -> Tags {
     let json = serde_json::to_value(model).unwrap_or_default();
+    let schema = M::__tables().schema();
+    if let Some(path) = &schema.tag_property
+        && path.select(&json).into_iter().any(is_list_of_strings)
+    {
+        tracing::warn!(
+            "`tags()` leaves out {path}, since strings have no key and value. Read it from the model"
+        );
+    }
     let mut tags = stack_tags.clone();
-    tags.extend(M::__tables().schema().tags(&json));
+    tags.extend(schema.tags(&json));
     tags
+}
+
+fn is_list_of_strings(property: &Value) -> bool {
+    property.as_array().is_some_and(|items| items.iter().any(Value::is_string))
 }

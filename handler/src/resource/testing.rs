@@ -19,6 +19,7 @@ use super::model::Resource;
 use super::request::{
     Context, CreateRequest, DeleteRequest, ListRequest, Previous, ReadRequest, UpdateRequest,
 };
+use super::steps::Run;
 use crate::Credentials;
 use crate::runtime::{Caller, Invocation, Origin};
 
@@ -166,7 +167,8 @@ impl<M: Resource> RequestBuilder<M> {
 
     fn context(self, action: Action) -> Context<M> {
         let invocation = Invocation::new(action.name(), Secrets::default(), None);
+        let run = Run::new(action, M::__tables().schema(), invocation.clone());
         let caller = Caller::new(self.origin, action.time_allowed(), invocation);
-        Context::new(caller, self.operation, self.type_configuration, Progress::first())
+        Context::new(caller, self.operation, self.type_configuration, Progress::first(), run)
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cfn_schema::Partition;
-use tokio::time::Instant;
 
+use super::budget::Budget;
 use super::invocation::Invocation;
 use super::logs::{self, Journal};
 use crate::Credentials;
@@ -25,23 +25,23 @@ pub(crate) fn region_or_default(of_request: Option<String>) -> String {
 }
 
 /// The account, region, credentials and deadline of one call of a handler function.
+#[derive(Clone)]
 pub(crate) struct Caller {
     account_id: String,
     region: String,
     credentials: Option<Credentials>,
-    deadline: Instant,
+    budget: Budget,
     journal: Arc<Journal>,
 }
 
 impl Caller {
     /// A call that starts now. It has the time `allowed`, or less if the invocation is cut off sooner.
     pub fn new(origin: Origin, allowed: Duration, invocation: Invocation) -> Self {
-        let end_of_allowance = Instant::now() + allowed;
         Self {
             account_id: origin.account_id.unwrap_or_default(),
             region: region_or_default(origin.region),
             credentials: origin.credentials,
-            deadline: invocation.cutoff.map_or(end_of_allowance, |cutoff| cutoff.min(end_of_allowance)),
+            budget: Budget::new(allowed, invocation.cutoff),
             journal: invocation.journal,
         }
     }
@@ -63,13 +63,19 @@ impl Caller {
         self.credentials.as_ref()
     }
 
-    pub fn time_left(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
+    pub fn budget(&self) -> Budget {
+        self.budget
     }
 
     /// Masks `secret` from now on, in this invocation and in the later ones of this process.
     pub fn add_secret(&self, secret: &str) {
         logs::add_secret(&self.journal, secret);
+    }
+
+    /// Masks text for the user before it is cut or reworded, after which a secret might not be recognised.
+    #[cfg(feature = "http")]
+    pub fn mask(&self, text: String) -> String {
+        logs::mask(&self.journal, text)
     }
 
     /// A config for SDK clients that act as the caller. The error for missing credentials names `type_name`.

@@ -43,6 +43,6 @@ fn timed_out(invocation: &Invocation, seconds: f32) -> Error {
     let name = invocation.name();
     let advice = "A handler must answer IN_PROGRESS instead of waiting, and give its calls timeouts";
     Error::internal(format!(
-        "{name} timed out: it was still running after {seconds:.1} s, near Lambda's deadline. {advice}"
+        "{name} timed out: it was still running after {seconds:.1} s, near the call's deadline. {advice}"
     ))
 }

@@ -2,7 +2,7 @@
 //!
 //! No text leaves this module for the user before it has been masked and cut to length.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use cfn_schema::Secrets;
@@ -24,6 +24,8 @@ pub(crate) struct Invocation {
     /// When the work is given up, to leave time for the logs and the answer. `None` outside Lambda.
     pub(super) cutoff: Option<Instant>,
     lambda: Option<Arc<LambdaCall>>,
+    /// For a failure that has no attachment of its own. It outlasts work that panics or is cut off.
+    attachment: Arc<Mutex<Option<Value>>>,
 }
 
 /// What Lambda says of an invocation.
@@ -45,11 +47,19 @@ pub(crate) struct Failure {
     pub message: String,
     /// What the handler attached to its error, untouched. It may hold secrets.
     pub attachment: Option<Value>,
+    #[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "a FAILED event cannot have a delay"))]
+    pub retry_after: Option<Duration>,
 }
 
 impl Invocation {
     pub fn new(name: &'static str, secrets: Secrets, cutoff: Option<Instant>) -> Self {
-        Self { name, journal: Arc::new(Journal::new(secrets)), cutoff, lambda: None }
+        Self {
+            name,
+            journal: Arc::new(Journal::new(secrets)),
+            cutoff,
+            lambda: None,
+            attachment: Arc::default(),
+        }
     }
 
     pub(super) fn in_lambda(mut self, call: LambdaCall) -> Self {
@@ -60,6 +70,11 @@ impl Invocation {
     /// The subject of messages about this invocation, as in "CREATE succeeded".
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// Has any failure of this invocation carry `attachment`, unless its error has one.
+    pub fn attach_to_failure(&self, attachment: Value) {
+        *self.attachment.lock().unwrap_or_else(PoisonError::into_inner) = Some(attachment);
     }
 
     /// Masks a message, and cuts it to length.
@@ -88,7 +103,13 @@ impl Invocation {
         } else {
             error.message().to_owned()
         };
-        Failure { code, message: self.message_for_user(message), attachment: error.take_attachment() }
+        let noted = self.attachment.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Failure {
+            code,
+            message: self.message_for_user(message),
+            attachment: error.take_attachment().or(noted),
+            retry_after: error.retry_after(),
+        }
     }
 }
 
@@ -105,9 +126,9 @@ impl Invocation {
         self.cutoff
     }
 
-    /// One part of this invocation, with a name and a cut-off of its own.
+    /// One part of this invocation, with a name, a cut-off and an attachment of its own.
     pub fn part(&self, name: &'static str, cutoff: Instant) -> Self {
-        Self { name, cutoff: Some(cutoff), ..self.clone() }
+        Self { name, cutoff: Some(cutoff), attachment: Arc::default(), ..self.clone() }
     }
 
     /// Runs `work` until it ends, panics or reaches the cut-off. An error is logged and masked.
@@ -122,7 +143,7 @@ impl Invocation {
         let failure = logged.unwrap_or_else(|_| {
             self.fail(Error::internal("The handler panicked while its error was being logged"))
         });
-        Err(Failure { attachment, ..failure })
+        Err(Failure { attachment: attachment.or(failure.attachment), ..failure })
     }
 
     /// Masks these too, for the rest of the invocation.

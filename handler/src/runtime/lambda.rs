@@ -21,7 +21,7 @@ use super::protocol::{LambdaError, Protocol};
 use super::{logs, payload};
 use crate::{Error, ErrorCode, Result, ResultExt};
 
-/// The time before Lambda's deadline that is kept for the logs and the answer.
+/// The time before the deadline that is kept for the logs and the answer.
 const RESERVE: Duration = Duration::from_millis(2500);
 
 /// The most time that Lambda gives any function.
@@ -97,7 +97,7 @@ async fn prepare_while_waiting<P: Protocol>(protocol: P) {
     protocol.prepare();
 }
 
-/// Answers one request before the deadline of `call`.
+/// Answers one request before the deadline of `call`, or the sender's if that is sooner.
 ///
 /// It runs as a task of its own, so that there is an answer even after a panic outside the guard, as in
 /// the `Display` of a handler's error. The panic hook has logged the cause by then.
@@ -120,13 +120,14 @@ async fn invoke<P: Protocol>(
     payload: Bytes,
     call: LambdaCall,
 ) -> Result<Box<RawValue>, LambdaError> {
-    let LambdaCall { deadline, allowed, .. } = call;
-    // A function with a short timeout still gets three quarters of it for its work.
-    let cutoff = deadline - RESERVE.min(allowed / 4);
     let opened = protocol.open(payload::parse(&payload));
     // The bytes may be megabytes, which the work need not hold beside the parsed request.
     drop(payload);
 
+    let allowed = opened.time_allowed.map_or(call.allowed, |by_sender| by_sender.min(call.allowed));
+    let deadline = call.deadline - (call.allowed - allowed);
+    // A function with a short timeout still gets three quarters of it for its work.
+    let cutoff = deadline - RESERVE.min(allowed / 4);
     let invocation = Invocation::new(opened.name, opened.secrets, Some(cutoff)).in_lambda(call);
     #[cfg(feature = "delivery")]
     let delivery = opened.cloudwatch.map(|cloudwatch| Delivery::begin(cloudwatch, &invocation.journal));

@@ -7,6 +7,7 @@
 //! - Logs and metrics are delivered before Lambda gets the answer. Trouble with them never changes it.
 
 mod answer;
+mod budget;
 mod caller;
 #[cfg(feature = "delivery")]
 mod delivery;
@@ -22,6 +23,7 @@ mod tests;
 mod watchdog;
 
 pub(crate) use answer::handle;
+pub(crate) use budget::Budget;
 #[cfg(any(feature = "custom", feature = "delivery"))]
 pub(crate) use caller::region_or_default;
 pub(crate) use caller::{Caller, Origin};

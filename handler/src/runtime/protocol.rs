@@ -3,6 +3,8 @@
 //! For each request the shell calls [`Protocol::open`], [`Protocol::run`] and [`Protocol::finish`], once
 //! each and in that order.
 
+use std::time::Duration;
+
 use cfn_schema::Secrets;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -65,6 +67,8 @@ pub(crate) struct Opened<W> {
     /// What must never show in a log line or a message.
     pub secrets: Secrets,
     pub tenant: Tenant,
+    /// How long the sender waits for the response, if it may give up before Lambda does.
+    pub time_allowed: Option<Duration>,
     /// Where the log and the metrics go. With `None` the log is only printed, and there are no metrics.
     #[cfg(feature = "delivery")]
     pub cloudwatch: Option<CloudWatch>,
@@ -79,6 +83,7 @@ impl<W> Opened<W> {
             name: self.name,
             secrets: self.secrets,
             tenant: self.tenant,
+            time_allowed: self.time_allowed,
             #[cfg(feature = "delivery")]
             cloudwatch: self.cloudwatch,
             work: wrap(self.work),

@@ -47,6 +47,11 @@ impl Protocol for Errands {
             name: "The errand",
             secrets,
             tenant: Tenant { account_id: None, log_group: None },
+            time_allowed: payload
+                .as_ref()
+                .ok()
+                .and_then(|request| request["seconds"].as_u64())
+                .map(Duration::from_secs),
             #[cfg(feature = "delivery")]
             cloudwatch: None,
             work: Errand { request: payload.map_err(|unreadable| unreadable.error), has_begun: false },
@@ -61,7 +66,7 @@ impl Protocol for Errands {
         tracing::info!("trying {password}");
         match request["do"].as_str().unwrap_or_default() {
             "talk" => Ok(format!("it is {password}")),
-            "tell the time" => Ok(format!("{:?}", caller.time_left())),
+            "tell the time" => Ok(format!("{:?}", caller.budget().time_left())),
             "fail" => Err(Error::not_found(format!("no door takes {password}"))),
             "fail at length" => Err(Error::not_found(format!("{} {password} and more", "x".repeat(4085)))),
             "fail unprintably" => Err(Error::internal("no reason").with_source(Unprintable)),

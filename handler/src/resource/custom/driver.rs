@@ -154,7 +154,9 @@ impl<'d> Driver<'d> {
         if !(failure.code.is_retriable() && self.course.retries < MAX_RETRIES) {
             return Some(self.lifecycle.after_failure(self.course, failure));
         }
-        self.call_again_after(FIRST_RETRY_DELAY * 2u32.pow(self.course.retries));
+        let backoff = FIRST_RETRY_DELAY * 2u32.pow(self.course.retries);
+        let asked = failure.retry_after.unwrap_or_default();
+        self.call_again_after(backoff.max(asked.min(self.lifecycle.request.service_timeout)));
         self.course.retries += 1;
         self.course.remark = Some(reason_of(failure));
         None

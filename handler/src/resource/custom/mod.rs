@@ -97,6 +97,8 @@ impl Protocol for Custom {
             secrets: self.secrets(&request, &environment),
             // Everything goes to the function's own log, whichever account asks.
             tenant: Tenant { account_id: None, log_group: None },
+            // The driver keeps to `ServiceTimeout`, and nobody repeats a call that is slow.
+            time_allowed: None,
             #[cfg(feature = "delivery")]
             cloudwatch: None,
             work: Exchange { request, environment, course: Course::starting_now(), fault },

@@ -75,6 +75,8 @@ impl Protocol for Registry {
                 account_id: request.aws_account_id.clone(),
                 log_group: request.request_data.provider_log_group_name.clone(),
             },
+            // CloudFormation is reported to repeat a call that overruns, while the first still runs.
+            time_allowed: request.action.map(Action::time_allowed),
             #[cfg(feature = "delivery")]
             cloudwatch: reporting::cloudwatch(&request, &schema.type_name),
             work: Exchange {

@@ -8,6 +8,7 @@ use crate::Credentials;
 use crate::resource::call::Operation;
 use crate::resource::callback::Progress;
 use crate::resource::model::Resource;
+use crate::resource::steps::{Run, Steps};
 use crate::resource::tags::Tags;
 use crate::runtime::Caller;
 
@@ -31,6 +32,7 @@ pub struct Context<M: Resource> {
     pub(super) operation: Operation,
     type_configuration: M::TypeConfiguration,
     progress: Progress,
+    run: Run,
 }
 
 impl<M: Resource> Context<M> {
@@ -39,8 +41,14 @@ impl<M: Resource> Context<M> {
         operation: Operation,
         type_configuration: M::TypeConfiguration,
         progress: Progress,
+        run: Run,
     ) -> Self {
-        Self { caller, operation, type_configuration, progress }
+        Self { caller, operation, type_configuration, progress, run }
+    }
+
+    /// The steps of a function that was called with `model`.
+    pub(super) fn steps_for(&self, model: &M) -> Steps {
+        Steps::new(&self.run, self.caller.budget(), model)
     }
 
     /// The account's settings for this type; empty if there are none.
@@ -123,9 +131,10 @@ impl<M: Resource> Context<M> {
         self.progress.elapsed()
     }
 
-    /// What is left of this call's 60 seconds, or 30 for READ and LIST. Less if Lambda allows less.
+    /// What is left of this call's 60 seconds, or 30 for READ and LIST. In Lambda, the time for the logs and
+    /// the answer is taken off, and the function's timeout may leave less.
     pub fn time_left(&self) -> Duration {
-        self.caller.time_left()
+        self.caller.budget().time_left()
     }
 
     /// A name for a resource that the template does not name, such as `kitchen-Pantry-1k3x9mz7qh2w`.
@@ -139,13 +148,21 @@ impl<M: Resource> Context<M> {
 
     /// A config for any AWS SDK client, with the caller's credentials and the request's region.
     ///
-    /// A call is tried three times, for at most 10 seconds each and 25 in all. Connections are shared
+    /// A call has 25 seconds, within which it is tried up to three times. Connections are shared
     /// between requests. `AWS_ENDPOINT_URL` redirects the calls, for tests. It fails with
     /// InvalidCredentials if the type was registered without an execution role. A custom resource
     /// gets the function's own role.
     #[cfg(feature = "aws")]
     pub fn aws_config(&self) -> crate::Result<aws_types::SdkConfig> {
         self.caller.aws_config(M::TYPE_NAME)
+    }
+
+    /// A client for the REST service at `base_url`. It fails with InvalidRequest if that is no HTTP URL.
+    ///
+    /// The client keeps to this call's time, so get a new one in each call. Its connections outlast it.
+    #[cfg(feature = "http")]
+    pub fn http(&self, base_url: &str) -> crate::Result<crate::http::Client> {
+        crate::http::Client::new(self.caller.clone(), base_url)
     }
 }
 

@@ -15,6 +15,7 @@ use serde_json::Value;
 pub use self::context::Context;
 pub(super) use self::previous::Previous;
 use super::model::Resource;
+use super::steps::{CreateSteps, Steps};
 use super::tags::{self, TagChanges, Tags};
 use crate::{Error, NoState, Result};
 
@@ -46,12 +47,20 @@ impl<M: Resource, S> CreateRequest<M, S> {
         self.desired
     }
 
-    /// The state from the last IN_PROGRESS; `None` on the first call.
+    /// The state from the function's last `in_progress`; `None` before the first.
     pub fn state(&self) -> Option<&S> {
         self.state.as_ref()
     }
 
+    /// Lets the operation take several calls, and still read from top to bottom.
+    pub fn steps(&self) -> CreateSteps<M> {
+        CreateSteps::new(self.steps_for(&self.desired))
+    }
+
     /// The stack's tags, overridden by the resource's own. System tags stay apart.
+    ///
+    /// The resource's own must be a map or a list of key and value. A list of strings is left out, with a
+    /// warning in the log: only the service knows whether `a:b` has a key.
     pub fn tags(&self) -> Tags {
         tags::merged(self.stack_tags(), &self.desired)
     }
@@ -108,9 +117,14 @@ impl<M: Resource, S> UpdateRequest<M, S> {
         primary::<M>(&self.identifier)
     }
 
-    /// The state from the last IN_PROGRESS; `None` on the first call.
+    /// The state from the function's last `in_progress`; `None` before the first.
     pub fn state(&self) -> Option<&S> {
         self.state.as_ref()
+    }
+
+    /// Lets the operation take several calls, and still read from top to bottom.
+    pub fn steps(&self) -> Steps {
+        self.steps_for(&self.desired)
     }
 
     /// Whether the property at `path`, such as `/Name` or `/Rules/*/Port`, differs from the previous.
@@ -131,6 +145,9 @@ impl<M: Resource, S> UpdateRequest<M, S> {
     }
 
     /// The stack's tags, overridden by the resource's own. System tags stay apart.
+    ///
+    /// The resource's own must be a map or a list of key and value. A list of strings is left out, with a
+    /// warning in the log: only the service knows whether `a:b` has a key.
     pub fn tags(&self) -> Tags {
         tags::merged(self.stack_tags(), &self.desired)
     }
@@ -223,9 +240,14 @@ impl<M: Resource, S> DeleteRequest<M, S> {
         &self.model
     }
 
-    /// The state from the last IN_PROGRESS; `None` on the first call.
+    /// The state from the function's last `in_progress`; `None` before the first.
     pub fn state(&self) -> Option<&S> {
         self.state.as_ref()
+    }
+
+    /// Lets the operation take several calls, and still read from top to bottom.
+    pub fn steps(&self) -> Steps {
+        self.steps_for(&self.model)
     }
 
     /// Whether CloudFormation asks for a snapshot first.

@@ -44,7 +44,7 @@ impl Delivery {
         Self { cloudwatch, journal: journal.clone(), started: Instant::now() }
     }
 
-    /// Sends the log and the metrics side by side. `deadline` is Lambda's.
+    /// Sends the log and the metrics side by side. `deadline` is that of the response.
     pub async fn finish(self, error_code: Option<ErrorCode>, deadline: Instant) {
         let until = (Instant::now() + BUDGET).min(deadline - ANSWER_TIME);
         let metrics = Metric::of_invocation(self.started.elapsed(), error_code);

@@ -18,6 +18,7 @@ use tokio::time::{Instant, timeout};
 
 use super::attempts::{Patience, SHORTEST_SILENCE, Undelivered};
 use super::cloudwatch::{CloudWatch, LogDestination};
+use crate::transport::CONNECT_TIME;
 use crate::{Credentials, Result, ResultExt, aws};
 
 /// The service's code for a group or stream that does not exist.
@@ -171,12 +172,14 @@ fn client(cloudwatch: &CloudWatch) -> Result<Client> {
     }
     let credentials =
         provide_credentials_fn(|| std::future::ready(Ok(CREDENTIALS.with(aws::sdk_credentials))));
+    // Connections are shared with the clients that have the same limit on connecting.
+    let timeouts = TimeoutConfig::disabled().into_builder().connect_timeout(CONNECT_TIME).build();
     let shared = aws::base_config(credentials, &cloudwatch.region)
         .endpoint_url(cloudwatch.endpoint("logs", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS")?)
         .identity_cache(IdentityCache::no_cache())
-        // `Patience` does the retrying, and has the only timeout.
+        // `Patience` does the retrying, and limits the whole call.
         .retry_config(RetryConfig::disabled())
-        .timeout_config(TimeoutConfig::disabled())
+        .timeout_config(timeouts)
         .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
     let client = Client::new(&shared.build());
     *slot = Some((cloudwatch.region.clone(), client.clone()));
