@@ -5,7 +5,6 @@
 //! finished an earlier rollback, clean-up or deletion.
 
 use std::fmt;
-use std::fs::File;
 
 use cfn_local::custom::Function;
 use cfn_local::{ResourceType, Settings};
@@ -21,7 +20,7 @@ use crate::report::Stack;
 use crate::run::{self, Run};
 use crate::secrets::Secrets;
 use crate::stack_id::name_of;
-use crate::state::{Found, Journal, Store};
+use crate::state::{Found, Journal, Lock, Store};
 use crate::status::Status;
 use crate::types::Types;
 
@@ -158,7 +157,7 @@ impl Engine {
     }
 
     /// Finds a stack, and takes the lock of its root.
-    fn open_locked(&self, name_or_id: &str) -> Result<(File, Found), Error> {
+    fn open_locked(&self, name_or_id: &str) -> Result<(Lock, Found), Error> {
         let unlocked = self.store.open(name_or_id)?;
         let lock = self.store.lock(name_of(&unlocked.journal.tree.root))?;
         // Another command may have written to the journal before the lock was ours.

@@ -3,7 +3,6 @@
 //! Other commands may be running, so each search for a holder first reads what their journals have gained.
 //! An obstacle is a sentence for the user that names the holder.
 
-use std::fs::File;
 use std::time::Duration;
 
 use cfn_schema::Schema;
@@ -11,7 +10,7 @@ use cfn_schema::Schema;
 use super::recorder::Recorder;
 use crate::error::Error;
 use crate::site::Site;
-use crate::state::{Holder, Instance, Owners, Phase, Store};
+use crate::state::{Holder, Instance, Lock, Owners, Phase, Store};
 use crate::types::models;
 
 /// No stack can have this name. Earlier releases take the same lock for their imports.
@@ -31,7 +30,7 @@ impl<'e> Claims<'e> {
 
     /// Hold this from asking who has a resource until it is saved as ours, or two stacks could both find
     /// it free.
-    pub async fn lock(&self) -> Result<File, Error> {
+    pub async fn lock(&self) -> Result<Lock, Error> {
         loop {
             match self.store.try_lock(CLAIM_LOCK)? {
                 Some(lock) => return Ok(lock),

@@ -8,6 +8,7 @@
 mod definition;
 mod format;
 mod journal;
+mod lock;
 mod owners;
 mod resource;
 mod salvage;
@@ -16,6 +17,7 @@ mod tree;
 
 pub(crate) use definition::{Definition, WrittenOrder};
 pub(crate) use journal::Journal;
+pub(crate) use lock::Lock;
 pub(crate) use owners::{Holder, Owners};
 pub(crate) use resource::{
     Backing, EventState, Instance, Mutation, Phase, Placement, Policy, Resource, Unfinished,

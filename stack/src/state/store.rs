@@ -2,11 +2,12 @@
 //!
 //! A file that cannot be read blocks only the stacks that it may hold.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::DirBuilder;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::journal::{Journal, private_file};
+use super::lock::Lock;
 use super::salvage::Salvage;
 use super::tree::StackState;
 use crate::error::Error;
@@ -145,20 +146,16 @@ impl Store {
         std::fs::write(&rules, "*\n").map_err(|error| Error::state(&rules, error))
     }
 
-    /// Takes the lock of this name, unless it is held. It ends with the file, or with the process.
-    pub(crate) fn try_lock(&self, name: &str) -> Result<Option<File>, Error> {
+    /// Takes the lock of this name, unless it is held.
+    pub(crate) fn try_lock(&self, name: &str) -> Result<Option<Lock>, Error> {
         self.prepare()?;
         let path = self.folder.join(format!("{name}.lock"));
         let file = private_file().open(&path).map_err(|error| Error::state(&path, error))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(Error::state(&path, error)),
-        }
+        Lock::try_take(file).map_err(|error| Error::state(&path, error))
     }
 
     /// Takes the lock of a root stack, or says that another command has it.
-    pub(crate) fn lock(&self, name: &str) -> Result<File, Error> {
+    pub(crate) fn lock(&self, name: &str) -> Result<Lock, Error> {
         if let Some(lock) = self.try_lock(name)? {
             return Ok(lock);
         }
