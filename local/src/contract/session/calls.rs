@@ -17,7 +17,7 @@ use crate::{Action, Call, ErrorCode, Event, Fault, Operation, Status};
 
 impl Session<'_> {
     /// Follows an operation to its last event, which may be FAILED. A call without an event fails the check.
-    pub(super) async fn finish(&mut self, operation: Operation) -> Result<Event, EarlyEnd> {
+    pub async fn finish(&mut self, operation: Operation) -> Result<Event, EarlyEnd> {
         let attempt = self.begin(operation.action(), operation.properties()).await?;
         self.follow(operation, attempt).await
     }
@@ -39,21 +39,22 @@ impl Session<'_> {
 
     /// Calls the handler until it answers anything but IN_PROGRESS.
     async fn follow(&mut self, mut operation: Operation, mut attempt: Attempt) -> Result<Event, EarlyEnd> {
-        let action = operation.action();
         self.log = CappedLog::default();
+        // It is booked apart, so that AlreadyExists from a repeat does not disown what the lost call has made.
+        let mut lost_attempt = attempt.clone();
         loop {
             if attempt.is_interruptible() && *self.interrupted.borrow() {
                 return Err(EarlyEnd::Interrupted);
             }
 
-            let sent = operation.properties().clone();
-            let call = operation.call(self.resource, self.setup.settings).await;
-            let outcome = call.outcome.clone();
-            self.findings.secrets.include(operation.secrets());
-            self.put_on_record(action, call);
-            self.book(&mut attempt, &sent, &outcome);
+            if self.lost_ids.is_some() {
+                let lost = self.call(&mut operation.clone(), &mut lost_attempt).await?;
+                let has_named = lost.status() != Status::Failed;
+                let id = lost.model().filter(|_| has_named).and_then(|model| self.schema.physical_id(model));
+                self.lost_ids.get_or_insert_default().extend(id);
+            }
 
-            let event = outcome.map_err(|fault| self.fail(&format!("{action} failed: {fault}.")))?;
+            let event = self.call(&mut operation, &mut attempt).await?;
             if event.status() != Status::InProgress {
                 return Ok(event);
             }
@@ -64,6 +65,18 @@ impl Session<'_> {
             }
             self.wait_for_callback(event.callback_delay(), &attempt).await;
         }
+    }
+
+    /// Makes the operation's next call, and has it judged and booked.
+    async fn call(&mut self, operation: &mut Operation, attempt: &mut Attempt) -> Result<Event, EarlyEnd> {
+        let action = operation.action();
+        let sent = operation.properties().clone();
+        let call = operation.call(self.resource, self.setup.settings).await;
+        let outcome = call.outcome.clone();
+        self.findings.secrets.include(operation.secrets());
+        self.put_on_record(action, call);
+        self.book(attempt, &sent, &outcome);
+        outcome.map_err(|fault| self.fail(&format!("{action} failed: {fault}.")))
     }
 
     /// Enters one call in the ledger. `sent` is the model of its request.

@@ -20,6 +20,7 @@ pub(super) struct Ledger<'s> {
 }
 
 /// What is known of one operation while it runs.
+#[derive(Clone)]
 pub(super) struct Attempt {
     action: Action,
     /// The properties of its first call.

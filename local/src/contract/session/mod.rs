@@ -14,6 +14,8 @@ mod ledger;
 mod route;
 mod steps;
 
+use std::collections::BTreeSet;
+
 use cfn_schema::{Provider, Schema, Secrets, Validator};
 use serde_json::Value;
 use tokio::sync::{OnceCell, watch};
@@ -78,6 +80,8 @@ pub(super) struct Session<'s> {
     pub manner: Manner,
     /// Whether the handler's process is ended after each IN_PROGRESS.
     pub restarts_before_callbacks: bool,
+    /// If it is set, each call is made twice and its first answer is lost. This has the ids that those named.
+    pub lost_ids: Option<BTreeSet<String>>,
     /// How many calls have answered IN_PROGRESS.
     pub callbacks: usize,
     setup: &'s Setup<'s>,
@@ -107,6 +111,7 @@ impl<'s> Session<'s> {
             inputs,
             manner: Manner::CfnTest,
             restarts_before_callbacks: false,
+            lost_ids: None,
             callbacks: 0,
             setup,
             resource: setup.resource,
