@@ -30,6 +30,7 @@ mod schema;
 mod secrets;
 mod shape;
 mod tags;
+mod union;
 #[cfg(feature = "validate")]
 mod validate;
 mod violation;
@@ -48,6 +49,7 @@ pub use scalar::{scalar_text, stringify};
 pub use schema::Schema;
 pub use secrets::Secrets;
 pub use shape::{Array, Field, Object, Shape, ShapeId};
+pub use union::{BranchField, TaggedUnion};
 #[cfg(feature = "validate")]
 pub use validate::{Validator, Validators};
 pub use violation::{Violation, ViolationKind};

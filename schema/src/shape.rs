@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::TaggedUnion;
+
 /// The place of a [`Shape`] in its [`Schema`](crate::Schema).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ShapeId(pub(crate) usize);
@@ -103,6 +105,9 @@ pub struct Object {
     /// The branches of the union that was merged into this object, if they disagree on a scalar's type.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) branches: Vec<Branch>,
+    /// That union, if a tag tells its branches apart. Not kept in the run-time tables.
+    #[serde(skip)]
+    pub tagged_union: Option<TaggedUnion>,
 }
 
 /// How to recognise one branch of a merged union, and what it says of scalars.

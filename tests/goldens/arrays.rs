@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -45,6 +46,67 @@ mod generated {
             out.field("pair", &rt::Unsigned(&self.pair));
             out.field("set", &rt::Unsigned(&self.set));
             out.finish()
+        }
+    }
+
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (
+            Option<Vec<::cfn_handler::serde_json::Value>>,
+            Option<Vec<Vec<GridItemItem>>>,
+            Option<String>,
+            Option<Vec<PairItem>>,
+            Option<Vec<SetItem>>,
+        ),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((None, None, None, None, None))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `Bare`.
+        pub fn bare(mut self, value: Vec<::cfn_handler::serde_json::Value>) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Grid`.
+        pub fn grid(mut self, value: Vec<Vec<GridItemItem>>) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.2 = Some(value.into());
+            self
+        }
+        /// Sets `Pair`.
+        pub fn pair(mut self, value: Vec<PairItem>) -> Self {
+            self.0.3 = Some(value);
+            self
+        }
+        /// Sets `Set`.
+        pub fn set(mut self, value: Vec<SetItem>) -> Self {
+            self.0.4 = Some(value);
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                bare: self.0.0,
+                grid: self.0.1,
+                id: self.0.2,
+                pair: self.0.3,
+                set: self.0.4,
+            }
         }
     }
 
@@ -91,10 +153,36 @@ mod generated {
     }
 
     impl GridItemItem {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(x: i64) -> Self {
             Self { x }
+        }
+    }
+
+    /// Makes a `GridItemItem`, from `GridItemItem::builder()`.
+    #[must_use]
+    pub struct GridItemItemBuilder<_0 = rt::Unset>(_0, ());
+
+    impl ::cfn_handler::Build for GridItemItem {
+        type Builder = GridItemItemBuilder;
+        fn builder() -> GridItemItemBuilder {
+            GridItemItemBuilder(rt::Unset, ())
+        }
+    }
+
+    impl<_0> GridItemItemBuilder<_0> {
+        /// Sets `X`, which is required.
+        pub fn x(self, value: i64) -> GridItemItemBuilder<i64> {
+            GridItemItemBuilder(value, self.1)
+        }
+    }
+
+    impl GridItemItemBuilder<i64> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> GridItemItem {
+            GridItemItem { x: self.0 }
         }
     }
 
@@ -130,6 +218,33 @@ mod generated {
         /// `On`.
         #[serde(rename = "On", skip_serializing_if = "Option::is_none")]
         pub on: Option<bool>,
+    }
+
+    /// Makes a `SetItem`, from `SetItem::builder()`.
+    #[must_use]
+    pub struct SetItemBuilder((Option<bool>,));
+
+    impl ::cfn_handler::Build for SetItem {
+        type Builder = SetItemBuilder;
+        fn builder() -> SetItemBuilder {
+            SetItemBuilder((None,))
+        }
+    }
+
+    impl SetItemBuilder {
+        /// Sets `On`.
+        pub fn on(mut self, value: bool) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl SetItemBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> SetItem {
+            SetItem { on: self.0.0 }
+        }
     }
 
     impl ::cfn_handler::Resource for ResourceModel {

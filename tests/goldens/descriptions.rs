@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -57,6 +58,47 @@ mod generated {
             out.field("id", &rt::Unsigned(&self.id));
             out.field("markup", &rt::Unsigned(&self.markup));
             out.finish()
+        }
+    }
+
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder((Option<Panic>, Option<String>, Option<String>));
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((None, None, None))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `"); panic!(); //`.
+        pub fn panic(mut self, value: impl Into<Panic>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.1 = Some(value.into());
+            self
+        }
+        /// Sets `Markup`.
+        pub fn markup(mut self, value: impl Into<String>) -> Self {
+            self.0.2 = Some(value.into());
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                panic: self.0.0,
+                id: self.0.1,
+                markup: self.0.2,
+            }
         }
     }
 

@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -41,6 +42,55 @@ mod generated {
             out.field("tier", &rt::Unsigned(&self.tier));
             out.field("version", &rt::Unsigned(&self.version));
             out.finish()
+        }
+    }
+
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (Option<i64>, Option<String>, Option<Tier>, Option<Version>),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((None, None, None, None))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `Days`.
+        pub fn days(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.1 = Some(value.into());
+            self
+        }
+        /// Sets `Tier`.
+        pub fn tier(mut self, value: impl Into<Tier>) -> Self {
+            self.0.2 = Some(value.into());
+            self
+        }
+        /// Sets `Version`.
+        pub fn version(mut self, value: impl Into<Version>) -> Self {
+            self.0.3 = Some(value.into());
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                days: self.0.0,
+                id: self.0.1,
+                tier: self.0.2,
+                version: self.0.3,
+            }
         }
     }
 

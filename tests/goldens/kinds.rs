@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -75,6 +76,129 @@ mod generated {
             out.field("ratio", &rt::Unsigned(&self.ratio));
             out.field("size", &rt::Unsigned(&self.size));
             out.finish()
+        }
+    }
+
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (
+            Option<Amount>,
+            Option<::cfn_handler::serde_json::Value>,
+            Option<i64>,
+            Option<i64>,
+            Option<Flag>,
+            Option<String>,
+            Option<Inferred>,
+            Option<Option<i64>>,
+            Option<OneOrMany>,
+            Option<Policy>,
+            Option<::cfn_handler::Number>,
+            Option<Size>,
+        ),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((
+                None,
+                None,
+                None,
+                None,
+                None,
+                None,
+                None,
+                None,
+                None,
+                None,
+                None,
+                None,
+            ))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `Amount`.
+        pub fn amount(mut self, value: Amount) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Anything`.
+        pub fn anything(mut self, value: ::cfn_handler::serde_json::Value) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Big`.
+        pub fn big(mut self, value: i64) -> Self {
+            self.0.2 = Some(value);
+            self
+        }
+        /// Sets `Defaulted`.
+        pub fn defaulted(mut self, value: i64) -> Self {
+            self.0.3 = Some(value);
+            self
+        }
+        /// Sets `Flag`.
+        pub fn flag(mut self, value: Flag) -> Self {
+            self.0.4 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.5 = Some(value.into());
+            self
+        }
+        /// Sets `Inferred`.
+        pub fn inferred(mut self, value: Inferred) -> Self {
+            self.0.6 = Some(value);
+            self
+        }
+        /// Sets `Maybe`.
+        pub fn maybe(mut self, value: Option<i64>) -> Self {
+            self.0.7 = Some(value);
+            self
+        }
+        /// Sets `OneOrMany`.
+        pub fn one_or_many(mut self, value: OneOrMany) -> Self {
+            self.0.8 = Some(value);
+            self
+        }
+        /// Sets `Policy`.
+        pub fn policy(mut self, value: Policy) -> Self {
+            self.0.9 = Some(value);
+            self
+        }
+        /// Sets `Ratio`.
+        pub fn ratio(mut self, value: impl Into<::cfn_handler::Number>) -> Self {
+            self.0.10 = Some(value.into());
+            self
+        }
+        /// Sets `Size`.
+        pub fn size(mut self, value: Size) -> Self {
+            self.0.11 = Some(value);
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                amount: self.0.0,
+                anything: self.0.1,
+                big: self.0.2,
+                defaulted: self.0.3,
+                flag: self.0.4,
+                id: self.0.5,
+                inferred: self.0.6,
+                maybe: self.0.7,
+                one_or_many: self.0.8,
+                policy: self.0.9,
+                ratio: self.0.10,
+                size: self.0.11,
+            }
         }
     }
 
@@ -168,6 +292,33 @@ mod generated {
         pub least: Option<::cfn_handler::Number>,
     }
 
+    /// Makes a `Inferred`, from `Inferred::builder()`.
+    #[must_use]
+    pub struct InferredBuilder((Option<::cfn_handler::Number>,));
+
+    impl ::cfn_handler::Build for Inferred {
+        type Builder = InferredBuilder;
+        fn builder() -> InferredBuilder {
+            InferredBuilder((None,))
+        }
+    }
+
+    impl InferredBuilder {
+        /// Sets `Least`.
+        pub fn least(mut self, value: impl Into<::cfn_handler::Number>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+    }
+
+    impl InferredBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Inferred {
+            Inferred { least: self.0.0 }
+        }
+    }
+
     /// `/definitions/Key` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -176,6 +327,33 @@ mod generated {
         /// `Bits`.
         #[serde(rename = "Bits", skip_serializing_if = "Option::is_none")]
         pub bits: Option<i64>,
+    }
+
+    /// Makes a `Key`, from `Key::builder()`.
+    #[must_use]
+    pub struct KeyBuilder((Option<i64>,));
+
+    impl ::cfn_handler::Build for Key {
+        type Builder = KeyBuilder;
+        fn builder() -> KeyBuilder {
+            KeyBuilder((None,))
+        }
+    }
+
+    impl KeyBuilder {
+        /// Sets `Bits`.
+        pub fn bits(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl KeyBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Key {
+            Key { bits: self.0.0 }
+        }
     }
 
     /// `/properties/OneOrMany` in the schema.

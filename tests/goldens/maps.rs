@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -64,6 +65,98 @@ mod generated {
         }
     }
 
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (
+            Option<::std::collections::BTreeMap<String, i64>>,
+            Option<String>,
+            Option<::cfn_handler::serde_json::Value>,
+            Option<Marker>,
+            Option<Mixed>,
+            Option<::cfn_handler::serde_json::Value>,
+            Option<Open>,
+            Option<::std::collections::BTreeMap<String, RoomsValue>>,
+            Option<::std::collections::BTreeMap<String, i64>>,
+        ),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((None, None, None, None, None, None, None, None, None))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `Counted`.
+        pub fn counted(mut self, value: ::std::collections::BTreeMap<String, i64>) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.1 = Some(value.into());
+            self
+        }
+        /// Sets `Loose`.
+        pub fn loose(mut self, value: ::cfn_handler::serde_json::Value) -> Self {
+            self.0.2 = Some(value);
+            self
+        }
+        /// Sets `Marker`.
+        pub fn marker(mut self, value: Marker) -> Self {
+            self.0.3 = Some(value);
+            self
+        }
+        /// Sets `Mixed`.
+        pub fn mixed(mut self, value: Mixed) -> Self {
+            self.0.4 = Some(value);
+            self
+        }
+        /// Sets `ObjectWithItems`.
+        pub fn object_with_items(mut self, value: ::cfn_handler::serde_json::Value) -> Self {
+            self.0.5 = Some(value);
+            self
+        }
+        /// Sets `Open`.
+        pub fn open(mut self, value: Open) -> Self {
+            self.0.6 = Some(value);
+            self
+        }
+        /// Sets `Rooms`.
+        pub fn rooms(
+            mut self,
+            value: ::std::collections::BTreeMap<String, RoomsValue>,
+        ) -> Self {
+            self.0.7 = Some(value);
+            self
+        }
+        /// Sets `Several`.
+        pub fn several(mut self, value: ::std::collections::BTreeMap<String, i64>) -> Self {
+            self.0.8 = Some(value);
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                counted: self.0.0,
+                id: self.0.1,
+                loose: self.0.2,
+                marker: self.0.3,
+                mixed: self.0.4,
+                object_with_items: self.0.5,
+                open: self.0.6,
+                rooms: self.0.7,
+                several: self.0.8,
+            }
+        }
+    }
+
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     #[derive(PartialOrd, Ord)]
@@ -115,6 +208,36 @@ mod generated {
         pub additional_properties: ::std::collections::BTreeMap<String, bool>,
     }
 
+    /// Makes a `Mixed`, from `Mixed::builder()`.
+    #[must_use]
+    pub struct MixedBuilder((Option<String>,));
+
+    impl ::cfn_handler::Build for Mixed {
+        type Builder = MixedBuilder;
+        fn builder() -> MixedBuilder {
+            MixedBuilder((None,))
+        }
+    }
+
+    impl MixedBuilder {
+        /// Sets `Name`.
+        pub fn name(mut self, value: impl Into<String>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+    }
+
+    impl MixedBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Mixed {
+            Mixed {
+                name: self.0.0,
+                additional_properties: ::std::collections::BTreeMap::new(),
+            }
+        }
+    }
+
     /// `/properties/Open` in the schema.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -135,12 +258,47 @@ mod generated {
     }
 
     impl Open {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(size: i64) -> Self {
             Self {
                 additional_properties: None,
                 size,
+                undeclared_properties: ::std::collections::BTreeMap::new(),
+            }
+        }
+    }
+
+    /// Makes a `Open`, from `Open::builder()`.
+    #[must_use]
+    pub struct OpenBuilder<_0 = rt::Unset>(_0, (Option<String>,));
+
+    impl ::cfn_handler::Build for Open {
+        type Builder = OpenBuilder;
+        fn builder() -> OpenBuilder {
+            OpenBuilder(rt::Unset, (None,))
+        }
+    }
+
+    impl<_0> OpenBuilder<_0> {
+        /// Sets `Size`, which is required.
+        pub fn size(self, value: i64) -> OpenBuilder<i64> {
+            OpenBuilder(value, self.1)
+        }
+        /// Sets `AdditionalProperties`.
+        pub fn additional_properties(mut self, value: impl Into<String>) -> Self {
+            self.1.0 = Some(value.into());
+            self
+        }
+    }
+
+    impl OpenBuilder<i64> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Open {
+            Open {
+                size: self.0,
+                additional_properties: self.1.0,
                 undeclared_properties: ::std::collections::BTreeMap::new(),
             }
         }
@@ -154,6 +312,33 @@ mod generated {
         /// `Seats`.
         #[serde(rename = "Seats", skip_serializing_if = "Option::is_none")]
         pub seats: Option<i64>,
+    }
+
+    /// Makes a `RoomsValue`, from `RoomsValue::builder()`.
+    #[must_use]
+    pub struct RoomsValueBuilder((Option<i64>,));
+
+    impl ::cfn_handler::Build for RoomsValue {
+        type Builder = RoomsValueBuilder;
+        fn builder() -> RoomsValueBuilder {
+            RoomsValueBuilder((None,))
+        }
+    }
+
+    impl RoomsValueBuilder {
+        /// Sets `Seats`.
+        pub fn seats(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl RoomsValueBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> RoomsValue {
+            RoomsValue { seats: self.0.0 }
+        }
     }
 
     impl ::cfn_handler::Resource for ResourceModel {

@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -107,6 +108,190 @@ mod generated {
         }
     }
 
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (
+            ::std::option::Option<bool>,
+            ::std::option::Option<Clone>,
+            ::std::option::Option<::std::string::String>,
+            ::std::option::Option<Left>,
+            ::std::option::Option<LeftMode>,
+            ::std::option::Option<Option>,
+            ::std::option::Option<Result>,
+            ::std::option::Option<Right>,
+            ::std::option::Option<RuleProperty>,
+            ::std::option::Option<Rule>,
+            ::std::option::Option<::std::string::String>,
+            ::std::option::Option<::std::string::String>,
+            ::std::option::Option<::std::string::String>,
+            ::std::option::Option<::std::string::String>,
+            ::std::option::Option<::std::string::String>,
+            ::std::option::Option<::std::string::String>,
+            ::std::option::Option<i64>,
+        ),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+                ::std::option::Option::None,
+            ))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `3D`.
+        pub fn n3d(mut self, value: bool) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Clone`.
+        pub fn clone(mut self, value: Clone) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(
+            mut self,
+            value: impl ::std::convert::Into<::std::string::String>,
+        ) -> Self {
+            self.0.2 = Some(value.into());
+            self
+        }
+        /// Sets `Left`.
+        pub fn left(mut self, value: Left) -> Self {
+            self.0.3 = Some(value);
+            self
+        }
+        /// Sets `LeftMode`.
+        pub fn left_mode(mut self, value: impl ::std::convert::Into<LeftMode>) -> Self {
+            self.0.4 = Some(value.into());
+            self
+        }
+        /// Sets `Option`.
+        pub fn option(mut self, value: Option) -> Self {
+            self.0.5 = Some(value);
+            self
+        }
+        /// Sets `Result`.
+        pub fn result(mut self, value: Result) -> Self {
+            self.0.6 = Some(value);
+            self
+        }
+        /// Sets `Right`.
+        pub fn right(mut self, value: Right) -> Self {
+            self.0.7 = Some(value);
+            self
+        }
+        /// Sets `Rule`.
+        pub fn rule(mut self, value: RuleProperty) -> Self {
+            self.0.8 = Some(value);
+            self
+        }
+        /// Sets `Ruled`.
+        pub fn ruled(mut self, value: Rule) -> Self {
+            self.0.9 = Some(value);
+            self
+        }
+        /// Sets `Self`.
+        pub fn self_(
+            mut self,
+            value: impl ::std::convert::Into<::std::string::String>,
+        ) -> Self {
+            self.0.10 = Some(value.into());
+            self
+        }
+        /// Sets `Type`.
+        pub fn r#type(
+            mut self,
+            value: impl ::std::convert::Into<::std::string::String>,
+        ) -> Self {
+            self.0.11 = Some(value.into());
+            self
+        }
+        /// Sets `URL`.
+        pub fn url_upper(
+            mut self,
+            value: impl ::std::convert::Into<::std::string::String>,
+        ) -> Self {
+            self.0.12 = Some(value.into());
+            self
+        }
+        /// Sets `Url`.
+        pub fn url(
+            mut self,
+            value: impl ::std::convert::Into<::std::string::String>,
+        ) -> Self {
+            self.0.13 = Some(value.into());
+            self
+        }
+        /// Sets `WebACLId`.
+        pub fn web_acl_id(
+            mut self,
+            value: impl ::std::convert::Into<::std::string::String>,
+        ) -> Self {
+            self.0.14 = Some(value.into());
+            self
+        }
+        /// Sets `a-b`.
+        pub fn a_b(
+            mut self,
+            value: impl ::std::convert::Into<::std::string::String>,
+        ) -> Self {
+            self.0.15 = Some(value.into());
+            self
+        }
+        /// Sets `vCpu`.
+        pub fn v_cpu(mut self, value: i64) -> Self {
+            self.0.16 = Some(value);
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                n3d: self.0.0,
+                clone: self.0.1,
+                id: self.0.2,
+                left: self.0.3,
+                left_mode: self.0.4,
+                option: self.0.5,
+                result: self.0.6,
+                right: self.0.7,
+                rule: self.0.8,
+                ruled: self.0.9,
+                self_: self.0.10,
+                r#type: self.0.11,
+                url_upper: self.0.12,
+                url: self.0.13,
+                web_acl_id: self.0.14,
+                a_b: self.0.15,
+                v_cpu: self.0.16,
+            }
+        }
+    }
+
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     #[derive(PartialOrd, Ord)]
@@ -147,6 +332,36 @@ mod generated {
         /// `Again`.
         #[serde(rename = "Again", skip_serializing_if = "::std::option::Option::is_none")]
         pub again: ::std::option::Option<::std::boxed::Box<Box>>,
+    }
+
+    /// Makes a `Box`, from `Box::builder()`.
+    #[must_use]
+    pub struct BoxBuilder((::std::option::Option<::std::boxed::Box<Box>>,));
+
+    impl ::cfn_handler::Build for Box {
+        type Builder = BoxBuilder;
+        fn builder() -> BoxBuilder {
+            BoxBuilder((::std::option::Option::None,))
+        }
+    }
+
+    impl BoxBuilder {
+        /// Sets `Again`.
+        pub fn again(
+            mut self,
+            value: impl ::std::convert::Into<::std::boxed::Box<Box>>,
+        ) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+    }
+
+    impl BoxBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Box {
+            Box { again: self.0.0 }
+        }
     }
 
     /// `/definitions/Clone` in the schema.
@@ -211,6 +426,33 @@ mod generated {
         /// `Mode`.
         #[serde(rename = "Mode", skip_serializing_if = "::std::option::Option::is_none")]
         pub mode: ::std::option::Option<LeftModeProperty>,
+    }
+
+    /// Makes a `Left`, from `Left::builder()`.
+    #[must_use]
+    pub struct LeftBuilder((::std::option::Option<LeftModeProperty>,));
+
+    impl ::cfn_handler::Build for Left {
+        type Builder = LeftBuilder;
+        fn builder() -> LeftBuilder {
+            LeftBuilder((::std::option::Option::None,))
+        }
+    }
+
+    impl LeftBuilder {
+        /// Sets `Mode`.
+        pub fn mode(mut self, value: impl ::std::convert::Into<LeftModeProperty>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+    }
+
+    impl LeftBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Left {
+            Left { mode: self.0.0 }
+        }
     }
 
     /// `/properties/LeftMode` in the schema.
@@ -306,13 +548,62 @@ mod generated {
     }
 
     impl Option {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(vec: ::std::vec::Vec<String>) -> Self {
             Self {
                 r#box: ::std::option::Option::None,
                 none: ::std::option::Option::None,
                 vec,
+            }
+        }
+    }
+
+    /// Makes a `Option`, from `Option::builder()`.
+    #[must_use]
+    pub struct OptionBuilder<_0 = rt::Unset>(
+        _0,
+        (::std::option::Option<Box>, ::std::option::Option<None>),
+    );
+
+    impl ::cfn_handler::Build for Option {
+        type Builder = OptionBuilder;
+        fn builder() -> OptionBuilder {
+            OptionBuilder(
+                rt::Unset,
+                (::std::option::Option::None, ::std::option::Option::None),
+            )
+        }
+    }
+
+    impl<_0> OptionBuilder<_0> {
+        /// Sets `Vec`, which is required.
+        pub fn vec(
+            self,
+            value: ::std::vec::Vec<String>,
+        ) -> OptionBuilder<::std::vec::Vec<String>> {
+            OptionBuilder(value, self.1)
+        }
+        /// Sets `Box`.
+        pub fn r#box(mut self, value: Box) -> Self {
+            self.1.0 = Some(value);
+            self
+        }
+        /// Sets `None`.
+        pub fn none(mut self, value: None) -> Self {
+            self.1.1 = Some(value);
+            self
+        }
+    }
+
+    impl OptionBuilder<::std::vec::Vec<String>> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Option {
+            Option {
+                vec: self.0,
+                r#box: self.1.0,
+                none: self.1.1,
             }
         }
     }
@@ -333,6 +624,33 @@ mod generated {
         pub ok: ::std::option::Option<bool>,
     }
 
+    /// Makes a `Result`, from `Result::builder()`.
+    #[must_use]
+    pub struct ResultBuilder((::std::option::Option<bool>,));
+
+    impl ::cfn_handler::Build for Result {
+        type Builder = ResultBuilder;
+        fn builder() -> ResultBuilder {
+            ResultBuilder((::std::option::Option::None,))
+        }
+    }
+
+    impl ResultBuilder {
+        /// Sets `Ok`.
+        pub fn ok(mut self, value: bool) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl ResultBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Result {
+            Result { ok: self.0.0 }
+        }
+    }
+
     /// `/properties/Right` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -341,6 +659,33 @@ mod generated {
         /// `Mode`.
         #[serde(rename = "Mode", skip_serializing_if = "::std::option::Option::is_none")]
         pub mode: ::std::option::Option<RightMode>,
+    }
+
+    /// Makes a `Right`, from `Right::builder()`.
+    #[must_use]
+    pub struct RightBuilder((::std::option::Option<RightMode>,));
+
+    impl ::cfn_handler::Build for Right {
+        type Builder = RightBuilder;
+        fn builder() -> RightBuilder {
+            RightBuilder((::std::option::Option::None,))
+        }
+    }
+
+    impl RightBuilder {
+        /// Sets `Mode`.
+        pub fn mode(mut self, value: impl ::std::convert::Into<RightMode>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+    }
+
+    impl RightBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Right {
+            Right { mode: self.0.0 }
+        }
     }
 
     /// `/properties/Right/properties/Mode` in the schema.
@@ -385,6 +730,33 @@ mod generated {
         pub defined: ::std::option::Option<bool>,
     }
 
+    /// Makes a `Rule`, from `Rule::builder()`.
+    #[must_use]
+    pub struct RuleBuilder((::std::option::Option<bool>,));
+
+    impl ::cfn_handler::Build for Rule {
+        type Builder = RuleBuilder;
+        fn builder() -> RuleBuilder {
+            RuleBuilder((::std::option::Option::None,))
+        }
+    }
+
+    impl RuleBuilder {
+        /// Sets `Defined`.
+        pub fn defined(mut self, value: bool) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl RuleBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Rule {
+            Rule { defined: self.0.0 }
+        }
+    }
+
     /// `/definitions/rule` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -399,6 +771,33 @@ mod generated {
         /// `Inline`.
         #[serde(rename = "Inline", skip_serializing_if = "::std::option::Option::is_none")]
         pub inline: ::std::option::Option<bool>,
+    }
+
+    /// Makes a `RuleProperty`, from `RuleProperty::builder()`.
+    #[must_use]
+    pub struct RulePropertyBuilder((::std::option::Option<bool>,));
+
+    impl ::cfn_handler::Build for RuleProperty {
+        type Builder = RulePropertyBuilder;
+        fn builder() -> RulePropertyBuilder {
+            RulePropertyBuilder((::std::option::Option::None,))
+        }
+    }
+
+    impl RulePropertyBuilder {
+        /// Sets `Inline`.
+        pub fn inline(mut self, value: bool) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl RulePropertyBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> RuleProperty {
+            RuleProperty { inline: self.0.0 }
+        }
     }
 
     /// `/definitions/S` in the schema.
@@ -450,10 +849,39 @@ mod generated {
     }
 
     impl String {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(text: impl ::std::convert::Into<::std::string::String>) -> Self {
             Self { text: text.into() }
+        }
+    }
+
+    /// Makes a `String`, from `String::builder()`.
+    #[must_use]
+    pub struct StringBuilder<_0 = rt::Unset>(_0, ());
+
+    impl ::cfn_handler::Build for String {
+        type Builder = StringBuilder;
+        fn builder() -> StringBuilder {
+            StringBuilder(rt::Unset, ())
+        }
+    }
+
+    impl<_0> StringBuilder<_0> {
+        /// Sets `Text`, which is required.
+        pub fn text(
+            self,
+            value: impl ::std::convert::Into<::std::string::String>,
+        ) -> StringBuilder<::std::string::String> {
+            StringBuilder(value.into(), self.1)
+        }
+    }
+
+    impl StringBuilder<::std::string::String> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> String {
+            String { text: self.0 }
         }
     }
 

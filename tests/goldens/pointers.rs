@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -63,6 +64,81 @@ mod generated {
         }
     }
 
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (
+            Option<String>,
+            Option<Device>,
+            Option<String>,
+            Option<Vec<KeysItem>>,
+            Option<Login>,
+            Option<Source>,
+            Option<Vec<UsersItem>>,
+        ),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((None, None, None, None, None, None, None))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `Alias`.
+        pub fn alias(mut self, value: impl Into<String>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+        /// Sets `Device`.
+        pub fn device(mut self, value: Device) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.2 = Some(value.into());
+            self
+        }
+        /// Sets `Keys`.
+        pub fn keys(mut self, value: Vec<KeysItem>) -> Self {
+            self.0.3 = Some(value);
+            self
+        }
+        /// Sets `Login`.
+        pub fn login(mut self, value: Login) -> Self {
+            self.0.4 = Some(value);
+            self
+        }
+        /// Sets `Source`.
+        pub fn source(mut self, value: Source) -> Self {
+            self.0.5 = Some(value);
+            self
+        }
+        /// Sets `Users`.
+        pub fn users(mut self, value: Vec<UsersItem>) -> Self {
+            self.0.6 = Some(value);
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                alias: self.0.0,
+                device: self.0.1,
+                id: self.0.2,
+                keys: self.0.3,
+                login: self.0.4,
+                source: self.0.5,
+                users: self.0.6,
+            }
+        }
+    }
+
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     #[derive(PartialOrd, Ord)]
@@ -115,6 +191,42 @@ mod generated {
         }
     }
 
+    /// Makes a `ListFilter`, from `ListFilter::builder()`.
+    #[must_use]
+    pub struct ListFilterBuilder((Option<Device>, Option<i64>));
+
+    impl ::cfn_handler::Build for ListFilter {
+        type Builder = ListFilterBuilder;
+        fn builder() -> ListFilterBuilder {
+            ListFilterBuilder((None, None))
+        }
+    }
+
+    impl ListFilterBuilder {
+        /// Sets `Device`.
+        pub fn device(mut self, value: Device) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Newest`.
+        pub fn newest(mut self, value: i64) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+    }
+
+    impl ListFilterBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ListFilter {
+            ListFilter {
+                device: self.0.0,
+                newest: self.0.1,
+                additional_properties: ::std::collections::BTreeMap::new(),
+            }
+        }
+    }
+
     /// `/typeConfiguration` in the schema.
     #[derive(Clone, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -140,6 +252,35 @@ mod generated {
         }
     }
 
+    /// Makes a `TypeConfiguration`, from `TypeConfiguration::builder()`.
+    #[must_use]
+    pub struct TypeConfigurationBuilder((Option<Access>,));
+
+    impl ::cfn_handler::Build for TypeConfiguration {
+        type Builder = TypeConfigurationBuilder;
+        fn builder() -> TypeConfigurationBuilder {
+            TypeConfigurationBuilder((None,))
+        }
+    }
+
+    impl TypeConfigurationBuilder {
+        /// Sets `Access`.
+        pub fn access(mut self, value: Access) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl TypeConfigurationBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> TypeConfiguration {
+            TypeConfiguration {
+                access: self.0.0,
+            }
+        }
+    }
+
     /// `/definitions/Access` in the schema.
     #[derive(Clone, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -151,7 +292,7 @@ mod generated {
     }
 
     impl Access {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(api_key: impl Into<String>) -> Self {
             Self { api_key: api_key.into() }
@@ -166,6 +307,32 @@ mod generated {
         }
     }
 
+    /// Makes a `Access`, from `Access::builder()`.
+    #[must_use]
+    pub struct AccessBuilder<_0 = rt::Unset>(_0, ());
+
+    impl ::cfn_handler::Build for Access {
+        type Builder = AccessBuilder;
+        fn builder() -> AccessBuilder {
+            AccessBuilder(rt::Unset, ())
+        }
+    }
+
+    impl<_0> AccessBuilder<_0> {
+        /// Sets `ApiKey`, which is required.
+        pub fn api_key(self, value: impl Into<String>) -> AccessBuilder<String> {
+            AccessBuilder(value.into(), self.1)
+        }
+    }
+
+    impl AccessBuilder<String> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Access {
+            Access { api_key: self.0 }
+        }
+    }
+
     /// `/properties/Device` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -177,6 +344,41 @@ mod generated {
         /// `Serial`: required on input.
         #[serde(rename = "Serial", skip_serializing_if = "Option::is_none")]
         pub serial: Option<i64>,
+    }
+
+    /// Makes a `Device`, from `Device::builder()`.
+    #[must_use]
+    pub struct DeviceBuilder((Option<String>, Option<i64>));
+
+    impl ::cfn_handler::Build for Device {
+        type Builder = DeviceBuilder;
+        fn builder() -> DeviceBuilder {
+            DeviceBuilder((None, None))
+        }
+    }
+
+    impl DeviceBuilder {
+        /// Sets `Model`.
+        pub fn model(mut self, value: impl Into<String>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+        /// Sets `Serial`.
+        pub fn serial(mut self, value: i64) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+    }
+
+    impl DeviceBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Device {
+            Device {
+                model: self.0.0,
+                serial: self.0.1,
+            }
+        }
     }
 
     /// `/properties/Keys/items` in the schema.
@@ -197,6 +399,33 @@ mod generated {
         }
     }
 
+    /// Makes a `KeysItem`, from `KeysItem::builder()`.
+    #[must_use]
+    pub struct KeysItemBuilder((Option<String>,));
+
+    impl ::cfn_handler::Build for KeysItem {
+        type Builder = KeysItemBuilder;
+        fn builder() -> KeysItemBuilder {
+            KeysItemBuilder((None,))
+        }
+    }
+
+    impl KeysItemBuilder {
+        /// Sets `Secret`.
+        pub fn secret(mut self, value: impl Into<String>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+    }
+
+    impl KeysItemBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> KeysItem {
+            KeysItem { secret: self.0.0 }
+        }
+    }
+
     /// `/properties/Login` in the schema.
     #[derive(Clone, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -208,7 +437,7 @@ mod generated {
     }
 
     impl Login {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(token: impl Into<String>) -> Self {
             Self { token: token.into() }
@@ -220,6 +449,32 @@ mod generated {
             let mut out = f.debug_struct("Login");
             out.field("token", &rt::Hidden);
             out.finish()
+        }
+    }
+
+    /// Makes a `Login`, from `Login::builder()`.
+    #[must_use]
+    pub struct LoginBuilder<_0 = rt::Unset>(_0, ());
+
+    impl ::cfn_handler::Build for Login {
+        type Builder = LoginBuilder;
+        fn builder() -> LoginBuilder {
+            LoginBuilder(rt::Unset, ())
+        }
+    }
+
+    impl<_0> LoginBuilder<_0> {
+        /// Sets `Token`, which is required.
+        pub fn token(self, value: impl Into<String>) -> LoginBuilder<String> {
+            LoginBuilder(value.into(), self.1)
+        }
+    }
+
+    impl LoginBuilder<String> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Login {
+            Login { token: self.0 }
         }
     }
 
@@ -245,6 +500,41 @@ mod generated {
         }
     }
 
+    /// Makes a `Source`, from `Source::builder()`.
+    #[must_use]
+    pub struct SourceBuilder((Option<String>, Option<String>));
+
+    impl ::cfn_handler::Build for Source {
+        type Builder = SourceBuilder;
+        fn builder() -> SourceBuilder {
+            SourceBuilder((None, None))
+        }
+    }
+
+    impl SourceBuilder {
+        /// Sets `Inline`.
+        pub fn inline(mut self, value: impl Into<String>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+        /// Sets `Url`.
+        pub fn url(mut self, value: impl Into<String>) -> Self {
+            self.0.1 = Some(value.into());
+            self
+        }
+    }
+
+    impl SourceBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Source {
+            Source {
+                inline: self.0.0,
+                url: self.0.1,
+            }
+        }
+    }
+
     /// `/properties/Users/items` in the schema.
     #[derive(Clone, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -262,7 +552,7 @@ mod generated {
     }
 
     impl UsersItem {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(name: impl Into<String>) -> Self {
             Self {
@@ -280,6 +570,46 @@ mod generated {
             out.field("password", &rt::hidden(&self.password));
             out.field("uid", &self.uid);
             out.finish()
+        }
+    }
+
+    /// Makes a `UsersItem`, from `UsersItem::builder()`.
+    #[must_use]
+    pub struct UsersItemBuilder<_0 = rt::Unset>(_0, (Option<String>, Option<i64>));
+
+    impl ::cfn_handler::Build for UsersItem {
+        type Builder = UsersItemBuilder;
+        fn builder() -> UsersItemBuilder {
+            UsersItemBuilder(rt::Unset, (None, None))
+        }
+    }
+
+    impl<_0> UsersItemBuilder<_0> {
+        /// Sets `Name`, which is required.
+        pub fn name(self, value: impl Into<String>) -> UsersItemBuilder<String> {
+            UsersItemBuilder(value.into(), self.1)
+        }
+        /// Sets `Password`.
+        pub fn password(mut self, value: impl Into<String>) -> Self {
+            self.1.0 = Some(value.into());
+            self
+        }
+        /// Sets `Uid`.
+        pub fn uid(mut self, value: i64) -> Self {
+            self.1.1 = Some(value);
+            self
+        }
+    }
+
+    impl UsersItemBuilder<String> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> UsersItem {
+            UsersItem {
+                name: self.0,
+                password: self.1.0,
+                uid: self.1.1,
+            }
         }
     }
 

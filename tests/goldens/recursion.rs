@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -50,6 +51,74 @@ mod generated {
             out.field("rule", &rt::Unsigned(&self.rule));
             out.field("tree", &rt::Unsigned(&self.tree));
             out.finish()
+        }
+    }
+
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (
+            Option<Box<ResourceModel>>,
+            Option<Forest>,
+            Option<String>,
+            Option<::cfn_handler::serde_json::Value>,
+            Option<Rule>,
+            Option<Tree>,
+        ),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((None, None, None, None, None, None))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `Again`.
+        pub fn again(mut self, value: impl Into<Box<ResourceModel>>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+        /// Sets `Forest`.
+        pub fn forest(mut self, value: Forest) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.2 = Some(value.into());
+            self
+        }
+        /// Sets `Nothing`.
+        pub fn nothing(mut self, value: ::cfn_handler::serde_json::Value) -> Self {
+            self.0.3 = Some(value);
+            self
+        }
+        /// Sets `Rule`.
+        pub fn rule(mut self, value: Rule) -> Self {
+            self.0.4 = Some(value);
+            self
+        }
+        /// Sets `Tree`.
+        pub fn tree(mut self, value: Tree) -> Self {
+            self.0.5 = Some(value);
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                again: self.0.0,
+                forest: self.0.1,
+                id: self.0.2,
+                nothing: self.0.3,
+                rule: self.0.4,
+                tree: self.0.5,
+            }
         }
     }
 
@@ -102,10 +171,36 @@ mod generated {
     }
 
     impl Negation {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(rule: impl Into<Box<Rule>>) -> Self {
             Self { rule: rule.into() }
+        }
+    }
+
+    /// Makes a `Negation`, from `Negation::builder()`.
+    #[must_use]
+    pub struct NegationBuilder<_0 = rt::Unset>(_0, ());
+
+    impl ::cfn_handler::Build for Negation {
+        type Builder = NegationBuilder;
+        fn builder() -> NegationBuilder {
+            NegationBuilder(rt::Unset, ())
+        }
+    }
+
+    impl<_0> NegationBuilder<_0> {
+        /// Sets `Rule`, which is required.
+        pub fn rule(self, value: impl Into<Box<Rule>>) -> NegationBuilder<Box<Rule>> {
+            NegationBuilder(value.into(), self.1)
+        }
+    }
+
+    impl NegationBuilder<Box<Rule>> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Negation {
+            Negation { rule: self.0 }
         }
     }
 
@@ -123,6 +218,47 @@ mod generated {
         /// `Not`.
         #[serde(rename = "Not", skip_serializing_if = "Option::is_none")]
         pub not: Option<Box<Negation>>,
+    }
+
+    /// Makes a `Rule`, from `Rule::builder()`.
+    #[must_use]
+    pub struct RuleBuilder((Option<Vec<Rule>>, Option<i64>, Option<Box<Negation>>));
+
+    impl ::cfn_handler::Build for Rule {
+        type Builder = RuleBuilder;
+        fn builder() -> RuleBuilder {
+            RuleBuilder((None, None, None))
+        }
+    }
+
+    impl RuleBuilder {
+        /// Sets `All`.
+        pub fn all(mut self, value: Vec<Rule>) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Limit`.
+        pub fn limit(mut self, value: i64) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Not`.
+        pub fn not(mut self, value: impl Into<Box<Negation>>) -> Self {
+            self.0.2 = Some(value.into());
+            self
+        }
+    }
+
+    impl RuleBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Rule {
+            Rule {
+                all: self.0.0,
+                limit: self.0.1,
+                not: self.0.2,
+            }
+        }
     }
 
     /// `/definitions/Tree` in the schema.

@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -56,6 +57,81 @@ mod generated {
         }
     }
 
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (
+            Option<i64>,
+            Option<i64>,
+            Option<ABC>,
+            Option<String>,
+            Option<OuterInner>,
+            Option<i64>,
+            Option<Address>,
+        ),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((None, None, None, None, None, None, None))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `Chained`.
+        pub fn chained(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Contradicted`.
+        pub fn contradicted(mut self, value: i64) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Escaped`.
+        pub fn escaped(mut self, value: ABC) -> Self {
+            self.0.2 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.3 = Some(value.into());
+            self
+        }
+        /// Sets `Inner`.
+        pub fn inner(mut self, value: OuterInner) -> Self {
+            self.0.4 = Some(value);
+            self
+        }
+        /// Sets `Same`.
+        pub fn same(mut self, value: i64) -> Self {
+            self.0.5 = Some(value);
+            self
+        }
+        /// Sets `Shared`.
+        pub fn shared(mut self, value: Address) -> Self {
+            self.0.6 = Some(value);
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                chained: self.0.0,
+                contradicted: self.0.1,
+                escaped: self.0.2,
+                id: self.0.3,
+                inner: self.0.4,
+                same: self.0.5,
+                shared: self.0.6,
+            }
+        }
+    }
+
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     #[derive(PartialOrd, Ord)]
@@ -98,6 +174,33 @@ mod generated {
         pub n: Option<i64>,
     }
 
+    /// Makes a `ABC`, from `ABC::builder()`.
+    #[must_use]
+    pub struct ABCBuilder((Option<i64>,));
+
+    impl ::cfn_handler::Build for ABC {
+        type Builder = ABCBuilder;
+        fn builder() -> ABCBuilder {
+            ABCBuilder((None,))
+        }
+    }
+
+    impl ABCBuilder {
+        /// Sets `N`.
+        pub fn n(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl ABCBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ABC {
+            ABC { n: self.0.0 }
+        }
+    }
+
     /// `/definitions/Address` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -106,6 +209,33 @@ mod generated {
         /// `Port`.
         #[serde(rename = "Port", skip_serializing_if = "Option::is_none")]
         pub port: Option<i64>,
+    }
+
+    /// Makes a `Address`, from `Address::builder()`.
+    #[must_use]
+    pub struct AddressBuilder((Option<i64>,));
+
+    impl ::cfn_handler::Build for Address {
+        type Builder = AddressBuilder;
+        fn builder() -> AddressBuilder {
+            AddressBuilder((None,))
+        }
+    }
+
+    impl AddressBuilder {
+        /// Sets `Port`.
+        pub fn port(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl AddressBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Address {
+            Address { port: self.0.0 }
+        }
     }
 
     /// `/definitions/Outer` in the schema.
@@ -118,6 +248,33 @@ mod generated {
         pub inner: Option<OuterInner>,
     }
 
+    /// Makes a `Outer`, from `Outer::builder()`.
+    #[must_use]
+    pub struct OuterBuilder((Option<OuterInner>,));
+
+    impl ::cfn_handler::Build for Outer {
+        type Builder = OuterBuilder;
+        fn builder() -> OuterBuilder {
+            OuterBuilder((None,))
+        }
+    }
+
+    impl OuterBuilder {
+        /// Sets `Inner`.
+        pub fn inner(mut self, value: OuterInner) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl OuterBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Outer {
+            Outer { inner: self.0.0 }
+        }
+    }
+
     /// `/definitions/Outer/properties/Inner` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -128,6 +285,33 @@ mod generated {
         pub on: Option<bool>,
     }
 
+    /// Makes a `OuterInner`, from `OuterInner::builder()`.
+    #[must_use]
+    pub struct OuterInnerBuilder((Option<bool>,));
+
+    impl ::cfn_handler::Build for OuterInner {
+        type Builder = OuterInnerBuilder;
+        fn builder() -> OuterInnerBuilder {
+            OuterInnerBuilder((None,))
+        }
+    }
+
+    impl OuterInnerBuilder {
+        /// Sets `On`.
+        pub fn on(mut self, value: bool) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl OuterInnerBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> OuterInner {
+            OuterInner { on: self.0.0 }
+        }
+    }
+
     /// `/definitions/Unused` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -136,6 +320,33 @@ mod generated {
         /// `Never`.
         #[serde(rename = "Never", skip_serializing_if = "Option::is_none")]
         pub never: Option<String>,
+    }
+
+    /// Makes a `Unused`, from `Unused::builder()`.
+    #[must_use]
+    pub struct UnusedBuilder((Option<String>,));
+
+    impl ::cfn_handler::Build for Unused {
+        type Builder = UnusedBuilder;
+        fn builder() -> UnusedBuilder {
+            UnusedBuilder((None,))
+        }
+    }
+
+    impl UnusedBuilder {
+        /// Sets `Never`.
+        pub fn never(mut self, value: impl Into<String>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+    }
+
+    impl UnusedBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Unused {
+            Unused { never: self.0.0 }
+        }
     }
 
     impl ::cfn_handler::Resource for ResourceModel {

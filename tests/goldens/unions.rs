@@ -8,6 +8,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
     use ::cfn_handler::__private::{self as rt, serde};
@@ -64,6 +65,95 @@ mod generated {
         }
     }
 
+    /// Makes a `ResourceModel`, from `ResourceModel::builder()`.
+    #[must_use]
+    pub struct ResourceModelBuilder(
+        (
+            Option<Beside>,
+            Option<Either>,
+            Option<Extended>,
+            Option<String>,
+            Option<Member>,
+            Option<Base>,
+            Option<Single>,
+            Option<String>,
+            Option<Trigger>,
+        ),
+    );
+
+    impl ::cfn_handler::Build for ResourceModel {
+        type Builder = ResourceModelBuilder;
+        fn builder() -> ResourceModelBuilder {
+            ResourceModelBuilder((None, None, None, None, None, None, None, None, None))
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// Sets `Beside`.
+        pub fn beside(mut self, value: Beside) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Either`.
+        pub fn either(mut self, value: Either) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Extended`.
+        pub fn extended(mut self, value: Extended) -> Self {
+            self.0.2 = Some(value);
+            self
+        }
+        /// Sets `Id`.
+        pub fn id(mut self, value: impl Into<String>) -> Self {
+            self.0.3 = Some(value.into());
+            self
+        }
+        /// Sets `Member`.
+        pub fn member(mut self, value: Member) -> Self {
+            self.0.4 = Some(value);
+            self
+        }
+        /// Sets `Narrowed`.
+        pub fn narrowed(mut self, value: Base) -> Self {
+            self.0.5 = Some(value);
+            self
+        }
+        /// Sets `Single`.
+        pub fn single(mut self, value: Single) -> Self {
+            self.0.6 = Some(value);
+            self
+        }
+        /// Sets `Text`.
+        pub fn text(mut self, value: impl Into<String>) -> Self {
+            self.0.7 = Some(value.into());
+            self
+        }
+        /// Sets `Trigger`.
+        pub fn trigger(mut self, value: Trigger) -> Self {
+            self.0.8 = Some(value);
+            self
+        }
+    }
+
+    impl ResourceModelBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> ResourceModel {
+            ResourceModel {
+                beside: self.0.0,
+                either: self.0.1,
+                extended: self.0.2,
+                id: self.0.3,
+                member: self.0.4,
+                narrowed: self.0.5,
+                single: self.0.6,
+                text: self.0.7,
+                trigger: self.0.8,
+            }
+        }
+    }
+
     /// The primary identifier. It displays as the physical id: its parts, joined by `|`.
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     #[derive(PartialOrd, Ord)]
@@ -112,6 +202,36 @@ mod generated {
         >,
     }
 
+    /// Makes a `Base`, from `Base::builder()`.
+    #[must_use]
+    pub struct BaseBuilder((Option<i64>,));
+
+    impl ::cfn_handler::Build for Base {
+        type Builder = BaseBuilder;
+        fn builder() -> BaseBuilder {
+            BaseBuilder((None,))
+        }
+    }
+
+    impl BaseBuilder {
+        /// Sets `Size`.
+        pub fn size(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl BaseBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Base {
+            Base {
+                size: self.0.0,
+                additional_properties: ::std::collections::BTreeMap::new(),
+            }
+        }
+    }
+
     /// `/properties/Beside` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -134,6 +254,48 @@ mod generated {
         >,
     }
 
+    /// Makes a `Beside`, from `Beside::builder()`.
+    #[must_use]
+    pub struct BesideBuilder((Option<i64>, Option<bool>, Option<i64>));
+
+    impl ::cfn_handler::Build for Beside {
+        type Builder = BesideBuilder;
+        fn builder() -> BesideBuilder {
+            BesideBuilder((None, None, None))
+        }
+    }
+
+    impl BesideBuilder {
+        /// Sets `Left`.
+        pub fn left(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Own`.
+        pub fn own(mut self, value: bool) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+        /// Sets `Right`.
+        pub fn right(mut self, value: i64) -> Self {
+            self.0.2 = Some(value);
+            self
+        }
+    }
+
+    impl BesideBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Beside {
+            Beside {
+                left: self.0.0,
+                own: self.0.1,
+                right: self.0.2,
+                additional_properties: ::std::collections::BTreeMap::new(),
+            }
+        }
+    }
+
     /// `/properties/Either` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -145,6 +307,38 @@ mod generated {
         /// `B`.
         #[serde(rename = "B", skip_serializing_if = "Option::is_none")]
         pub b: Option<i64>,
+    }
+
+    /// Makes a `Either`, from `Either::builder()`.
+    #[must_use]
+    pub struct EitherBuilder((Option<String>, Option<i64>));
+
+    impl ::cfn_handler::Build for Either {
+        type Builder = EitherBuilder;
+        fn builder() -> EitherBuilder {
+            EitherBuilder((None, None))
+        }
+    }
+
+    impl EitherBuilder {
+        /// Sets `A`.
+        pub fn a(mut self, value: impl Into<String>) -> Self {
+            self.0.0 = Some(value.into());
+            self
+        }
+        /// Sets `B`.
+        pub fn b(mut self, value: i64) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+    }
+
+    impl EitherBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Either {
+            Either { a: self.0.0, b: self.0.1 }
+        }
     }
 
     /// `/properties/Extended` in the schema.
@@ -164,6 +358,42 @@ mod generated {
             String,
             ::cfn_handler::serde_json::Value,
         >,
+    }
+
+    /// Makes a `Extended`, from `Extended::builder()`.
+    #[must_use]
+    pub struct ExtendedBuilder((Option<i64>, Option<i64>));
+
+    impl ::cfn_handler::Build for Extended {
+        type Builder = ExtendedBuilder;
+        fn builder() -> ExtendedBuilder {
+            ExtendedBuilder((None, None))
+        }
+    }
+
+    impl ExtendedBuilder {
+        /// Sets `More`.
+        pub fn more(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+        /// Sets `Size`.
+        pub fn size(mut self, value: i64) -> Self {
+            self.0.1 = Some(value);
+            self
+        }
+    }
+
+    impl ExtendedBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Extended {
+            Extended {
+                more: self.0.0,
+                size: self.0.1,
+                additional_properties: ::std::collections::BTreeMap::new(),
+            }
+        }
     }
 
     /// `/properties/Member` in the schema.
@@ -189,6 +419,33 @@ mod generated {
         pub size: Option<i64>,
     }
 
+    /// Makes a `MemberGroup`, from `MemberGroup::builder()`.
+    #[must_use]
+    pub struct MemberGroupBuilder((Option<i64>,));
+
+    impl ::cfn_handler::Build for MemberGroup {
+        type Builder = MemberGroupBuilder;
+        fn builder() -> MemberGroupBuilder {
+            MemberGroupBuilder((None,))
+        }
+    }
+
+    impl MemberGroupBuilder {
+        /// Sets `Size`.
+        pub fn size(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl MemberGroupBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> MemberGroup {
+            MemberGroup { size: self.0.0 }
+        }
+    }
+
     /// `/properties/Single/oneOf/0` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -197,6 +454,33 @@ mod generated {
         /// `Only`.
         #[serde(rename = "Only", skip_serializing_if = "Option::is_none")]
         pub only: Option<i64>,
+    }
+
+    /// Makes a `Single`, from `Single::builder()`.
+    #[must_use]
+    pub struct SingleBuilder((Option<i64>,));
+
+    impl ::cfn_handler::Build for Single {
+        type Builder = SingleBuilder;
+        fn builder() -> SingleBuilder {
+            SingleBuilder((None,))
+        }
+    }
+
+    impl SingleBuilder {
+        /// Sets `Only`.
+        pub fn only(mut self, value: i64) -> Self {
+            self.0.0 = Some(value);
+            self
+        }
+    }
+
+    impl SingleBuilder {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Single {
+            Single { only: self.0.0 }
+        }
     }
 
     /// `/properties/Trigger` in the schema.
@@ -216,7 +500,7 @@ mod generated {
     }
 
     impl Trigger {
-        /// The required properties, in alphabetical order, and no others.
+        /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
         #[must_use]
         pub fn new(kind: TriggerKind) -> Self {
             Self {
@@ -224,6 +508,115 @@ mod generated {
                 kind,
                 limit: None,
             }
+        }
+    }
+
+    /// Makes a `Trigger`, from `Trigger::builder()`.
+    #[must_use]
+    pub struct TriggerBuilder<_0 = rt::Unset>(_0, (Option<bool>, Option<TriggerLimit>));
+
+    impl ::cfn_handler::Build for Trigger {
+        type Builder = TriggerBuilder;
+        fn builder() -> TriggerBuilder {
+            TriggerBuilder(rt::Unset, (None, None))
+        }
+    }
+
+    impl<_0> TriggerBuilder<_0> {
+        /// Sets `Kind`, which is required.
+        pub fn kind(self, value: impl Into<TriggerKind>) -> TriggerBuilder<TriggerKind> {
+            TriggerBuilder(value.into(), self.1)
+        }
+        /// Sets `Exact`.
+        pub fn exact(mut self, value: bool) -> Self {
+            self.1.0 = Some(value);
+            self
+        }
+        /// Sets `Limit`.
+        pub fn limit(mut self, value: TriggerLimit) -> Self {
+            self.1.1 = Some(value);
+            self
+        }
+    }
+
+    impl TriggerBuilder<TriggerKind> {
+        /// The value. This compiles only once every required property is set.
+        #[must_use]
+        pub fn build(self) -> Trigger {
+            Trigger {
+                kind: self.0,
+                exact: self.1.0,
+                limit: self.1.1,
+            }
+        }
+    }
+
+    /// The branches of `Trigger`, from `branch()`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum TriggerBranch<'v> {
+        /// `Kind` is `count`.
+        Count {
+            /// `Limit`.
+            limit: &'v i64,
+        },
+        /// `Kind` is `text`.
+        Text {
+            /// `Exact`.
+            exact: Option<&'v bool>,
+            /// `Limit`.
+            limit: Option<&'v String>,
+        },
+    }
+
+    impl ::cfn_handler::Tagged for Trigger {
+        type Branch<'v> = TriggerBranch<'v>;
+        fn branch(&self) -> ::cfn_handler::Result<Self::Branch<'_>> {
+            let tag = &self.kind;
+            let branch = match tag.as_str() {
+                "count" => {
+                    TriggerBranch::Count {
+                        limit: rt::narrowed::<
+                            TriggerLimit,
+                            _,
+                        >(
+                            rt::in_branch(
+                                self.limit.as_ref(),
+                                "TriggerBranch::Count",
+                                "Limit",
+                            )?,
+                            |value| match value {
+                                TriggerLimit::Integer(value) => Some(value),
+                                _ => None,
+                            },
+                            "TriggerBranch::Count",
+                            "Limit",
+                        )?,
+                    }
+                }
+                "text" => {
+                    TriggerBranch::Text {
+                        exact: self.exact.as_ref(),
+                        limit: self
+                            .limit
+                            .as_ref()
+                            .map(|value| rt::narrowed::<
+                                TriggerLimit,
+                                _,
+                            >(
+                                value,
+                                |value| match value {
+                                    TriggerLimit::String(value) => Some(value),
+                                    _ => None,
+                                },
+                                "TriggerBranch::Text",
+                                "Limit",
+                            ))
+                            .transpose()?,
+                    }
+                }
+                _ => return rt::no_branch("Trigger", "Kind"),
+            };
+            Ok(branch)
         }
     }
 

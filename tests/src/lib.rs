@@ -28,6 +28,10 @@ mod documentation {
     struct Migrating;
     #[doc = include_str!("../../docs/models.md")]
     struct Models;
+    #[doc = include_str!("../../docs/rest-services.md")]
+    struct RestServices;
+    #[doc = include_str!("../../docs/steps.md")]
+    struct Steps;
     #[doc = include_str!("../../docs/testing.md")]
     struct Testing;
     #[doc = include_str!("../../docs/tutorial.md")]

@@ -95,8 +95,10 @@ fn neither_the_order_of_names_nor_an_unrelated_property_renames_anything() {
             json!({ "properties": { "Also": { "$ref": "#/definitions/Item" }, "Mode": { "enum": ["a"] } } });
         let extended = generate(&schema.to_string()).unwrap();
         let extended: HashSet<_> = extended.lines().collect();
+        // The model's builder has a private place for each property, so its declaration grows.
+        let mut public = source.lines().filter(|line| line.trim_start().starts_with("pub "));
         let lost =
-            source.lines().find(|line| line.trim_start().starts_with("pub ") && !extended.contains(line));
+            public.find(|line| !extended.contains(line) && !line.contains("struct ResourceModelBuilder("));
         assert_eq!(lost, None, "{schema}");
     }
 }

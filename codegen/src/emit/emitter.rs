@@ -32,6 +32,13 @@ impl<'p> Emitter<'p> {
         if self.declared.contains(name) { quote!(::std::#module::#ident) } else { quote!(#ident) }
     }
 
+    /// The name of a type that goes with `owner`, such as its builder. It gives way to one of the schema's.
+    pub fn companion(&self, owner: &Ident, suffix: &str) -> Ident {
+        let name = format!("{owner}{suffix}");
+        // No type of a schema ends in an underscore.
+        names::ident(&if self.declared.contains(&name) { name + "_" } else { name })
+    }
+
     pub fn option(&self) -> TokenStream {
         self.prelude(quote!(option), "Option")
     }

@@ -72,24 +72,14 @@ impl Emitter<'_> {
         let mut declarations = Vec::new();
         let mut arms = Vec::new();
         for &member in members {
-            let (variant, json_kind) = match self.schema[member] {
-                Shape::Array(_) => ("Array", quote!(Array)),
-                Shape::Boolean => ("Boolean", quote!(Bool)),
-                Shape::Integer => ("Integer", quote!(Number)),
-                Shape::Number => ("Number", quote!(Number)),
-                Shape::String | Shape::Enum(_) => ("String", quote!(String)),
-                _ => ("Object", quote!(Object)),
+            let variant = kind_variant(&self.schema[member]);
+            let json_kind = match self.schema[member] {
+                Shape::Boolean => names::ident("Bool"),
+                Shape::Integer => names::ident("Number"),
+                _ => variant.clone(),
             };
-            let docs = docs::note(format!("A JSON {}.", variant.to_lowercase()));
-            let variant = names::ident(variant);
-            let held = match self.schema[member] {
-                // This is a `Map`, because a `Value` would also match the JSON of the other variants.
-                Shape::AnyObject => {
-                    let string = self.string();
-                    quote!(::cfn_handler::serde_json::Map<#string, ::cfn_handler::serde_json::Value>)
-                }
-                _ => self.held_type(id, member),
-            };
+            let docs = docs::note(format!("A JSON {}.", variant.to_string().to_lowercase()));
+            let held = self.member_type(id, member);
             declarations.push(quote! { #docs #variant(#held), });
             arms.push(quote! { rt::Value::#json_kind(_) => rt::decode(value).map(Self::#variant), });
             variants.push(Variant { name: variant, is_secret: self.layout.is_secret(id) });
@@ -111,6 +101,28 @@ impl Emitter<'_> {
             #debug
         }
     }
+
+    /// What the variant for `member` holds, in the enum for the `union` of kinds.
+    pub(super) fn member_type(&self, union: ShapeId, member: ShapeId) -> TokenStream {
+        if self.schema[member] != Shape::AnyObject {
+            return self.held_type(union, member);
+        }
+        // This is a `Map`, because a `Value` would also match the JSON of the other variants.
+        let string = self.string();
+        quote!(::cfn_handler::serde_json::Map<#string, ::cfn_handler::serde_json::Value>)
+    }
+}
+
+/// The variant for a member of a union of kinds.
+pub(super) fn kind_variant(member: &Shape) -> Ident {
+    names::ident(match member {
+        Shape::Array(_) => "Array",
+        Shape::Boolean => "Boolean",
+        Shape::Integer => "Integer",
+        Shape::Number => "Number",
+        Shape::String | Shape::Enum(_) => "String",
+        _ => "Object",
+    })
 }
 
 /// A variant that holds one value.

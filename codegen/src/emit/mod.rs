@@ -1,7 +1,9 @@
 //! Prints the shapes as Rust. A schema's text only ever becomes a literal or a checked identifier.
 //!
-//! This module decides the order of the items, and formats them. `structs`, `enums` and `resource` make them.
+//! This module decides the order of the items, and formats them. The modules beside it make them.
 
+mod branches;
+mod builders;
 mod emitter;
 mod enums;
 mod resource;
@@ -28,6 +30,7 @@ pub use self::generated::*;
 #[allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
 #[allow(clippy::should_implement_trait, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 #[allow(clippy::disallowed_names, clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::self_named_constructors)]
+#[allow(missing_debug_implementations, clippy::borrowed_box, clippy::unit_arg, clippy::wildcard_enum_match_arm)]
 #[allow(clippy::nursery, clippy::pedantic)]
 mod generated {
 ";

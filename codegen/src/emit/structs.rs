@@ -18,23 +18,31 @@ const TRAIT_METHODS: &str = "clone clone_from default deserialize eq fmt from fr
     serialize to_owned try_from try_into";
 
 /// A declared property, as a field of its struct.
-struct Member<'s> {
-    field: &'s Field,
-    name: Ident,
+pub(super) struct Member<'s> {
+    pub field: &'s Field,
+    pub name: Ident,
     /// The type without the `Option` of an optional field.
-    held: TokenStream,
+    pub held: TokenStream,
 }
 
 /// The field that collects an open object's undeclared properties.
-struct Undeclared {
-    name: Ident,
+pub(super) struct Undeclared {
+    pub name: Ident,
     map: TokenStream,
 }
 
 /// The fields of one struct.
-struct Members<'s> {
-    declared: Vec<Member<'s>>,
-    undeclared: Option<Undeclared>,
+pub(super) struct Members<'s> {
+    /// Sorted by their keys.
+    pub declared: Vec<Member<'s>>,
+    pub undeclared: Option<Undeclared>,
+}
+
+impl Members<'_> {
+    /// The member for one of the object's own properties.
+    pub fn named(&self, key: &str) -> &Member<'_> {
+        &self.declared[self.declared.partition_point(|member| member.field.name.as_str() < key)]
+    }
 }
 
 impl Emitter<'_> {
@@ -59,12 +67,16 @@ impl Emitter<'_> {
         let derives = Derives { debug: debug.is_none(), default: !has_required }.attribute();
         let is_closed = members.undeclared.is_none();
         let serde = serde_derives(is_closed.then(|| quote!(deny_unknown_fields)));
+        let builder = if object.fields.is_empty() { None } else { self.builder(id, name, &members) };
+        let view = object.tagged_union.as_ref().map(|union| self.branch_view(id, name, union, &members));
         quote! {
             #derives
             #serde
             pub struct #name { #(#fields)* #undeclared }
             #methods
             #debug
+            #builder
+            #view
         }
     }
 
@@ -136,7 +148,7 @@ impl Emitter<'_> {
             values.push(quote!(#name: ::std::collections::BTreeMap::new()));
         }
         quote! {
-            /// The required properties, in alphabetical order, and no others.
+            /// The required properties, in alphabetical order, and no others. `builder()` takes them by name.
             #[must_use]
             pub fn new(#(#parameters),*) -> Self { Self { #(#values),* } }
         }

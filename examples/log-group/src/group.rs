@@ -1,7 +1,7 @@
 //! The calls to CloudWatch Logs. `?` turns each SDK error into the right error code.
 
 use aws_sdk_cloudwatchlogs::{Client, types};
-use cfn_handler::{Context, Error, ErrorCode, Result, ResultExt, TagChanges, Tags};
+use cfn_handler::{Build, Context, Error, ErrorCode, Result, ResultExt, TagChanges, Tags};
 
 use crate::model::{Metric, MetricFilter, ResourceModel};
 
@@ -148,13 +148,18 @@ fn metric_to_sdk(metric: &Metric) -> Result<types::MetricTransformation> {
 }
 
 fn filter_from_sdk(filter: types::MetricFilter) -> MetricFilter {
-    let metrics = filter.metric_transformations.into_iter().flatten().map(|metric| Metric {
-        default: metric.default_value.and_then(|value| value.try_into().ok()),
-        ..Metric::new(metric.metric_name, metric.metric_namespace, metric.metric_value)
-    });
-    MetricFilter::new(
-        metrics.collect(),
-        filter.filter_name.unwrap_or_default(),
-        filter.filter_pattern.unwrap_or_default(),
-    )
+    let metrics = filter.metric_transformations.into_iter().flatten().map(metric_from_sdk);
+    MetricFilter::builder()
+        .name(filter.filter_name.unwrap_or_default())
+        .pattern(filter.filter_pattern.unwrap_or_default())
+        .metrics(metrics.collect())
+        .build()
+}
+
+fn metric_from_sdk(metric: types::MetricTransformation) -> Metric {
+    let required = Metric::builder()
+        .namespace(metric.metric_namespace)
+        .name(metric.metric_name)
+        .value(metric.metric_value);
+    Metric { default: metric.default_value.and_then(|value| value.try_into().ok()), ..required.build() }
 }

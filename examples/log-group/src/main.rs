@@ -44,7 +44,7 @@ async fn read(request: ReadRequest<ResourceModel>) -> Result<ProgressEvent<Resou
         arn: Some(group.arn().into()),
         retention_days: described.retention_in_days.map(i64::from),
         metric_filters: Some(filters),
-        tags: Some(tags.into_iter().map(|(key, value)| Tag::new(key, value)).collect()),
+        tags: Some(tags.into_iter().map(|(key, value)| Tag { key, value }).collect()),
     }))
 }
 

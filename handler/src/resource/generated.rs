@@ -25,7 +25,7 @@ pub trait Tagged {
 
     /// The branch that applies, to `match` on.
     ///
-    /// It is InvalidRequest if there is none, or if the value lacks what its branch requires. New input has
-    /// been validated, so that can be so only for previous properties and for what a service has sent.
+    /// It is InvalidRequest if the tag is absent or unlisted, or if the value does not fit its branch. New input
+    /// has been validated, but previous properties and what a service has sent have not.
     fn branch(&self) -> Result<Self::Branch<'_>>;
 }

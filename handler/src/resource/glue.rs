@@ -89,15 +89,26 @@ pub fn configured<'m, T>(value: &'m Option<T>, pointer: &str) -> Result<&'m T> {
 /// Stands in a builder for a required property that has not been set.
 pub struct Unset;
 
-/// A property that a branch of a union requires, if it has the type that the branch gives it.
+/// A property that a branch of a union requires.
 pub fn in_branch<T>(value: Option<T>, branch: &str, key: &str) -> Result<T> {
-    value.ok_or_else(|| Error::invalid_request(format!("{branch} lacks {key}, or has one of another type")))
+    value.ok_or_else(|| Error::invalid_request(format!("{branch} requires {key}")))
+}
+
+/// The one `member` that a branch admits of a property that has several kinds in the union.
+pub fn narrowed<'v, K, T>(
+    value: &'v K,
+    member: fn(&'v K) -> Option<T>,
+    branch: &str,
+    key: &str,
+) -> Result<T> {
+    member(value)
+        .ok_or_else(|| Error::invalid_request(format!("{key} is not of the type that it has in {branch}")))
 }
 
 /// The error for a union whose tag is absent, or names no branch.
 pub fn no_branch<T>(union: &str, tag: &str) -> Result<T> {
     Err(Error::invalid_request(format!(
-        "The {tag} of a {union} is missing, or is none that the schema lists"
+        "{union} has no branch: its {tag} is missing, or is none that the schema lists"
     )))
 }
 

@@ -61,8 +61,11 @@ impl<S: Serialize> Output<S> {
             return Ok(self.paused(pause));
         }
         let event = answer?;
-        self.identifier = self.identifier.or(self.run.identifier());
-        let model = encode(&event.output)?;
+        let mut model = encode(&event.output)?;
+        if let Some(identifier) = self.run.identifier() {
+            self.identifier = Some(identifier);
+            self.keep_identifier(&mut model)?;
+        }
         if event.state.is_some() {
             return self.again(event, model);
         }

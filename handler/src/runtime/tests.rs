@@ -160,6 +160,14 @@ async fn work_that_hangs_is_answered_before_the_deadline() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn work_is_cut_off_before_the_senders_limit_if_that_comes_first() {
+    for (seconds, cut_off) in [(12, "after 9.5 s"), (60, "after 17.5 s")] {
+        let response = send(json!({ "do": "hang", "seconds": seconds }).to_string()).await;
+        assert!(response["why"].as_str().unwrap().contains(cut_off), "{response}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_caller_has_its_allowance_or_what_lambda_leaves() {
     assert_eq!(ask("tell the time").await, json!({ "said": "17.5s" }));
     assert_eq!(handle(&Errands, json!({ "do": "tell the time" })).await, json!({ "said": "60s" }));

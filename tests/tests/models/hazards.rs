@@ -8,7 +8,7 @@ use crate::{echo, round_trip_instances, stringified};
 
 macro_rules! goldens {
     ($($name:ident)*) => {$(
-        mod $name {
+        pub mod $name {
             include!(concat!("../../goldens/", stringify!($name), ".rs"));
         }
 
@@ -19,7 +19,7 @@ macro_rules! goldens {
     )*};
 }
 
-goldens!(arrays descriptions enums kinds maps names pointers recursion references unions);
+goldens!(arrays branches descriptions enums kinds maps names pointers recursion references unions);
 
 /// Sends `typed` as CloudFormation would, and expects it back as it is.
 #[track_caller]

@@ -1,10 +1,12 @@
 //! Generated code, compiled and run.
 
+mod api_format;
 mod cases;
+mod construction;
 mod hazards;
 mod random;
 
-use cfn_handler::Resource;
+use cfn_handler::{ApiFormat, Resource};
 use cfn_local::{Instances, Style};
 use cfn_schema::{Provider, Validator, stringify};
 use serde_json::{Value, json};
@@ -35,9 +37,23 @@ fn round_trip_instances<M: Resource>(schema_file: &str) -> usize {
             *typed,
             "{schema_file}, by plain serde"
         );
+        assert_survives_a_service::<M>(typed, schema_file);
         let recast = echo::<M>(stringified(typed.clone()));
         assert_eq!(stringified(recast.clone()), stringified(typed.clone()), "{schema_file}");
         assert_eq!(echo::<M>(recast.clone()), recast, "{schema_file}: recasting is not idempotent");
     }
     made.len()
+}
+
+/// A model comes back whole from a service's spelling, unless it has a `null` or two of its keys clash there.
+fn assert_survives_a_service<M: Resource>(typed: &Value, schema_file: &str) {
+    let model = M::from_properties(typed.clone()).unwrap();
+    for format in [ApiFormat::<M>::snake_case(), ApiFormat::camel_case()] {
+        match format.write(&model).and_then(|written| format.read(written)) {
+            Ok(read) => {
+                assert!(read == model || typed.to_string().contains("null"), "{schema_file}: {typed}")
+            }
+            Err(error) => assert!(error.message().contains("have the key"), "{schema_file}: {error}"),
+        }
+    }
 }

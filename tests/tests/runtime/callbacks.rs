@@ -3,31 +3,16 @@
 use std::time::Duration;
 
 use cfn_handler::{Backoff, CreateRequest, DeleteRequest, Error, ProgressEvent, Router};
-use cfn_schema::stringify;
 use cfn_tests::shelf::ResourceModel;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{answer, assert_failed, sample};
+use crate::{answer, assert_failed, follow, sample};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 enum Step {
     Building { boards: u32 },
     Drying,
-}
-
-/// Follows an operation to its end, with everything stringified that the service might stringify.
-async fn follow(router: &Router<ResourceModel>, mut request: Value) -> Vec<Value> {
-    let mut responses = Vec::new();
-    while responses.last().is_none_or(|response: &Value| response["status"] == "IN_PROGRESS") {
-        let response = answer(router, request.clone()).await;
-        request["callbackContext"] = response["callbackContext"].clone();
-        request["requestData"]["resourceProperties"] = response["resourceModel"].clone();
-        stringify(&mut request);
-        responses.push(response);
-        assert!(responses.len() < 50);
-    }
-    responses
 }
 
 #[tokio::test]

@@ -27,7 +27,7 @@ async fn a_panic_and_a_hang_are_explained_logged_and_survived() {
 
 #[tokio::test]
 async fn the_time_left_is_the_contracts_or_lambdas_whichever_is_less() {
-    for (timeout, most) in [(900, 60), (20, 18)] {
+    for (timeout, most) in [(900, 58), (20, 18)] {
         let mut shelf = Shelf::start_with(&[], Duration::from_secs(timeout)).await;
         let left = shelf.send(misbehave("time-left", 1)).await["resourceModel"]["Capacity"].as_u64().unwrap();
         assert!(left < most && left > most / 2, "{left}");

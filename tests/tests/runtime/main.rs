@@ -5,11 +5,15 @@ mod cloudwatch;
 mod conveniences;
 mod delivery;
 mod failures;
+mod http;
 mod mutations;
 mod process;
 mod routing;
+mod scripted;
+mod sdk;
 mod secrets;
 mod shutdown;
+mod steps;
 mod unreadable;
 
 use std::sync::LazyLock;
@@ -50,6 +54,26 @@ fn valid(response: Value) -> Value {
 
 async fn answer(router: &Router<ResourceModel>, request: Value) -> Value {
     valid(router.handle(request).await)
+}
+
+/// The request that follows an IN_PROGRESS, with everything stringified that the service might stringify.
+fn called_back(mut request: Value, response: &Value) -> Value {
+    request["callbackContext"] = response["callbackContext"].clone();
+    request["requestData"]["resourceProperties"] = response["resourceModel"].clone();
+    cfn_schema::stringify(&mut request);
+    request
+}
+
+/// Follows an operation to its end.
+async fn follow(router: &Router<ResourceModel>, mut request: Value) -> Vec<Value> {
+    let mut responses = Vec::new();
+    while responses.last().is_none_or(|response: &Value| response["status"] == "IN_PROGRESS") {
+        let response = answer(router, request.clone()).await;
+        request = called_back(request, &response);
+        responses.push(response);
+        assert!(responses.len() < 50);
+    }
+    responses
 }
 
 #[track_caller]

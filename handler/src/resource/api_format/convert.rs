@@ -57,11 +57,9 @@ impl<'c> Conversion<'c> {
                 }
                 Ok(converted.into())
             }
-            (Shape::Map(values), Value::Object(entries)) => self.object(&[], Some(*values), entries),
-            (Shape::Object(object), Value::Object(entries)) => {
-                self.object(&object.fields, object.others, entries)
+            (shape @ (Shape::Map(_) | Shape::Object(_) | Shape::Choice(_)), Value::Object(entries)) => {
+                self.object(shape, entries)
             }
-            (Shape::Choice(fields), Value::Object(entries)) => self.object(fields, None, entries),
             (_, value) => Ok(value),
         }
     }
@@ -73,19 +71,14 @@ impl<'c> Conversion<'c> {
         converted
     }
 
-    /// `others` is the shape of the keys that are data, if the object admits any.
-    fn object(
-        &mut self,
-        fields: &'c [Field],
-        others: Option<ShapeId>,
-        entries: Map<String, Value>,
-    ) -> Result<Value> {
-        let sources = self.sources(fields);
+    fn object(&mut self, shape: &'c Shape, entries: Map<String, Value>) -> Result<Value> {
+        let sources = self.sources(shape.fields());
+        let is_sole_choice = matches!(shape, Shape::Choice(_)) && entries.len() == 1;
         let mut converted = Map::new();
         for (key, value) in entries {
             let entry = match sources.get(&key) {
-                Some(sources) => self.declared(&key, sources, value)?,
-                None => self.undeclared(fields, others, key, value)?,
+                Some(sources) => self.declared(&key, sources, value, is_sole_choice)?,
+                None => self.undeclared(shape, key, value)?,
             };
             let Some((key, value)) = entry else { continue };
             if converted.contains_key(&key) {
@@ -114,11 +107,17 @@ impl<'c> Conversion<'c> {
     }
 
     /// The entry for a declared property, unless it is left out.
-    fn declared(&mut self, key: &str, sources: &[Source], value: Value) -> Result<Option<(String, Value)>> {
+    fn declared(
+        &mut self,
+        key: &str,
+        sources: &[Source],
+        value: Value,
+        is_sole_choice: bool,
+    ) -> Result<Option<(String, Value)>> {
         let mut wanted = sources.iter().filter_map(|source| Some((source.field, source.target.clone()?)));
         let Some((field, target)) = wanted.next() else { return Ok(None) };
         // Services write `null` for what is not set. It stands only where the property cannot be absent.
-        if self.direction == Direction::Read && value.is_null() && !field.always {
+        if self.direction == Direction::Read && value.is_null() && !(field.always || is_sole_choice) {
             return Ok(None);
         }
         if wanted.next().is_some() {
@@ -128,14 +127,9 @@ impl<'c> Conversion<'c> {
     }
 
     /// The entry for any other key. It keeps its spelling, and is read only if the schema admits it.
-    fn undeclared(
-        &mut self,
-        fields: &[Field],
-        others: Option<ShapeId>,
-        key: String,
-        value: Value,
-    ) -> Result<Option<(String, Value)>> {
-        let Some(shape) = others else { return Ok(None) };
+    fn undeclared(&mut self, object: &Shape, key: String, value: Value) -> Result<Option<(String, Value)>> {
+        let Some(&shape) = object.parts().first() else { return Ok(None) };
+        let fields = object.fields();
         let value = self.child("*", shape, value)?;
         // Beside declared properties, a key may as well be one that the service has added.
         if self.direction == Direction::Read && !fields.is_empty() {

@@ -132,7 +132,7 @@ impl Steps {
         // To run the step again could make a second resource, so this is a failure.
         serde_json::from_str(text.get()).map(Some).map_err(|error| {
             let message = format!(
-                "The kept result of the step `{name}` is not a {}. An operation in flight needs a handler that \
+                "The kept result of the step `{name}` does not decode as {}. An operation in flight needs a handler that \
                  still reads the results it has kept",
                 std::any::type_name::<T>()
             );

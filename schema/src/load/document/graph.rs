@@ -9,6 +9,7 @@ use std::rc::Rc;
 use super::bundle::{Bundle, Root};
 use super::fold::Views;
 use super::subschemas::entries;
+use super::tagged;
 use super::terms::TermId;
 use super::view::{ArrayView, ObjectView, Others, View, kind};
 use crate::load::error::{LoadError, Problem, ProblemKind};
@@ -65,6 +66,7 @@ pub(super) fn build(bundle: &Bundle, problems: &mut Vec<Problem>) -> Result<Grap
         shared: Vec::new(),
         known: HashMap::new(),
         queue: VecDeque::new(),
+        objects: Vec::new(),
         problems,
         depth: 0,
     };
@@ -83,6 +85,7 @@ pub(super) fn build(bundle: &Bundle, problems: &mut Vec<Problem>) -> Result<Grap
         builder.shape(term)?;
     }
     builder.fill_queued()?;
+    builder.find_tagged_unions();
     Ok(builder.graph)
 }
 
@@ -120,6 +123,8 @@ struct Builder<'b> {
     /// All the other shapes, by what they were made from.
     known: HashMap<(TermId, Part), ShapeId>,
     queue: VecDeque<Queued>,
+    /// Each object, and the view that it was made from.
+    objects: Vec<(ShapeId, Rc<ObjectView>)>,
     problems: &'b mut Vec<Problem>,
     /// How deep the shapes that are being made are nested.
     depth: usize,
@@ -271,6 +276,9 @@ impl Builder<'_> {
     fn fill_queued(&mut self) -> Result<(), LoadError> {
         while let Some(Queued { id, content, depth }) = self.queue.pop_front() {
             self.depth = depth;
+            if let Content::Object(view) | Content::Root(view) = &content {
+                self.objects.push((id, view.clone()));
+            }
             self.graph.shapes[id.0] = match content {
                 Content::Array(view) => Shape::Array(self.array(&view)?),
                 Content::Root(view) => {
@@ -289,6 +297,16 @@ impl Builder<'_> {
             };
         }
         Ok(())
+    }
+
+    fn find_tagged_unions(&mut self) {
+        for (id, view) in &self.objects {
+            let shapes = &mut self.graph.shapes;
+            let union = tagged::find(&mut self.views, shapes, view, shapes[id.0].fields());
+            if let Shape::Object(object) = &mut shapes[id.0] {
+                object.tagged_union = union;
+            }
+        }
     }
 
     fn array(&mut self, view: &ArrayView) -> Result<Array, LoadError> {
@@ -329,7 +347,7 @@ impl Builder<'_> {
                 branches.push(self.branch(branch)?);
             }
         }
-        Ok(Object { fields, others, branches })
+        Ok(Object { fields, others, branches, tagged_union: None })
     }
 
     /// What recasting needs to know of one branch of a merged union.

@@ -4,7 +4,7 @@
 //!
 //! 1. `link` checks each subschema, and copies what it refers to in other files into one [`Bundle`].
 //! 2. `fold` reduces references and combinators to one view of each position.
-//! 3. `graph` gives the views their shapes.
+//! 3. `graph` gives the views their shapes, and `tagged` finds the branches of the unions among them.
 //!
 //! `constraints`, `disclosure` and `growth` work on the result, for a caller that wants them.
 
@@ -19,6 +19,7 @@ mod link;
 mod merge;
 mod own_view;
 pub(super) mod subschemas;
+mod tagged;
 mod terms;
 #[cfg(test)]
 mod tests;

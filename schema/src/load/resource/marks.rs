@@ -67,11 +67,18 @@ fn loosen_one_way_fields(schema: &mut Schema) {
     for segment in last_segments {
         // A choice whose one key is left out is `{}`, which no enum variant stands for.
         if let Shape::Choice(fields) = &schema[segment.holder] {
-            let object = Object { fields: fields.clone(), others: None, branches: Vec::new() };
+            let object =
+                Object { fields: fields.clone(), others: None, branches: Vec::new(), tagged_union: None };
             schema.shapes[segment.holder.0] = Shape::Object(object);
         }
         if let Some(field) = field_mut(schema, &segment) {
             field.always = false;
+        }
+        if let Shape::Object(Object { tagged_union: Some(union), .. }) = &mut schema.shapes[segment.holder.0]
+        {
+            for field in union.branches.values_mut().flatten().filter(|field| field.name == segment.name) {
+                field.always = false;
+            }
         }
     }
 }
