@@ -8,7 +8,7 @@ mod store;
 
 use std::time::Duration;
 
-use cfn_handler::{Backoff, CreateRequest, DeleteRequest, Error, ListRequest, Page, ProgressEvent};
+use cfn_handler::{Backoff, Context, CreateRequest, DeleteRequest, Error, ListRequest, Page, ProgressEvent};
 use cfn_handler::{ReadRequest, Result, Router, UpdateRequest};
 use serde::{Deserialize, Serialize};
 
@@ -21,65 +21,68 @@ mod model {
 
 const PAGE_SIZE: usize = 20;
 
-/// What CREATE does when it is next called.
+/// The state that CREATE kept before it had steps. An operation that began then may still be in flight.
 #[derive(Serialize, Deserialize)]
-enum Step {
+enum EarlierState {
     AttachDisks,
     AwaitBoot,
 }
 
-/// Each call takes one step, and CloudFormation calls again until the instance has booted.
-async fn create(request: CreateRequest<ResourceModel, Step>) -> Result<ProgressEvent<ResourceModel, Step>> {
+/// CloudFormation calls this again until the instance has booted. A step that has finished does not run again.
+async fn create(
+    request: CreateRequest<ResourceModel, EarlierState>,
+) -> Result<ProgressEvent<ResourceModel, EarlierState>> {
     let store = Store::open()?;
-    let model = request.desired().clone();
-    match request.state() {
-        None => launch(&store, &request, model),
-        Some(Step::AttachDisks) => attach_disks(&store, model),
-        Some(Step::AwaitBoot) => await_boot(&store, model),
+    let mut steps = request.steps();
+    let mut model = request.desired().clone();
+
+    // Either of the earlier states means that the instance is launched, and that the model has its id.
+    let id = match request.state() {
+        None => steps.once("launch", async || launch(&store, &request)).await?,
+        Some(_) => model.id.clone().unwrap_or_default(),
+    };
+    steps.identify(Identifier { id: id.clone() });
+    model.arn = Some(arn(&request, &id));
+    model.id = Some(id.clone());
+
+    if !matches!(request.state(), Some(EarlierState::AwaitBoot)) {
+        steps.once("attach disks", async || attach_disks(&store, &id, &model)).await?;
     }
+
+    let seconds = model.patience.as_ref().and_then(|patience| patience.boot_seconds).unwrap_or(60);
+    let patience = Backoff::for_at_most(Duration::from_secs(seconds.unsigned_abs()));
+    steps.until("booting", patience, async || store.has_booted(&id)).await?;
+    Ok(ProgressEvent::success(model))
 }
 
-fn launch(
-    store: &Store,
-    request: &CreateRequest<ResourceModel, Step>,
-    mut model: ResourceModel,
-) -> Result<ProgressEvent<ResourceModel, Step>> {
-    if model.id.is_some() {
+/// Makes the instance, without its disks, and returns its id.
+fn launch(store: &Store, request: &CreateRequest<ResourceModel, EarlierState>) -> Result<String> {
+    let desired = request.desired();
+    if desired.id.is_some() {
         return Err(Error::invalid_request("/Id is chosen by the service, and cannot be set"));
     }
 
     // A retry gets the same name, so it finds its own instance and makes no second one.
     let id = request.physical_name(48);
-    let partition = request.partition();
-    let region = request.region();
-    let account = request.account_id();
-    model.arn = Some(format!("arn:{partition}:example:{region}:{account}:instance/{id}"));
-    model.id = Some(id.clone());
-
-    tracing::info!(id, image = model.image()?, "launching");
-    let without_disks = ResourceModel { disks: None, ..model.clone() };
-    store.save(&id, &Record::launching(without_disks))?;
-    Ok(ProgressEvent::in_progress(model, Step::AttachDisks))
+    tracing::info!(id, image = desired.image()?, "launching");
+    let model =
+        ResourceModel { id: Some(id.clone()), arn: Some(arn(request, &id)), disks: None, ..desired.clone() };
+    store.save(&id, &Record::launching(model))?;
+    Ok(id)
 }
 
-fn attach_disks(store: &Store, model: ResourceModel) -> Result<ProgressEvent<ResourceModel, Step>> {
+fn attach_disks(store: &Store, id: &str, model: &ResourceModel) -> Result<()> {
     for disk in model.disks.iter().flatten() {
         tracing::info!(device = disk.device, "attaching");
     }
-    let id = model.id.as_deref().unwrap_or_default();
-    store.save(id, &Record::launching(model.clone()))?;
-    Ok(ProgressEvent::in_progress(model, Step::AwaitBoot))
+    store.save(id, &Record::launching(model.clone()))
 }
 
-fn await_boot(store: &Store, model: ResourceModel) -> Result<ProgressEvent<ResourceModel, Step>> {
-    let id = model.id.as_deref().unwrap_or_default();
-    if store.has_booted(id)? {
-        return Ok(ProgressEvent::success(model));
-    }
-
-    let seconds = model.patience.as_ref().and_then(|patience| patience.boot_seconds).unwrap_or(60);
-    let backoff = Backoff::for_at_most(Duration::from_secs(seconds.unsigned_abs()));
-    Ok(ProgressEvent::in_progress(model, Step::AwaitBoot).backoff(backoff).with_message("booting"))
+fn arn(request: &Context<ResourceModel>, id: &str) -> String {
+    let partition = request.partition();
+    let region = request.region();
+    let account = request.account_id();
+    format!("arn:{partition}:example:{region}:{account}:instance/{id}")
 }
 
 async fn read(request: ReadRequest<ResourceModel>) -> Result<ProgressEvent<ResourceModel>> {
