@@ -5,7 +5,7 @@
 /// How much is kept of the beginning, and how much of the end.
 const KEPT_BYTES: usize = 512 << 10;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct CappedLog {
     /// The beginning, followed at once by the most recent bytes.
     bytes: Vec<u8>,

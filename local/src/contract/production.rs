@@ -3,8 +3,6 @@
 //! Scalars go as strings, requests carry a stack tag, and READ and DELETE get only an identifier, except
 //! where a check passes the whole model so that it fails for its own rule alone.
 
-use std::collections::BTreeSet;
-
 use cfn_schema::{PropertyPath, Schema};
 use serde_json::{Value, json};
 
@@ -106,33 +104,21 @@ async fn fresh_process(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
 
 async fn create_repeated(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     session.manner = Manner::Production;
-    // A clone of an operation has the same token.
-    let operation = session.operation(Action::Create, &session.inputs.create);
-    let remedy = "\"A repeated CREATE\" in docs/steps.md has the remedies.";
-
-    // CloudFormation repeats a call whose answer it has lost, with the context that the call had.
-    session.lost_ids = Some(BTreeSet::new());
-    let last_event = session.finish(operation.clone()).await?;
-    let mut named = session.lost_ids.take().unwrap_or_default();
+    let mut repeated = session.create_with_lost_answers().await?;
+    let last_event = &repeated.last_event;
+    let remedy = "\"A repeated CREATE\" in the toolkit's docs/steps.md has the remedies.";
     let message =
         format!("With each call sent twice, CREATE should succeed, but answered {last_event}. {remedy}");
     session.require(last_event.status() == Status::Success, &message)?;
 
-    // A lost IN_PROGRESS need not name what it has made. That shows only if the operation is followed from its start.
-    if session.callbacks > 0 {
-        let repeat = session.finish(operation).await?;
-        // A handler that first makes sure that the name is free now rightly finds it taken.
-        if !repeat.failed_with(ErrorCode::AlreadyExists) {
-            let message = format!("The repeated CREATE should succeed, but answered {repeat}. {remedy}");
-            session.require(repeat.status() == Status::Success, &message)?;
-            named.extend(repeat.model().and_then(|model| session.schema.physical_id(model)));
-        }
+    let id = last_event.model().and_then(|model| session.schema.physical_id(model));
+    let id =
+        id.ok_or_else(|| session.fail("CREATE succeeded without a model that has the primary identifier."))?;
+    repeated.lost_ids.remove(&id);
+    match repeated.lost_ids.first() {
+        Some(other) => Err(session.fail(&format!("The repeated CREATE made {id} beside {other}. {remedy}"))),
+        None => Ok(()),
     }
-
-    let id = last_event.model().and_then(|model| session.schema.physical_id(model)).unwrap_or_default();
-    named.remove(&id);
-    let other = named.first().cloned().unwrap_or_default();
-    session.require(named.is_empty(), &format!("The repeated CREATE made {id} beside {other}. {remedy}"))
 }
 
 async fn list_paging(session: &mut Session<'_>) -> Result<(), EarlyEnd> {

@@ -3,6 +3,7 @@
 //! `fresh_process` and `custom_*` need a process, so the tests of `cargo cfn test` cover them.
 
 mod ownership;
+mod repeats;
 mod service;
 
 use std::time::Duration;

@@ -63,7 +63,7 @@ pub struct Store {
 /// A response, or the error code of a failure.
 type Answer = Result<Value, &'static str>;
 
-fn provider() -> Provider {
+pub fn provider() -> Provider {
     let text = json!({ "type": "string" });
     let handler = json!({ "permissions": [] });
     let document = json!({

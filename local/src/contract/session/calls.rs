@@ -17,7 +17,7 @@ use crate::{Action, Call, ErrorCode, Event, Fault, Operation, Status};
 
 impl Session<'_> {
     /// Follows an operation to its last event, which may be FAILED. A call without an event fails the check.
-    pub async fn finish(&mut self, operation: Operation) -> Result<Event, EarlyEnd> {
+    pub(super) async fn finish(&mut self, operation: Operation) -> Result<Event, EarlyEnd> {
         let attempt = self.begin(operation.action(), operation.properties()).await?;
         self.follow(operation, attempt).await
     }
@@ -40,18 +40,9 @@ impl Session<'_> {
     /// Calls the handler until it answers anything but IN_PROGRESS.
     async fn follow(&mut self, mut operation: Operation, mut attempt: Attempt) -> Result<Event, EarlyEnd> {
         self.log = CappedLog::default();
-        // It is booked apart, so that AlreadyExists from a repeat does not disown what the lost call has made.
-        let mut lost_attempt = attempt.clone();
         loop {
             if attempt.is_interruptible() && *self.interrupted.borrow() {
                 return Err(EarlyEnd::Interrupted);
-            }
-
-            if self.lost_ids.is_some() {
-                let lost = self.call(&mut operation.clone(), &mut lost_attempt).await?;
-                let has_named = lost.status() != Status::Failed;
-                let id = lost.model().filter(|_| has_named).and_then(|model| self.schema.physical_id(model));
-                self.lost_ids.get_or_insert_default().extend(id);
             }
 
             let event = self.call(&mut operation, &mut attempt).await?;
@@ -68,7 +59,11 @@ impl Session<'_> {
     }
 
     /// Makes the operation's next call, and has it judged and booked.
-    async fn call(&mut self, operation: &mut Operation, attempt: &mut Attempt) -> Result<Event, EarlyEnd> {
+    pub(super) async fn call(
+        &mut self,
+        operation: &mut Operation,
+        attempt: &mut Attempt,
+    ) -> Result<Event, EarlyEnd> {
         let action = operation.action();
         let sent = operation.properties().clone();
         let call = operation.call(self.resource, self.setup.settings).await;
@@ -91,7 +86,7 @@ impl Session<'_> {
     }
 
     /// Waits for the delay that the handler asked for, or until an interruption that may take effect.
-    async fn wait_for_callback(&self, delay: Duration, attempt: &Attempt) {
+    pub(super) async fn wait_for_callback(&self, delay: Duration, attempt: &Attempt) {
         let mut interrupted = self.interrupted.clone();
         // This gives false if nobody is left to send the signal. `select!` then goes on with the pause alone.
         let interruption = async { interrupted.wait_for(|is_interrupted| *is_interrupted).await.is_ok() };

@@ -28,7 +28,7 @@ impl Session<'_> {
         failure
     }
 
-    pub(super) fn fail(&self, message: &str) -> EarlyEnd {
+    pub fn fail(&self, message: &str) -> EarlyEnd {
         EarlyEnd::Failed(Box::new(self.failure(message, Vec::new())))
     }
 

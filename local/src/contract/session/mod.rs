@@ -3,7 +3,7 @@
 //! `steps` are the operations that checks are written in, and `expect` turns what is wrong into a failure.
 //! Beneath them, `calls` drives each operation, `claims` keeps it away from other people's resources, and
 //! `ledger` notes what it made, so that `clean_up` can delete it. `custom` has the steps of the protocol of
-//! `Custom::` resources, and `route` finds out whether the handler speaks it.
+//! `Custom::` resources, and `route` finds out whether the handler speaks it. `repeats` loses answers.
 
 mod calls;
 mod claims;
@@ -11,10 +11,9 @@ mod clean_up;
 mod custom;
 mod expect;
 mod ledger;
+mod repeats;
 mod route;
 mod steps;
-
-use std::collections::BTreeSet;
 
 use cfn_schema::{Provider, Schema, Secrets, Validator};
 use serde_json::Value;
@@ -80,8 +79,6 @@ pub(super) struct Session<'s> {
     pub manner: Manner,
     /// Whether the handler's process is ended after each IN_PROGRESS.
     pub restarts_before_callbacks: bool,
-    /// If it is set, each call is made twice and its first answer is lost. This has the ids that those named.
-    pub lost_ids: Option<BTreeSet<String>>,
     /// How many calls have answered IN_PROGRESS.
     pub callbacks: usize,
     setup: &'s Setup<'s>,
@@ -111,7 +108,6 @@ impl<'s> Session<'s> {
             inputs,
             manner: Manner::CfnTest,
             restarts_before_callbacks: false,
-            lost_ids: None,
             callbacks: 0,
             setup,
             resource: setup.resource,

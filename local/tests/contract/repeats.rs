@@ -1,0 +1,73 @@
+//! `create_repeated`, against a handler whose CREATE starts a job and names the resource only at its end.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use cfn_local::{Handler, ResourceType};
+use serde_json::{Value, json};
+
+use crate::service::provider;
+use crate::{full_inputs, only};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Flaw {
+    None,
+    StartsTwoJobs,
+    CallbackWorksOnlyOnce,
+}
+
+#[derive(Default)]
+struct Jobs {
+    started: usize,
+    finished: BTreeSet<String>,
+    live: BTreeSet<String>,
+}
+
+impl Jobs {
+    fn answer(&mut self, flaw: Flaw, request: &Value) -> Value {
+        let failed = |code| json!({ "status": "FAILED", "errorCode": code, "message": "no" });
+        let name = request["requestData"]["resourceProperties"]["Name"].as_str().unwrap_or_default();
+        match (request["action"].as_str().unwrap(), request["callbackContext"]["job"].as_str()) {
+            ("CREATE", None) => {
+                self.started += 1;
+                let job = format!("job-{}", if flaw == Flaw::StartsTwoJobs { self.started } else { 1 });
+                self.live.insert(job.clone());
+                json!({ "status": "IN_PROGRESS", "resourceModel": {}, "callbackContext": { "job": job } })
+            }
+            ("CREATE", Some(job)) => {
+                let is_first = self.finished.insert(job.into());
+                if flaw == Flaw::CallbackWorksOnlyOnce && !is_first {
+                    return failed("InvalidRequest");
+                }
+                json!({ "status": "SUCCESS", "resourceModel": { "Name": job } })
+            }
+            ("READ", _) if self.live.contains(name) => {
+                json!({ "status": "SUCCESS", "resourceModel": { "Name": name } })
+            }
+            ("DELETE", _) if self.live.remove(name) => json!({ "status": "SUCCESS" }),
+            _ => failed("NotFound"),
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_call_is_repeated_and_what_a_lost_one_began_is_deleted() {
+    let cases = [
+        (Flaw::None, "1 passed, 0 failed"),
+        (Flaw::StartsTwoJobs, "The repeated CREATE made job-2 beside job-1"),
+        (Flaw::CallbackWorksOnlyOnce, "With each call sent twice, CREATE should succeed"),
+    ];
+    for (flaw, verdict) in cases {
+        let jobs = Arc::new(Mutex::new(Jobs::default()));
+        let shared = jobs.clone();
+        let handler = Handler::function(move |request| {
+            std::future::ready(shared.lock().unwrap().answer(flaw, &request))
+        });
+        let resource = ResourceType::new(provider(), handler);
+
+        let report = only(&resource, "create_repeated").inputs(full_inputs().path()).run().await.unwrap();
+
+        assert!(report.to_string().contains(verdict), "{report}");
+        assert_eq!(jobs.lock().unwrap().live, BTreeSet::new());
+    }
+}
