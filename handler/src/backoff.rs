@@ -5,6 +5,10 @@ use std::time::Duration;
 /// CloudFormation takes delays in whole seconds.
 const SHORTEST_DELAY: Duration = Duration::from_secs(1);
 
+/// The pause after a change that was given up while it was running. The service may still be working on it, and
+/// the next try should find its result.
+pub(crate) const SETTLING_TIME: Duration = Duration::from_secs(30);
+
 /// How to wait for a resource: delays that double across callbacks, up to a limit on the whole wait.
 ///
 /// Hand it to [`Steps::until`](crate::Steps::until) or [`ProgressEvent::backoff`](crate::ProgressEvent::backoff).

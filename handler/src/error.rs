@@ -174,7 +174,7 @@ impl Error {
         self.0.http_status
     }
 
-    /// The delay that the service has asked for, as with `Retry-After`.
+    /// The least time before the call is made again, such as the service has asked for with `Retry-After`.
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after
     }

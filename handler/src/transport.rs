@@ -34,13 +34,16 @@ pub(crate) fn tls() -> Result<ClientConfig, rustls::Error> {
     Ok(builder.with_safe_default_protocol_versions()?.with_root_certificates(roots()).with_no_client_auth())
 }
 
-/// Mozilla's roots, and those in the file that `AWS_CA_BUNDLE` or `SSL_CERT_FILE` names.
+/// Mozilla's roots, and those in the files that `AWS_CA_BUNDLE` and `SSL_CERT_FILE` name.
 fn roots() -> RootCertStore {
     let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
-    if let Some(file) = ["AWS_CA_BUNDLE", "SSL_CERT_FILE"].iter().find_map(std::env::var_os)
-        && let Ok(certificates) = CertificateDer::pem_file_iter(file)
-    {
-        roots.add_parsable_certificates(certificates.map_while(Result::ok));
+    let mut files: Vec<_> = ["AWS_CA_BUNDLE", "SSL_CERT_FILE"].iter().filter_map(std::env::var_os).collect();
+    files.dedup();
+    for file in files {
+        match CertificateDer::pem_file_iter(&file) {
+            Ok(certificates) => _ = roots.add_parsable_certificates(certificates.map_while(Result::ok)),
+            Err(error) => tracing::warn!("The certificates in {} cannot be read: {error}", file.display()),
+        }
     }
     roots
 }
@@ -76,8 +79,8 @@ impl<S: PartialEq, C: Clone> SharedClients<S, C> {
 ///
 /// A date counts from the answer's own `Date` header, if it has one, since the two clocks may differ.
 pub(crate) fn retry_after(header: &str, date_header: Option<&str>) -> Option<Duration> {
-    if let Ok(seconds) = header.trim().parse() {
-        return Duration::try_from_secs_f64(seconds).ok();
+    if let Ok(seconds) = header.trim().parse::<f64>() {
+        return (seconds >= 0.0).then(|| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
     }
     let due = httpdate::parse_http_date(header).ok()?;
     let sent = date_header.and_then(|date| httpdate::parse_http_date(date).ok());

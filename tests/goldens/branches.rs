@@ -870,6 +870,9 @@ mod generated {
         /// `Left`.
         #[serde(rename = "Left", skip_serializing_if = "Option::is_none")]
         pub left: Option<i64>,
+        /// `Mode`.
+        #[serde(rename = "Mode", skip_serializing_if = "Option::is_none")]
+        pub mode: Option<SharedMode>,
         /// `Right`.
         #[serde(rename = "Right", skip_serializing_if = "Option::is_none")]
         pub right: Option<i64>,
@@ -882,6 +885,7 @@ mod generated {
             Self {
                 kind,
                 left: None,
+                mode: None,
                 right: None,
             }
         }
@@ -889,12 +893,15 @@ mod generated {
 
     /// Makes a `Shared`, from `Shared::builder()`.
     #[must_use]
-    pub struct SharedBuilder<_0 = rt::Unset>(_0, (Option<i64>, Option<i64>));
+    pub struct SharedBuilder<_0 = rt::Unset>(
+        _0,
+        (Option<i64>, Option<SharedMode>, Option<i64>),
+    );
 
     impl ::cfn_handler::Build for Shared {
         type Builder = SharedBuilder;
         fn builder() -> SharedBuilder {
-            SharedBuilder(rt::Unset, (None, None))
+            SharedBuilder(rt::Unset, (None, None, None))
         }
     }
 
@@ -908,9 +915,14 @@ mod generated {
             self.1.0 = ::std::option::Option::Some(value);
             self
         }
+        /// Sets `Mode`.
+        pub fn mode(mut self, value: impl Into<SharedMode>) -> Self {
+            self.1.1 = ::std::option::Option::Some(value.into());
+            self
+        }
         /// Sets `Right`.
         pub fn right(mut self, value: i64) -> Self {
-            self.1.1 = ::std::option::Option::Some(value);
+            self.1.2 = ::std::option::Option::Some(value);
             self
         }
     }
@@ -922,7 +934,8 @@ mod generated {
             Shared {
                 kind: self.0,
                 left: self.1.0,
-                right: self.1.1,
+                mode: self.1.1,
+                right: self.1.2,
             }
         }
     }
@@ -934,11 +947,16 @@ mod generated {
         A {
             /// `Left`.
             left: Option<&'v i64>,
+            /// `Mode`.
+            mode: Option<&'v SharedMode>,
             /// `Right`.
             right: Option<&'v i64>,
         },
         /// `Kind` is `b`.
-        B {},
+        B {
+            /// `Mode`.
+            mode: Option<&'v SharedMode>,
+        },
     }
 
     impl ::cfn_handler::Tagged for Shared {
@@ -949,10 +967,15 @@ mod generated {
                 "a" => {
                     SharedBranch::A {
                         left: self.left.as_ref(),
+                        mode: self.mode.as_ref(),
                         right: self.right.as_ref(),
                     }
                 }
-                "b" => SharedBranch::B {},
+                "b" => {
+                    SharedBranch::B {
+                        mode: self.mode.as_ref(),
+                    }
+                }
                 _ => return rt::no_branch("Shared", "Kind"),
             };
             ::std::result::Result::Ok(branch)
@@ -994,6 +1017,46 @@ mod generated {
     }
 
     rt::string_enum_traits!(SharedKind);
+
+    /// `/properties/Shared` in the schema.
+    #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    #[derive(PartialOrd, Ord)]
+    pub enum SharedMode {
+        /// `p`
+        P,
+        /// `q`
+        Q,
+        /// `r`
+        R,
+        /// A value that the schema does not list. New input never has one, but a service may.
+        Unlisted(String),
+    }
+
+    impl SharedMode {
+        /// The value as it is written in JSON.
+        #[must_use]
+        pub fn as_str(&self) -> &str {
+            match self {
+                Self::P => "p",
+                Self::Q => "q",
+                Self::R => "r",
+                Self::Unlisted(value) => value,
+            }
+        }
+    }
+
+    impl From<&str> for SharedMode {
+        fn from(value: &str) -> Self {
+            match value {
+                "p" => Self::P,
+                "q" => Self::Q,
+                "r" => Self::R,
+                _ => Self::Unlisted(value.into()),
+            }
+        }
+    }
+
+    rt::string_enum_traits!(SharedMode);
 
     /// `/definitions/Some` in the schema.
     #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -1109,7 +1172,7 @@ mod generated {
     }
 
     static TABLES: rt::Tables = rt::Tables::new(
-        "{\"type_name\":\"Test::Hazard::Branches\",\"shapes\":[{\"Object\":{\"fields\":[{\"name\":\"Alarm\",\"shape\":1},{\"name\":\"Bare\",\"shape\":2},{\"name\":\"Id\",\"shape\":3},{\"name\":\"Login\",\"shape\":4},{\"name\":\"Named\",\"shape\":5},{\"name\":\"Shared\",\"shape\":6},{\"name\":\"Untagged\",\"shape\":7}]}},{\"Object\":{\"fields\":[{\"name\":\"Kind\",\"shape\":8,\"always\":true},{\"name\":\"Limit\",\"shape\":10},{\"name\":\"Window\",\"shape\":12}],\"branches\":[{\"required\":[\"Kind\",\"Limit\"],\"keys\":[\"Kind\",\"Limit\",\"Window\"],\"listed\":{\"Kind\":[\"count\"]},\"scalars\":{\"Limit\":9,\"Window\":9}},{\"required\":[\"Kind\"],\"keys\":[\"Kind\",\"Limit\",\"Window\"],\"listed\":{\"Kind\":[\"Self\",\"text\"]},\"scalars\":{\"Window\":11}},{\"required\":[\"Kind\",\"Limit\"],\"keys\":[\"Kind\",\"Limit\"],\"listed\":{\"Kind\":[\"not\"]},\"scalars\":{}},{\"required\":[\"Kind\"],\"keys\":[\"Kind\"],\"listed\":{\"Kind\":[\"never\"]},\"scalars\":{}}]}},{\"Object\":{\"fields\":[{\"name\":\"Kind\",\"shape\":13,\"always\":true}]}},\"String\",{\"Object\":{\"fields\":[{\"name\":\"Note\",\"shape\":3},{\"name\":\"Password\",\"shape\":3},{\"name\":\"User\",\"shape\":3},{\"name\":\"Way\",\"shape\":14}]}},{\"Object\":{\"fields\":[{\"name\":\"Build\",\"shape\":3,\"always\":true},{\"name\":\"Into\",\"shape\":9},{\"name\":\"Type\",\"shape\":3,\"always\":true}]}},{\"Object\":{\"fields\":[{\"name\":\"Kind\",\"shape\":15,\"always\":true},{\"name\":\"Left\",\"shape\":9},{\"name\":\"Right\",\"shape\":9}]}},{\"Object\":{\"fields\":[{\"name\":\"Left\",\"shape\":9},{\"name\":\"Right\",\"shape\":9},{\"name\":\"Unit\",\"shape\":16}]}},{\"Enum\":[\"Self\",\"count\",\"never\",\"not\",\"text\"]},\"Integer\",{\"Kinds\":[9,1,3]},\"Boolean\",{\"Kinds\":[11,9]},{\"Enum\":[\"off\",\"on\"]},{\"Enum\":[\"open\",\"password\"]},{\"Enum\":[\"a\",\"b\"]},{\"Enum\":[\"h\",\"m\",\"s\"]},{\"Array\":{\"items\":17}},{\"Array\":{\"items\":18}}],\"model\":0,\"configuration\":null,\"list_filter\":null,\"primary_identifier\":[[\"Id\"]],\"additional_identifiers\":[],\"read_only\":[],\"write_only\":[[\"Login\",\"Password\"]],\"create_only\":[],\"conditional_create_only\":[],\"tag_property\":null}",
-        "{\"additionalProperties\":false,\"definitions\":{\"Alarm\":{\"oneOf\":[{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"count\",\"type\":\"string\"},\"Limit\":{\"type\":\"integer\"},\"Window\":{\"type\":\"integer\"}},\"required\":[\"Kind\",\"Limit\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"enum\":[\"Self\",\"text\"],\"type\":\"string\"},\"Limit\":{\"type\":\"string\"},\"Window\":{\"type\":\"boolean\"}},\"required\":[\"Kind\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"not\",\"type\":\"string\"},\"Limit\":{\"$ref\":\"#/definitions/Alarm\"}},\"required\":[\"Kind\",\"Limit\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"never\",\"type\":\"string\"}},\"required\":[\"Kind\"],\"type\":\"object\"}]},\"AlarmBranch\":{\"additionalProperties\":false,\"properties\":{\"Build\":{\"type\":\"string\"},\"Into\":{\"type\":\"integer\"},\"Type\":{\"type\":\"string\"}},\"required\":[\"Build\",\"Type\"],\"type\":\"object\"}},\"properties\":{\"Alarm\":{\"$ref\":\"#/definitions/Alarm\"},\"Bare\":{\"oneOf\":[{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"on\",\"type\":\"string\"}},\"required\":[\"Kind\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"off\",\"type\":\"string\"}},\"required\":[\"Kind\"],\"type\":\"object\"}]},\"Id\":{\"type\":\"string\"},\"Login\":{\"additionalProperties\":false,\"oneOf\":[{\"properties\":{\"Way\":{\"const\":\"password\",\"type\":\"string\"}},\"required\":[\"Password\",\"User\",\"Way\"]},{\"properties\":{\"Way\":{\"const\":\"open\",\"type\":\"string\"}}}],\"properties\":{\"Note\":{\"type\":\"string\"},\"Password\":{\"type\":\"string\"},\"User\":{\"type\":\"string\"},\"Way\":{\"type\":\"string\"}},\"type\":\"object\"},\"Named\":{\"$ref\":\"#/definitions/AlarmBranch\"},\"Shared\":{\"anyOf\":[{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"a\",\"type\":\"string\"},\"Left\":{\"type\":\"integer\"}},\"required\":[\"Kind\",\"Left\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"a\",\"type\":\"string\"},\"Right\":{\"type\":\"integer\"}},\"required\":[\"Kind\",\"Right\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"b\",\"type\":\"string\"}},\"required\":[\"Kind\"],\"type\":\"object\"}]},\"Untagged\":{\"anyOf\":[{\"additionalProperties\":false,\"properties\":{\"Left\":{\"type\":\"integer\"},\"Unit\":{\"enum\":[\"m\",\"s\"]}},\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Right\":{\"type\":\"integer\"},\"Unit\":{\"enum\":[\"h\",\"m\"]}},\"type\":\"object\"}]}},\"type\":\"object\"}",
+        "{\"type_name\":\"Test::Hazard::Branches\",\"shapes\":[{\"Object\":{\"fields\":[{\"name\":\"Alarm\",\"shape\":1},{\"name\":\"Bare\",\"shape\":2},{\"name\":\"Id\",\"shape\":3},{\"name\":\"Login\",\"shape\":4},{\"name\":\"Named\",\"shape\":5},{\"name\":\"Shared\",\"shape\":6},{\"name\":\"Untagged\",\"shape\":7}]}},{\"Object\":{\"fields\":[{\"name\":\"Kind\",\"shape\":8,\"always\":true},{\"name\":\"Limit\",\"shape\":10},{\"name\":\"Window\",\"shape\":12}],\"branches\":[{\"required\":[\"Kind\",\"Limit\"],\"keys\":[\"Kind\",\"Limit\",\"Window\"],\"listed\":{\"Kind\":[\"count\"]},\"scalars\":{\"Limit\":9,\"Window\":9}},{\"required\":[\"Kind\"],\"keys\":[\"Kind\",\"Limit\",\"Window\"],\"listed\":{\"Kind\":[\"Self\",\"text\"]},\"scalars\":{\"Window\":11}},{\"required\":[\"Kind\",\"Limit\"],\"keys\":[\"Kind\",\"Limit\"],\"listed\":{\"Kind\":[\"not\"]},\"scalars\":{}},{\"required\":[\"Kind\"],\"keys\":[\"Kind\"],\"listed\":{\"Kind\":[\"never\"]},\"scalars\":{}}]}},{\"Object\":{\"fields\":[{\"name\":\"Kind\",\"shape\":13,\"always\":true}]}},\"String\",{\"Object\":{\"fields\":[{\"name\":\"Note\",\"shape\":3},{\"name\":\"Password\",\"shape\":3},{\"name\":\"User\",\"shape\":3},{\"name\":\"Way\",\"shape\":14}]}},{\"Object\":{\"fields\":[{\"name\":\"Build\",\"shape\":3,\"always\":true},{\"name\":\"Into\",\"shape\":9},{\"name\":\"Type\",\"shape\":3,\"always\":true}]}},{\"Object\":{\"fields\":[{\"name\":\"Kind\",\"shape\":15,\"always\":true},{\"name\":\"Left\",\"shape\":9},{\"name\":\"Mode\",\"shape\":16},{\"name\":\"Right\",\"shape\":9}]}},{\"Object\":{\"fields\":[{\"name\":\"Left\",\"shape\":9},{\"name\":\"Right\",\"shape\":9},{\"name\":\"Unit\",\"shape\":17}]}},{\"Enum\":[\"Self\",\"count\",\"never\",\"not\",\"text\"]},\"Integer\",{\"Kinds\":[9,1,3]},\"Boolean\",{\"Kinds\":[11,9]},{\"Enum\":[\"off\",\"on\"]},{\"Enum\":[\"open\",\"password\"]},{\"Enum\":[\"a\",\"b\"]},{\"Enum\":[\"p\",\"q\",\"r\"]},{\"Enum\":[\"h\",\"m\",\"s\"]},{\"Array\":{\"items\":18}},{\"Array\":{\"items\":19}}],\"model\":0,\"configuration\":null,\"list_filter\":null,\"primary_identifier\":[[\"Id\"]],\"additional_identifiers\":[],\"read_only\":[],\"write_only\":[[\"Login\",\"Password\"]],\"create_only\":[],\"conditional_create_only\":[],\"tag_property\":null}",
+        "{\"additionalProperties\":false,\"definitions\":{\"Alarm\":{\"oneOf\":[{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"count\",\"type\":\"string\"},\"Limit\":{\"type\":\"integer\"},\"Window\":{\"type\":\"integer\"}},\"required\":[\"Kind\",\"Limit\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"enum\":[\"Self\",\"text\"],\"type\":\"string\"},\"Limit\":{\"type\":\"string\"},\"Window\":{\"type\":\"boolean\"}},\"required\":[\"Kind\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"not\",\"type\":\"string\"},\"Limit\":{\"$ref\":\"#/definitions/Alarm\"}},\"required\":[\"Kind\",\"Limit\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"never\",\"type\":\"string\"}},\"required\":[\"Kind\"],\"type\":\"object\"}]},\"AlarmBranch\":{\"additionalProperties\":false,\"properties\":{\"Build\":{\"type\":\"string\"},\"Into\":{\"type\":\"integer\"},\"Type\":{\"type\":\"string\"}},\"required\":[\"Build\",\"Type\"],\"type\":\"object\"}},\"properties\":{\"Alarm\":{\"$ref\":\"#/definitions/Alarm\"},\"Bare\":{\"oneOf\":[{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"on\",\"type\":\"string\"}},\"required\":[\"Kind\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"off\",\"type\":\"string\"}},\"required\":[\"Kind\"],\"type\":\"object\"}]},\"Id\":{\"type\":\"string\"},\"Login\":{\"additionalProperties\":false,\"oneOf\":[{\"properties\":{\"Way\":{\"const\":\"password\",\"type\":\"string\"}},\"required\":[\"Password\",\"User\",\"Way\"]},{\"properties\":{\"Way\":{\"const\":\"open\",\"type\":\"string\"}}}],\"properties\":{\"Note\":{\"type\":\"string\"},\"Password\":{\"type\":\"string\"},\"User\":{\"type\":\"string\"},\"Way\":{\"type\":\"string\"}},\"type\":\"object\"},\"Named\":{\"$ref\":\"#/definitions/AlarmBranch\"},\"Shared\":{\"anyOf\":[{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"a\",\"type\":\"string\"},\"Left\":{\"type\":\"integer\"},\"Mode\":{\"const\":\"p\"}},\"required\":[\"Kind\",\"Left\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"a\",\"type\":\"string\"},\"Mode\":{\"const\":\"q\"},\"Right\":{\"type\":\"integer\"}},\"required\":[\"Kind\",\"Right\"],\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Kind\":{\"const\":\"b\",\"type\":\"string\"},\"Mode\":{\"const\":\"r\"}},\"required\":[\"Kind\"],\"type\":\"object\"}]},\"Untagged\":{\"anyOf\":[{\"additionalProperties\":false,\"properties\":{\"Left\":{\"type\":\"integer\"},\"Unit\":{\"enum\":[\"m\",\"s\"]}},\"type\":\"object\"},{\"additionalProperties\":false,\"properties\":{\"Right\":{\"type\":\"integer\"},\"Unit\":{\"enum\":[\"h\",\"m\"]}},\"type\":\"object\"}]}},\"type\":\"object\"}",
     );
 }

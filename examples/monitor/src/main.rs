@@ -24,6 +24,7 @@ const PATIENCE: Backoff = Backoff::for_at_most(Duration::from_secs(300));
 struct Summary {
     id: u64,
     state: String,
+    reference: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -43,18 +44,19 @@ fn format() -> ApiFormat<ResourceModel> {
 
 /// Sends a request about one monitor. Only for such a request does 404 mean that the monitor is gone.
 async fn send<T: DeserializeOwned>(request: Request) -> Result<T> {
-    request.send().await.map_status(404, ErrorCode::NotFound)?.json()
+    request.fetch().await.map_status(404, ErrorCode::NotFound)
 }
 
 /// Makes the monitor, unless an earlier try has. The service takes no token, but it can search by a reference.
 async fn find_or_make(api: &Client, model: &ResourceModel, token: &str) -> Result<u64> {
-    let found: Listing = api.get("monitors").query("reference", token).send().await?.json()?;
-    if let Some(monitor) = found.monitors.first() {
+    let found: Listing = api.get("monitors").query("reference", token).fetch().await?;
+    // A search that matches too much must not hand us somebody else's monitor.
+    if let Some(monitor) = found.monitors.iter().find(|monitor| monitor.reference.as_deref() == Some(token)) {
         return Ok(monitor.id);
     }
     let mut body = format().write(model)?;
     body["reference"] = token.into();
-    let made: Summary = api.post("monitors").json(&body).send().await?.json()?;
+    let made: Summary = api.post("monitors").json(&body).fetch().await?;
     Ok(made.id)
 }
 
@@ -106,7 +108,7 @@ async fn delete(request: DeleteRequest<ResourceModel>) -> Result<ProgressEvent<(
 
 async fn list(request: ListRequest<ResourceModel>) -> Result<ProgressEvent<Page<ResourceModel>>> {
     let call = api(&request)?.get("monitors").query_if("cursor", request.next_token());
-    let listing: Listing = call.send().await?.json()?;
+    let listing: Listing = call.fetch().await?;
     let ids = listing.monitors.iter().map(|monitor| Identifier { id: monitor.id.to_string() });
     Ok(ProgressEvent::success(Page::new(ids).with_next_token(listing.next_cursor)))
 }

@@ -10,6 +10,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_smithy_types::error::operation::BuildError;
 
 use super::codes::classify;
+use crate::backoff::SETTLING_TIME;
 use crate::transport::{retry_after, root_cause};
 use crate::{Error, ErrorCode};
 
@@ -27,6 +28,9 @@ impl<E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static> From<S
             SdkError::ConstructionFailure(_) => Self::internal(with_root_cause(&error)),
             SdkError::DispatchFailure(failure) if failure.is_user() => {
                 Self::internal(with_root_cause(&error))
+            }
+            SdkError::TimeoutError(_) => {
+                Self::new(ErrorCode::NetworkFailure, with_root_cause(&error)).with_retry_after(SETTLING_TIME)
             }
             _ => Self::new(ErrorCode::NetworkFailure, with_root_cause(&error)),
         };

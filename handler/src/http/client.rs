@@ -25,18 +25,22 @@ pub struct Client {
 impl Client {
     pub(crate) fn new(caller: Caller, base_url: &str) -> Result<Self> {
         // The URL is not quoted, since it may hold a password.
-        let base_url =
-            Url::parse(base_url).or_fail(ErrorCode::InvalidRequest, "The service's URL is not a URL")?;
+        let base_url = Url::parse(base_url)
+            .or_fail(ErrorCode::InvalidRequest, "The base URL of the handler's HTTP client is not a URL")?;
         if !matches!(base_url.scheme(), "https" | "http") {
-            return Err(Error::invalid_request("The service's URL does not begin with https:// or http://"));
+            return Err(Error::invalid_request(
+                "The base URL of the handler's HTTP client does not begin with https:// or http://",
+            ));
         }
         if !base_url.username().is_empty() || base_url.password().is_some() {
-            return Err(Error::invalid_request("The service's URL has a user name or a password in it"));
+            return Err(Error::invalid_request(
+                "The base URL of the handler's HTTP client has a user name or a password in it",
+            ));
         }
         Ok(Self { caller, base_url, headers: Headers::default() })
     }
 
-    /// Sets a header. Its value is masked if its name suggests a credential, as `X-Api-Key` does.
+    /// Sets a header. A value of eight bytes or more is masked if the name suggests a credential, as `X-Api-Key` does.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.set(&self.caller, name, value);
         self
@@ -50,13 +54,14 @@ impl Client {
 
     /// Authenticates with a bearer token.
     pub fn bearer(self, token: &str) -> Self {
+        self.caller.add_secret(token);
         self.secret_header("authorization", &format!("Bearer {token}"))
     }
 
     /// Authenticates with a user's name and password.
     pub fn basic_auth(self, user: &str, password: &str) -> Self {
-        // Some services take their key as the user, and no password.
-        self.caller.add_secret(if password.is_empty() { user } else { password });
+        // Some services take their key as the user, with no password or with `X`.
+        self.caller.add_secret(if password.len() <= 1 { user } else { password });
         let encoded = BASE64_STANDARD.encode(format!("{user}:{password}"));
         self.secret_header("authorization", &format!("Basic {encoded}"))
     }
@@ -67,6 +72,8 @@ impl Client {
     }
 
     /// Begins a GET of a URL that the service has given, as for the next page. It must be on the same host.
+    ///
+    /// A relative one counts from the client's URL, and not from that of the page that gave it.
     pub fn get_link(&self, url: &str) -> Request {
         Request::new(self, Method::GET).link(url)
     }

@@ -5,10 +5,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
 use reqwest::{Method, StatusCode, Url, redirect};
+use serde::de::IgnoredAny;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::refusal::refusal;
 use super::response::Response;
+use crate::backoff::SETTLING_TIME;
 use crate::error::Source;
 use crate::runtime::Caller;
 use crate::transport::{self, CONNECT_TIME, IDLE_TIME, SharedClients, root_cause};
@@ -37,6 +39,8 @@ pub(super) struct Exchange {
     /// When all attempts must have ended.
     pub end: Instant,
     pub is_repeatable: bool,
+    /// Whether a success whose body is not JSON is a fault.
+    pub needs_json: bool,
 }
 
 impl Exchange {
@@ -64,14 +68,23 @@ impl Exchange {
     async fn attempt(&self) -> Result<Response> {
         let seconds = self.end.saturating_duration_since(Instant::now()).as_secs_f32();
         let Ok(outcome) = timeout_at(self.end, self.follow_redirects()).await else {
-            return Err(Error::new(
-                ErrorCode::NetworkFailure,
-                format!("no whole answer within {seconds:.1} s"),
-            ));
+            let error =
+                Error::new(ErrorCode::NetworkFailure, format!("no whole answer within {seconds:.1} s"));
+            return Err(error.with_retry_after((!self.is_repeatable).then_some(SETTLING_TIME)));
         };
         let response = outcome?;
-        tracing::debug!("{} answered {}", self.label, response.status);
-        if response.status.is_success() { Ok(response) } else { Err(refusal(&response, &self.caller)) }
+        let status = response.status;
+        tracing::debug!("{} answered {status}", self.label);
+        if !status.is_success() {
+            return Err(refusal(&response, &self.caller));
+        }
+        if self.needs_json && serde_json::from_slice::<IgnoredAny>(&response.body).is_err() {
+            return Err(Error::new(
+                ErrorCode::ServiceInternalError,
+                format!("HTTP {status}, but its body is not JSON"),
+            ));
+        }
+        Ok(response)
     }
 
     /// reqwest's own way would take every header but a few to another host, and turn a moved POST into a GET.
@@ -92,7 +105,7 @@ impl Exchange {
                 Ok(next) if next.origin() == self.url.origin() => next,
                 _ => {
                     return Err(astray(format!(
-                        "{} leads to another host, and is not followed",
+                        "{} leads to another host, port or scheme, and is not followed",
                         response.status
                     )));
                 }

@@ -5,9 +5,11 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use crate::runtime::Caller;
 use crate::{Error, ErrorCode, Result};
 
-/// Parts of the names of headers that carry credentials.
-const SECRET_NAMES: [&str; 9] =
-    ["auth", "cookie", "credential", "key", "password", "secret", "session", "signature", "token"];
+/// The endings of words in the names of headers that carry credentials.
+const SECRET_WORDS: &str = "auth authentication authorization cookie credential credentials key password secret session signature token";
+
+/// What is only guessed to be a credential is masked from this length on. A shorter one would garble other text.
+const SHORTEST_GUESS: usize = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Headers {
@@ -19,10 +21,8 @@ pub(super) struct Headers {
 impl Headers {
     /// Sets a header, in place of any earlier one of its name.
     pub fn set(&mut self, caller: &Caller, name: &str, value: &str) {
-        let lower_case = name.to_ascii_lowercase();
-        let is_secret = SECRET_NAMES.iter().any(|part| lower_case.contains(part));
-        // An idempotency key grants nothing, and helps to find the request in the service's log.
-        if is_secret && !lower_case.contains("idempoten") {
+        let is_secret = suggests_credential(name) && value.len() >= SHORTEST_GUESS;
+        if is_secret {
             self.set_secret(caller, name, value);
         } else {
             self.insert(name, value, false);
@@ -34,7 +34,9 @@ impl Headers {
         // A service quotes the token without what goes before it, as in `Bearer TOKEN` or `Token token=TOKEN`.
         for part in value.split([',', ';']) {
             let after_prefix = part.trim().trim_end_matches('=').rsplit_once([' ', '=']);
-            if let Some((_, token)) = after_prefix {
+            if let Some((_, token)) = after_prefix
+                && token.len() >= SHORTEST_GUESS
+            {
                 caller.add_secret(token.trim_matches('"'));
             }
         }
@@ -63,4 +65,11 @@ impl Headers {
             None => Ok(self.map.clone()),
         }
     }
+}
+
+fn suggests_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_secret_word = |word: &str| SECRET_WORDS.split(' ').any(|ending| word.ends_with(ending));
+    // An idempotency key grants nothing, and helps to find the request in the service's log.
+    name.split(['-', '_']).any(is_secret_word) && !name.contains("idempoten")
 }

@@ -6,8 +6,7 @@
 //!
 //! async fn fetch<M: Resource>(request: &Context<M>, token: &str, id: &str) -> Result<Value> {
 //!     let api = request.http("https://api.example.com/v1")?.bearer(token);
-//!     let answer = api.get("shelves").segment(id).send().await;
-//!     answer.map_status(404, ErrorCode::NotFound)?.json()
+//!     api.get("shelves").segment(id).fetch().await.map_status(404, ErrorCode::NotFound)
 //! }
 //! ```
 //!

@@ -6,6 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use reqwest::{Method, Url};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
 use super::client::Client;
@@ -22,10 +23,13 @@ pub struct Request {
     caller: Caller,
     method: Method,
     url: Url,
+    /// The path of the client's URL, which no message shows. That of a webhook is a secret.
+    base_path: String,
     headers: Headers,
     body: Option<Bytes>,
-    timeout: Duration,
+    timeout: Option<Duration>,
     is_repeatable: bool,
+    needs_json: bool,
     fault: Option<Error>,
 }
 
@@ -36,9 +40,11 @@ impl Request {
             is_repeatable: method.is_safe(),
             method,
             url: client.base_url.clone(),
+            base_path: client.base_url.path().trim_end_matches('/').into(),
             headers: client.headers.clone(),
             body: None,
-            timeout: REQUEST_TIME,
+            timeout: None,
+            needs_json: false,
             fault: None,
         }
     }
@@ -48,8 +54,9 @@ impl Request {
         match self.url.join(link) {
             Ok(url) if url.origin() == self.url.origin() => self.url = url,
             _ => {
-                return self
-                    .failing(Error::invalid_request("the link is not a URL on the service's own host"));
+                return self.failing(Error::invalid_request(
+                    "the link is not a URL with the service's own scheme, host and port",
+                ));
             }
         }
         self
@@ -85,7 +92,7 @@ impl Request {
         self
     }
 
-    /// Adds a parameter to the query. No message shows the query.
+    /// Adds a parameter to the query. Messages leave the query out.
     pub fn query(mut self, key: &str, value: impl fmt::Display) -> Self {
         self.url.query_pairs_mut().append_pair(key, &value.to_string());
         self
@@ -125,9 +132,11 @@ impl Request {
         self.header("content-type", content_type)
     }
 
-    /// Sets the time for the request and its retries, in place of 25 seconds. The call's own time still holds.
+    /// Limits the time for the request and its retries. The call's own time still holds.
+    ///
+    /// The default is 25 seconds for a request that may be sent again, and all the call's time for any other.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.timeout = timeout;
+        self.timeout = Some(timeout);
         self
     }
 
@@ -142,9 +151,23 @@ impl Request {
     /// The error's code follows from the status, and is never NotFound or AlreadyExists: see
     /// [`map_status`](ResultExt::map_status).
     pub async fn send(self) -> Result<Response> {
-        let label = format!("{} {}", self.method, self.url.path());
+        let label = self.label();
         let sent = async { self.into_exchange(label.clone())?.run().await };
         sent.await.map_err(|error| error.within(format_args!("{label} failed")))
+    }
+
+    /// [`send`](Self::send), and then [`Response::json`]. A body that is not JSON counts as a passing fault, so
+    /// a GET is sent again.
+    pub async fn fetch<T: DeserializeOwned>(mut self) -> Result<T> {
+        self.needs_json = true;
+        self.send().await?.json()
+    }
+
+    /// The method and the path from the client's URL on, for messages.
+    fn label(&self) -> String {
+        let path = self.url.path();
+        let own_path = path.strip_prefix(&self.base_path).unwrap_or(path);
+        format!("{} /{}", self.method, own_path.trim_start_matches('/'))
     }
 
     fn into_exchange(self, label: String) -> Result<Exchange> {
@@ -157,6 +180,8 @@ impl Request {
             let message = "the call's time is used up, or the client is that of an earlier call";
             return Err(Error::new(ErrorCode::NetworkFailure, message));
         }
+        // To give up a change early would leave it unknown whether it has happened.
+        let usual_timeout = if self.is_repeatable { REQUEST_TIME } else { time_left };
         Ok(Exchange {
             label,
             headers: self.headers.to_map()?,
@@ -164,7 +189,8 @@ impl Request {
             method: self.method,
             url: self.url,
             body: self.body,
-            end: now + self.timeout.min(time_left),
+            end: now + self.timeout.unwrap_or(usual_timeout).min(time_left),
+            needs_json: self.needs_json,
             is_repeatable: self.is_repeatable,
         })
     }
@@ -178,9 +204,6 @@ impl Request {
 /// Leaves out the query, the headers and the body, which may hold credentials.
 impl fmt::Debug for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Request")
-            .field("method", &self.method)
-            .field("path", &self.url.path())
-            .finish_non_exhaustive()
+        f.debug_tuple("Request").field(&self.label()).finish_non_exhaustive()
     }
 }

@@ -57,6 +57,7 @@ impl<S: Serialize> Output<S> {
 
     /// The outcome of CREATE, READ or UPDATE.
     pub fn model<M: Serialize>(mut self, answer: Result<ProgressEvent<M, S>>) -> Result<Outcome> {
+        let answer = answer.map_err(|error| self.run.review(error));
         if let Some(pause) = self.run.take_pause() {
             return Ok(self.paused(pause));
         }
@@ -74,6 +75,7 @@ impl<S: Serialize> Output<S> {
 
     /// The outcome of DELETE. Its function returns no model, so the next call gets the request's `model`.
     pub fn deletion(self, answer: Result<ProgressEvent<(), S>>, model: Value) -> Result<Outcome> {
+        let answer = answer.map_err(|error| self.run.review(error));
         if let Some(pause) = self.run.take_pause() {
             return Ok(self.paused(pause));
         }

@@ -41,7 +41,7 @@ fn panicked(invocation: &Invocation, panic: &(dyn Any + Send)) -> Error {
 
 fn timed_out(invocation: &Invocation, seconds: f32) -> Error {
     let name = invocation.name();
-    let advice = "A handler must answer IN_PROGRESS instead of waiting, and give its calls timeouts";
+    let advice = "A handler must give its calls timeouts. CREATE, UPDATE and DELETE answer IN_PROGRESS instead of waiting";
     Error::internal(format!(
         "{name} timed out: it was still running after {seconds:.1} s, near the call's deadline. {advice}"
     ))

@@ -9,3 +9,4 @@ mod process;
 mod replacement;
 mod service;
 mod stack;
+mod steps;

@@ -96,6 +96,11 @@ fn a_wrong_path_or_a_shared_key_is_the_handlers_bug() {
             "{path}"
         );
     }
+    let error = ApiFormat::snake_case().skip("/Slots/*/Label").write(&shelf()).unwrap_err();
+    assert!(error.message().contains("cannot be skipped"), "{error:?}");
+    let by_key = ApiFormat::<maps::ResourceModel>::snake_case().write_at("/Rooms/hall", &json!({}));
+    assert_eq!(by_key.unwrap_err().code(), ErrorCode::InternalFailure);
+
     let format = ApiFormat::snake_case().rename("/Arn", "name");
     for error in [format.write(&shelf()).unwrap_err(), format.read(json!({ "name": "n" })).unwrap_err()] {
         assert!(error.message().contains("have the key `name`"), "{error:?}");

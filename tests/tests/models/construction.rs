@@ -36,7 +36,10 @@ fn a_branch_has_its_own_properties_in_its_own_types() {
     assert_eq!(limit.branch().unwrap(), AlarmBranch_::Never {});
 
     let others = model(json!({ "Shared": { "Kind": "a", "Right": "1" }, "Bare": { "Kind": "off" } }));
-    assert_eq!(others.shared.unwrap().branch().unwrap(), SharedBranch::A { left: None, right: Some(&1) });
+    assert_eq!(
+        others.shared.unwrap().branch().unwrap(),
+        SharedBranch::A { left: None, mode: None, right: Some(&1) }
+    );
     assert_eq!(others.bare.unwrap().branch().unwrap(), BareBranch::Off {});
 }
 

@@ -102,11 +102,15 @@ async fn a_message_has_the_services_explanation_masked_and_then_cut() {
         (r#"{"title":"Bad","detail":"key a-header-key"}"#, "Bad; key ****".into()),
         (r#"{"width":["must be even"]}"#, r#"{"width":["must be even"]}"#.into()),
         ("<b>\r\n  \u{1b}[31m a-bearer-token an-odd-secret</b>", "<b> [31m **** ****</b>".into()),
+        ("OPS has no v 2 for a-session-id", "OPS has no v 2 for ****".into()),
         (&cut_secret, format!("{} **** an...", "x".repeat(592))),
     ];
     for (body, explanation) in cases {
         let server = Scripted::start(&[&reply(422, "", body)]).await;
-        let api = client(&server.url).bearer("a-bearer-token").header("DD-API-KEY", "a-header-key");
+        let api = client(&format!("{}/a-secret-path", server.url))
+            .bearer("a-bearer-token")
+            .header("DD-API-KEY", "a-header-key");
+        let api = api.header("X-Project-Key", "OPS").header("Cookie", "v=2; id=a-session-id");
         let request = api.secret_header("x-odd", "an-odd-secret").put("shelves").query("key", "in-the-query");
         assert!(!format!("{request:?}").contains("query"));
         let error = request.send().await.unwrap_err();
@@ -164,6 +168,35 @@ async fn a_request_ends_within_the_calls_time_and_is_not_sent_twice() {
     assert!(error.message().starts_with("GET / failed: no whole answer within 2"), "{error:?}");
     assert!(api.get("").send().await.unwrap_err().message().contains("time is used up"));
     assert_eq!(server.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_slow_change_gets_all_the_calls_time_and_then_some_to_settle() {
+    let server = Scripted::start(&[SILENCE]).await;
+    let sending = tokio::spawn(
+        RequestBuilder::<ResourceModel>::new()
+            .create::<()>(ResourceModel::default())
+            .http(&server.url)
+            .unwrap()
+            .post("")
+            .send(),
+    );
+    while server.requests().is_empty() {
+        tokio::task::yield_now().await;
+    }
+    tokio::time::pause();
+    let error = sending.await.unwrap().unwrap_err();
+    assert!(error.message().contains("no whole answer within 5"), "{error:?}");
+    assert_eq!(error.retry_after(), Some(Duration::from_secs(30)));
+}
+
+#[tokio::test]
+async fn fetch_asks_again_after_junk_if_that_is_safe() {
+    let server =
+        Scripted::start(&[&reply(200, "", "<html>"), &reply(200, "", "<html>"), &reply(200, "", "7")]).await;
+    let api = client(&server.url);
+    assert_eq!(api.post("").fetch::<u8>().await.unwrap_err().code(), ErrorCode::ServiceInternalError);
+    assert_eq!(api.get("").fetch::<u8>().await.unwrap(), 7);
 }
 
 #[tokio::test]

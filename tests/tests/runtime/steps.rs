@@ -152,11 +152,19 @@ async fn faults_that_do_not_pass_end_with_their_own_code() {
 async fn no_answer_names_a_resource_that_is_somebody_elses() {
     let workshop = Workshop::default();
     workshop.0.lock().unwrap().has_shelf = true;
-    workshop.plan("look", 2, || throttled(20));
+    workshop.plan("look", 2, || throttled(40));
     let responses = follow(&workshop.router(build), sample("create")).await;
     assert_eq!(column(&responses, "/resourceModel/Name"), json!([null, null, null]));
     assert_failed(&responses[2], "AlreadyExists", "Example::Storage::Shelf pantry already exists");
     assert_eq!(workshop.calls(), "look look look");
+}
+
+#[tokio::test]
+async fn a_name_that_is_held_by_something_unseen_is_no_success() {
+    let workshop = Workshop::default();
+    workshop.plan("make", 40, || Error::already_exists("taken"));
+    let last = follow(&workshop.router(build), sample("create")).await.pop().unwrap();
+    assert_failed(&last, "ResourceConflict", "The name is taken, but the resource is not found: taken");
 }
 
 #[tokio::test(start_paused = true)]
@@ -198,7 +206,7 @@ async fn the_suite_accepts_a_create_that_checks_the_name_first() {
     }
     let report = suite.run().await.unwrap();
     assert!(report.to_string().contains("3 passed, 0 failed"), "{report}");
-    assert!(workshop.calls().contains("look look make count dry paint make"), "{}", workshop.calls());
+    assert!(workshop.calls().contains("look look make count dry paint make look"), "{}", workshop.calls());
 }
 
 #[tokio::test]

@@ -37,7 +37,8 @@ fn shop() -> Value {
 #[tokio::test]
 async fn passes_the_contract_suite() {
     let service = Service::start().await;
-    service.state().recurring = vec![Trouble::Lag, Trouble::Throttle("0"), Trouble::Lag, Trouble::Junk(502)];
+    service.state().recurring =
+        vec![Trouble::Lag, Trouble::Throttle("0"), Trouble::Junk(200), Trouble::Lag, Trouble::Junk(502)];
     let resource = monitor_type();
 
     let report =
@@ -110,6 +111,6 @@ async fn a_wrong_key_is_explained_and_not_shown() {
     assert_eq!(failed["errorCode"], "InvalidCredentials");
     assert_eq!(
         failed["message"],
-        "GET /v1/monitors/1 failed: HTTP 401 Unauthorized: No account has the key ****"
+        "GET /monitors/1 failed: HTTP 401 Unauthorized: No account has the key ****"
     );
 }

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::convert::{Conversion, Direction};
-use self::spelling::{Case, Exception, Spelling};
+use self::spelling::{Case, Exception, Spelling, follow};
 use super::model::Resource;
 use crate::{Error, ErrorCode, Result, ResultExt};
 
@@ -70,6 +70,8 @@ impl<M: Resource> ApiFormat<M> {
     }
 
     /// The property at `path` is neither written nor read, as when the handler converts it by itself.
+    ///
+    /// A required property of a nested object cannot be skipped. Convert that one in the JSON instead.
     pub fn skip(self, path: &str) -> Self {
         self.except(path, Exception::Skip)
     }
@@ -139,10 +141,10 @@ fn locate(schema: &Schema, path: &str) -> Result<(ShapeId, Vec<String>)> {
         return Ok((schema.model, Vec::new()));
     }
     let path = PropertyPath::new(path);
-    match schema.shape_at(&path) {
-        Some(shape) => Ok((shape, path.segments().into())),
+    match follow(schema, schema.model, path.segments()) {
+        Some(end) => Ok((end.shape, path.segments().into())),
         None => Err(Error::internal(format!(
-            "The handler converts {path}, which {} does not have",
+            "The handler converts {path}, which {} does not have. Items and the values of a map are `*`",
             schema.type_name
         ))),
     }

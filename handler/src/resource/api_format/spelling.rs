@@ -1,6 +1,6 @@
 //! Which key a property has in a service's JSON: by a rule, or by an exception for its path.
 
-use cfn_schema::{PropertyPath, Schema, Shape, ShapeId, with_plain_acronyms};
+use cfn_schema::{Field, PropertyPath, Schema, Shape, ShapeId, with_plain_acronyms};
 use heck::{ToLowerCamelCase, ToSnakeCase};
 
 use crate::{Error, Result};
@@ -26,15 +26,19 @@ pub(super) struct Spelling {
 }
 
 impl Spelling {
-    /// Fails if an exception is for something else than a declared property, and so would never apply.
+    /// Fails if an exception is for something else than a declared property, or cannot work there.
     pub fn check(&self, schema: &Schema) -> Result<()> {
-        for (path, _) in &self.exceptions {
-            if !leads_to_field(schema, schema.model, path.segments()) {
-                return Err(Error::internal(format!(
-                    "The handler's ApiFormat names {path}, which is no property of {}",
-                    schema.type_name
-                )));
-            }
+        for (path, exception) in &self.exceptions {
+            let fault = match follow(schema, schema.model, path.segments()).and_then(|end| end.field) {
+                None => "which is no property",
+                // No answer could ever be read.
+                Some(field) if field.always && *exception == Exception::Skip => {
+                    "which cannot be skipped as it is required"
+                }
+                Some(_) => continue,
+            };
+            let type_name = &schema.type_name;
+            return Err(Error::internal(format!("The ApiFormat of {type_name} names {path}, {fault}")));
         }
         Ok(())
     }
@@ -72,19 +76,24 @@ impl Spelling {
     }
 }
 
-/// Whether `segments` end at a declared property. Items and the values of maps are reached by `*` alone.
-fn leads_to_field(schema: &Schema, id: ShapeId, segments: &[String]) -> bool {
-    let Some((first, rest)) = segments.split_first() else { return false };
+/// Where a path leads.
+pub(super) struct End<'s> {
+    pub shape: ShapeId,
+    /// `None` for an item, or the value of a map.
+    field: Option<&'s Field>,
+}
+
+/// Follows a path from the shape `id`. Items and the values of maps are reached by `*` alone.
+pub(super) fn follow<'s>(schema: &'s Schema, id: ShapeId, segments: &[String]) -> Option<End<'s>> {
+    let Some((first, rest)) = segments.split_first() else { return Some(End { shape: id, field: None }) };
     let shape = &schema[id];
-    if let Some(field) = shape.field(first) {
-        return rest.is_empty() || leads_to_field(schema, field.shape, rest);
-    }
-    let is_union = matches!(shape, Shape::Kinds(_) | Shape::Nullable(_));
-    shape.parts().into_iter().any(|part| {
-        if is_union {
-            leads_to_field(schema, part, segments)
-        } else {
-            first == "*" && leads_to_field(schema, part, rest)
+    match (shape, shape.field(first)) {
+        (_, Some(field)) if rest.is_empty() => Some(End { shape: field.shape, field: Some(field) }),
+        (_, Some(field)) => follow(schema, field.shape, rest),
+        (Shape::Kinds(_) | Shape::Nullable(_), _) => {
+            shape.parts().into_iter().find_map(|member| follow(schema, member, segments))
         }
-    })
+        _ if first == "*" => follow(schema, *shape.parts().first()?, rest),
+        _ => None,
+    }
 }

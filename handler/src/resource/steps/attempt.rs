@@ -5,11 +5,9 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Steps;
+use crate::backoff::SETTLING_TIME;
 use crate::resource::wait::Wait;
 use crate::{Error, ErrorCode, Result};
-
-/// The longest delay that a CREATE without an identifier waits out within its call.
-const LONGEST_SLEEP: Duration = Duration::from_secs(5);
 
 impl Steps {
     /// The result of `work`, or a pause, or the step's failure.
@@ -26,7 +24,8 @@ impl Steps {
                 }
                 Ok(Err(error)) if error.code().is_retriable() => error,
                 Ok(Err(error)) => return Err(error.within(format_args!("The step `{name}` failed"))),
-                Err(_) => Error::new(ErrorCode::NotStabilized, "It was still running at the end of the call"),
+                Err(_) => Error::new(ErrorCode::NotStabilized, "It was still running at the end of the call")
+                    .with_retry_after(SETTLING_TIME),
             };
             let delay = self.delay_after(name, fault)?;
             sleep(delay).await;
@@ -48,6 +47,7 @@ impl Steps {
         let mut state = self.run.state();
         let faults = state.record.faults.entry(name.into()).or_insert_with(Wait::starting_now);
         let next_delay = faults.next_delay(self.retries, asked);
+        state.has_given_up |= next_delay.is_err();
         let is_ours = state.is_ours;
         drop(state);
 
@@ -66,9 +66,9 @@ impl Steps {
         };
         tracing::warn!("The step `{name}` is tried again in {seconds} s, after {fault:?}");
 
-        // `cfn test` refuses an IN_PROGRESS without the identifier, so a short delay is not worth one.
+        // `cfn test` refuses an IN_PROGRESS without the identifier, so this waits here while there is time.
         let delay = Duration::from_secs(seconds);
-        if !is_ours && delay <= LONGEST_SLEEP && Instant::now() + delay < self.budget.halfway() {
+        if !is_ours && Instant::now() + delay < self.budget.halfway() {
             return Ok(delay);
         }
         Err(self.run.pause(seconds, format!("The step `{name}` is tried again: {fault}")))

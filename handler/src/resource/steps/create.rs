@@ -39,6 +39,12 @@ impl<M: Resource> CreateSteps<M> {
 
     /// Says that this resource is ours. The model of SUCCESS gets the identifier too, if it lacks it.
     pub fn identify(&mut self, identifier: M::Identifier) {
+        self.claim(identifier);
+        let mut state = self.run.state();
+        state.is_made = !state.passed.is_empty();
+    }
+
+    fn claim(&self, identifier: M::Identifier) {
         let model: M = identifier.into();
         self.steps.run.identify(&json!(model));
     }
@@ -46,13 +52,13 @@ impl<M: Resource> CreateSteps<M> {
     /// Makes a resource whose identifier is known beforehand, so that CloudFormation can repeat any call.
     ///
     /// If `exists` gives true, this fails with AlreadyExists. Otherwise the name counts as ours, and the
-    /// call ends so that CloudFormation saves that. The next one runs `create`, whose AlreadyExists can then
-    /// only mean that it has run before, and is ignored. So is its result.
+    /// call ends so that CloudFormation saves that. The next one runs `create`, and drops its result. Its
+    /// AlreadyExists is taken to mean that it has run before, if `exists` now finds the resource.
     pub async fn create_named<T, E, C>(
         &mut self,
         name: &str,
         identifier: M::Identifier,
-        exists: impl FnMut() -> E,
+        mut exists: impl FnMut() -> E,
         mut create: impl FnMut() -> C,
     ) -> Result<()>
     where
@@ -72,22 +78,35 @@ impl<M: Resource> CreateSteps<M> {
                     M::TYPE_NAME
                 )));
             }
-            self.identify(identifier);
+            self.claim(identifier);
             self.run.state().record.claimed.insert(name.into());
             return Err(self.run.pause(0, format!("The step `{name}` has found the name free")));
         }
 
+        self.claim(identifier.clone());
+        self.attempt(name, || create_or_find(create(), exists())).await?;
+        self.keep(name, &())?;
         self.identify(identifier);
-        self.attempt(name, || ignoring_already_exists(create())).await?;
-        self.keep(name, &())
+        Ok(())
     }
 }
 
-async fn ignoring_already_exists<T>(creation: impl Future<Output = Result<T>>) -> Result<()> {
-    match creation.await {
-        Err(error) if error.code() != ErrorCode::AlreadyExists => Err(error),
-        _ => Ok(()),
+/// `lookup` is awaited only after AlreadyExists.
+async fn create_or_find<T>(
+    creation: impl Future<Output = Result<T>>,
+    lookup: impl Future<Output = Result<bool>>,
+) -> Result<()> {
+    let refusal = match creation.await {
+        Err(error) if error.code() == ErrorCode::AlreadyExists => error,
+        other => return other.map(drop),
+    };
+    if lookup.await? {
+        return Ok(());
     }
+    // Either the lookup lags behind, or the name is held by something that it cannot see. Time will tell.
+    Err(refusal
+        .with_code(ErrorCode::ResourceConflict)
+        .within("The name is taken, but the resource is not found"))
 }
 
 impl<M> Deref for CreateSteps<M> {

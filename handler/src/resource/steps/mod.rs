@@ -25,7 +25,7 @@ use crate::runtime::Budget;
 use crate::{Backoff, Error, ErrorCode, Result, ResultExt};
 
 /// How long a step is tried again after passing faults, unless the author says otherwise.
-const DEFAULT_RETRIES: Backoff = Backoff::for_at_most(Duration::from_secs(300));
+const RETRY_TIME: Duration = Duration::from_secs(300);
 
 /// The named steps of a CREATE, UPDATE or DELETE, from `request.steps()`.
 ///
@@ -59,7 +59,7 @@ impl Steps {
     /// `model` has the properties with which the function was called.
     pub(super) fn new(run: &Run, budget: Budget, model: &impl Serialize) -> Self {
         run.begin(json!(model));
-        Self { run: run.clone(), budget, retries: DEFAULT_RETRIES }
+        Self { run: run.clone(), budget, retries: Backoff::for_at_most(RETRY_TIME) }
     }
 
     /// Sets how the following steps are tried again after a retriable error. The default gives up after five minutes.
@@ -166,6 +166,7 @@ impl Steps {
         state.record.waits.remove(name);
         state.record.claimed.remove(name);
         state.passed.insert(name.into());
+        state.has_unsaved_result = true;
         drop(state);
         tracing::info!("The step `{name}` is done");
         Ok(())

@@ -4,14 +4,17 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use cfn_schema::Schema;
 use serde_json::Value;
 
+use super::RETRY_TIME;
 use super::record::Record;
-use crate::Error;
 use crate::resource::action::Action;
+use crate::resource::wait::whole_seconds;
 use crate::runtime::Invocation;
+use crate::{Error, ErrorCode};
 
 /// The steps of one call. A clone shares them.
 #[derive(Clone)]
@@ -30,6 +33,12 @@ pub(super) struct State {
     pub has_worked: bool,
     /// Whether an answer may name the resource. In CREATE, it may once the resource is known to be ours.
     pub is_ours: bool,
+    /// Whether a step has finished in this call, and so is saved only if the call ends with IN_PROGRESS.
+    pub has_unsaved_result: bool,
+    /// Whether a step has spent all its retries.
+    pub has_given_up: bool,
+    /// Whether the identifier was given after a finished step, which has then made the resource.
+    pub is_made: bool,
     /// Whether this call or an earlier one has used steps.
     is_used: bool,
     /// The properties of the next call: those of this one.
@@ -101,6 +110,26 @@ impl Run {
 
     pub(super) fn is_paused(&self) -> bool {
         self.state().pause.is_some()
+    }
+
+    /// What the steps make of an error with which their function has ended. They may pause over it.
+    pub fn review(&self, error: Error) -> Error {
+        let state = self.state();
+        let is_made = state.is_made;
+        let would_lose_a_step = state.has_unsaved_result && !state.has_given_up && state.pause.is_none();
+        drop(state);
+
+        // From CREATE, this code says that the resource is somebody else's, and the rollback would leave it.
+        if is_made && error.code() == ErrorCode::AlreadyExists {
+            return error.with_code(ErrorCode::GeneralServiceException);
+        }
+        // CloudFormation may repeat a call that fails so, with the record from before that step.
+        if would_lose_a_step && error.code().is_retriable() {
+            tracing::warn!("The steps are saved, and go on after {error:?}");
+            let delay = error.retry_after().unwrap_or_default().clamp(Duration::from_secs(1), RETRY_TIME);
+            return self.pause(whole_seconds(delay), format!("The steps go on after: {error}"));
+        }
+        error
     }
 
     /// The pause that a step has asked for, if one has. Call it once, and before [`to_text`](Self::to_text).

@@ -40,8 +40,8 @@ pub(super) fn find(
     let branches = branches(views, object)?;
     let texts = fields.iter().filter(|field| matches!(shapes[field.shape.0], Shape::Enum(_) | Shape::String));
     let candidates = texts.filter_map(|field| Some((field, groups_by(&field.name, &branches)?)));
-    // The tag is the property that tells most branches apart. Of several, a required one and then the first.
-    let (tag, groups) = candidates.min_by_key(|(field, groups)| (Reverse(groups.len()), !field.required))?;
+    // A required tag comes first, since every value has it. Then the one that tells most branches apart.
+    let (tag, groups) = candidates.min_by_key(|(field, groups)| (!field.required, Reverse(groups.len())))?;
 
     let mut union = TaggedUnion { tag: tag.name.clone(), branches: BTreeMap::new() };
     let mut size = 0;
