@@ -104,7 +104,7 @@ async fn fresh_process(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
 
 async fn create_repeated(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     session.manner = Manner::Production;
-    let mut repeated = session.create_with_lost_answers().await?;
+    let repeated = session.create_with_lost_answers().await?;
     let last_event = &repeated.last_event;
     let remedy = "\"A repeated CREATE\" in the toolkit's docs/steps.md has the remedies.";
     let message =
@@ -114,8 +114,7 @@ async fn create_repeated(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let id = last_event.model().and_then(|model| session.schema.physical_id(model));
     let id =
         id.ok_or_else(|| session.fail("CREATE succeeded without a model that has the primary identifier."))?;
-    repeated.lost_ids.remove(&id);
-    match repeated.lost_ids.first() {
+    match repeated.second_id {
         Some(other) => Err(session.fail(&format!("The repeated CREATE made {id} beside {other}. {remedy}"))),
         None => Ok(()),
     }

@@ -12,6 +12,8 @@ use crate::{full_inputs, only};
 #[derive(Clone, Copy, PartialEq)]
 enum Flaw {
     None,
+    /// No flaw either: the first call chooses a new name, and makes nothing.
+    ChoosesTwoNames,
     StartsTwoJobs,
     CallbackWorksOnlyOnce,
 }
@@ -28,6 +30,11 @@ impl Jobs {
         let failed = |code| json!({ "status": "FAILED", "errorCode": code, "message": "no" });
         let name = request["requestData"]["resourceProperties"]["Name"].as_str().unwrap_or_default();
         match (request["action"].as_str().unwrap(), request["callbackContext"]["job"].as_str()) {
+            ("CREATE", None) if flaw == Flaw::ChoosesTwoNames => {
+                self.started += 1;
+                let job = format!("job-{}", self.started);
+                json!({ "status": "IN_PROGRESS", "resourceModel": { "Name": job }, "callbackContext": { "job": job } })
+            }
             ("CREATE", None) => {
                 self.started += 1;
                 let job = format!("job-{}", if flaw == Flaw::StartsTwoJobs { self.started } else { 1 });
@@ -35,6 +42,7 @@ impl Jobs {
                 json!({ "status": "IN_PROGRESS", "resourceModel": {}, "callbackContext": { "job": job } })
             }
             ("CREATE", Some(job)) => {
+                self.live.insert(job.into());
                 let is_first = self.finished.insert(job.into());
                 if flaw == Flaw::CallbackWorksOnlyOnce && !is_first {
                     return failed("InvalidRequest");
@@ -54,6 +62,7 @@ impl Jobs {
 async fn each_call_is_repeated_and_what_a_lost_one_began_is_deleted() {
     let cases = [
         (Flaw::None, "1 passed, 0 failed"),
+        (Flaw::ChoosesTwoNames, "1 passed, 0 failed"),
         (Flaw::StartsTwoJobs, "The repeated CREATE made job-2 beside job-1"),
         (Flaw::CallbackWorksOnlyOnce, "With each call sent twice, CREATE should succeed"),
     ];
