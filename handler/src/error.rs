@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// How many causes of an error are followed. The limit ends a chain that leads back to itself.
-pub(crate) const MAX_CAUSES: usize = 64;
+const MAX_CAUSES: usize = 64;
 
 /// The result of a handler, or of one of its steps.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -227,8 +227,15 @@ impl Error {
 
     /// The causes, outermost first.
     fn sources(&self) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
-        std::iter::successors(std::error::Error::source(self), |error| error.source()).take(MAX_CAUSES)
+        std::error::Error::source(self).into_iter().flat_map(causes)
     }
+}
+
+/// An error and its causes, outermost first.
+pub(crate) fn causes<'e>(
+    error: &'e (dyn std::error::Error + 'static),
+) -> impl Iterator<Item = &'e (dyn std::error::Error + 'static)> {
+    std::iter::successors(Some(error), |error| (*error).source()).take(MAX_CAUSES)
 }
 
 impl fmt::Display for Error {

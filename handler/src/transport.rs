@@ -12,7 +12,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 use tokio::runtime;
 
-use crate::error::MAX_CAUSES;
+use crate::error::causes;
 
 /// The most that connecting may take, with the TLS handshake.
 pub(crate) const CONNECT_TIME: Duration = Duration::from_secs(3);
@@ -85,13 +85,6 @@ pub(crate) fn retry_after(header: &str, date_header: Option<&str>) -> Option<Dur
     let due = httpdate::parse_http_date(header).ok()?;
     let sent = date_header.and_then(|date| httpdate::parse_http_date(date).ok());
     Some(due.duration_since(sent.unwrap_or_else(SystemTime::now)).unwrap_or_default())
-}
-
-/// An error and its causes, outermost first.
-pub(crate) fn causes<'e>(
-    error: &'e (dyn Error + 'static),
-) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |error| (*error).source()).take(MAX_CAUSES)
 }
 
 /// The innermost cause. The errors of HTTP clients say little themselves.

@@ -133,7 +133,7 @@ impl Schema {
     }
 
     /// Looks through unions for the shape of the same JSON kind as an array or object `value`.
-    pub(crate) fn container(&self, id: ShapeId, value: &Value) -> Option<&Shape> {
+    pub fn container(&self, id: ShapeId, value: &Value) -> Option<&Shape> {
         match &self[id] {
             Shape::Nullable(inner) => self.container(*inner, value),
             Shape::Kinds(members) => members.iter().find_map(|member| self.container(*member, value)),

@@ -88,7 +88,7 @@ pub struct Array {
 
 impl Array {
     /// The shape of the item at `index`.
-    pub(crate) fn item(&self, index: usize) -> ShapeId {
+    pub fn item(&self, index: usize) -> ShapeId {
         self.prefix.get(index).copied().unwrap_or(self.items)
     }
 }

@@ -99,12 +99,11 @@ impl Emitter<'_> {
         let key = &field.name;
         let some = self.prelude(quote!(option::Option), "Some");
         let none = self.prelude(quote!(option::Option), "None");
-        let require = |found: TokenStream| quote!(rt::in_branch(#found, #label, #key)?);
 
         let mut held = held.clone();
         let mut value = match (field.always, in_branch.always) {
             (true, _) => quote!(&self.#name),
-            (false, true) => require(quote!(self.#name.as_ref())),
+            (false, true) => quote!(rt::in_branch(self.#name.as_ref(), #label, #key)?),
             (false, false) => quote!(self.#name.as_ref()),
         };
         if let Some(member) = in_branch.member {

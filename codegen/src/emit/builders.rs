@@ -92,8 +92,8 @@ impl Emitter<'_> {
 
     /// The type that a setter takes, and the expression that makes the field's value of it.
     fn argument(&self, owner: ShapeId, Member { field, held, .. }: &Member) -> (TokenStream, TokenStream) {
-        let converts = matches!(self.schema[field.shape], Shape::String | Shape::Number | Shape::Enum(_))
-            || self.layout.needs_box(owner, field.shape);
+        // Unlike `new`, whose signature is fixed, a setter also takes an enum's text.
+        let converts = self.takes_into(owner, field) || matches!(self.schema[field.shape], Shape::Enum(_));
         if !converts {
             return (held.clone(), quote!(value));
         }

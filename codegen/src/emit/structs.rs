@@ -131,12 +131,9 @@ impl Emitter<'_> {
         let mut parameters = Vec::new();
         let mut values = Vec::new();
         for Member { field, name, held } in &members.declared {
-            // This spares the caller a `to_owned`, a `Number::from` or a `Box::new`.
-            let converts = matches!(self.schema[field.shape], Shape::String | Shape::Number)
-                || self.layout.needs_box(id, field.shape);
             if !field.always {
                 values.push(quote!(#name: #none));
-            } else if converts {
+            } else if self.takes_into(id, field) {
                 parameters.push(quote!(#name: impl #into<#held>));
                 values.push(quote!(#name: #name.into()));
             } else {
@@ -152,6 +149,13 @@ impl Emitter<'_> {
             #[must_use]
             pub fn new(#(#parameters),*) -> Self { Self { #(#values),* } }
         }
+    }
+
+    /// Whether a parameter for this field is an `impl Into`, which spares the caller a `to_owned`, a
+    /// `Number::from` or a `Box::new`.
+    pub(super) fn takes_into(&self, owner: ShapeId, field: &Field) -> bool {
+        matches!(self.schema[field.shape], Shape::String | Shape::Number)
+            || self.layout.needs_box(owner, field.shape)
     }
 
     /// For a root, whose fields are all optional, a method for each required one that fails if it is absent.

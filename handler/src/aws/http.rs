@@ -20,8 +20,8 @@ use hyper_util::client::legacy::{self, Client, connect};
 use hyper_util::rt::TokioExecutor;
 use lambda_runtime::Service;
 
-use crate::error::Source;
-use crate::transport::{self, IDLE_TIME, SharedClients, causes};
+use crate::error::{Source, causes};
+use crate::transport::{self, IDLE_TIME, SharedClients};
 
 type Https = HttpsConnector<connect::HttpConnector>;
 

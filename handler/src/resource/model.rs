@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{Error, Result};
+use crate::{Error, ErrorCode, Result, ResultExt};
 
 /// A generated `ResourceModel`. Only generated code implements this, and it may gain items and bounds.
 ///
@@ -121,6 +121,18 @@ pub(super) fn reject(type_name: &str, violations: &[Violation]) -> Result<()> {
         "The properties do not fit the schema of {type_name}: {}",
         Violation::list(violations)
     )))
+}
+
+/// Gives `model` the primary identifier of `source`, in place of whichever it has.
+pub(super) fn copy_identifier(schema: &Schema, source: &Value, model: &mut Value) {
+    for path in &schema.primary_identifier {
+        path.set(model, path.get(source).cloned().unwrap_or_default());
+    }
+}
+
+/// The JSON of a model, or of a part of one.
+pub(super) fn encode(model: &impl Serialize) -> Result<Value> {
+    serde_json::to_value(model).or_fail(ErrorCode::InternalFailure, "The model cannot be serialised")
 }
 
 /// Decodes a value that has been recast.

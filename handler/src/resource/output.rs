@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::action::Action;
 use super::callback::{Callback, Progress};
-use super::model::missing_parts;
+use super::model::{encode, missing_parts};
 use super::outcome::Outcome;
 use super::steps::{Pause, Run};
 use crate::{Error, ErrorCode, NoState, Page, ProgressEvent, Result, ResultExt};
@@ -160,8 +160,4 @@ impl<S: Serialize> Output<S> {
         let delay_seconds = progress.delay(event.pace, is_same_step, event.message.as_deref())?;
         Ok((progress.seal(Some(state), self.run.to_text()), delay_seconds))
     }
-}
-
-fn encode(model: &impl Serialize) -> Result<Value> {
-    serde_json::to_value(model).or_fail(ErrorCode::InternalFailure, "The model cannot be serialised")
 }

@@ -111,13 +111,11 @@ async fn create_repeated(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
         format!("With each call sent twice, CREATE should succeed, but answered {last_event}. {remedy}");
     session.require(last_event.status() == Status::Success, &message)?;
 
-    let id = last_event.model().and_then(|model| session.schema.physical_id(model));
-    let id =
-        id.ok_or_else(|| session.fail("CREATE succeeded without a model that has the primary identifier."))?;
-    match repeated.second_id {
-        Some(other) => Err(session.fail(&format!("The repeated CREATE made {id} beside {other}. {remedy}"))),
-        None => Ok(()),
-    }
+    let created = session.identified_model(Action::Create, last_event)?;
+    let Some(other) = repeated.second_id else { return Ok(()) };
+    let id = session.schema.physical_id(&created).unwrap_or_default();
+    let message = format!("The repeated CREATE made {id} beside {other}. {remedy}");
+    Err(EarlyEnd::Failed(Box::new(session.failure(&message, Vec::new()))))
 }
 
 async fn list_paging(session: &mut Session<'_>) -> Result<(), EarlyEnd> {

@@ -38,18 +38,12 @@ struct Source<'s> {
 impl<'c> Conversion<'c> {
     pub fn value(&mut self, id: ShapeId, value: Value) -> Result<Value> {
         let schema = self.schema;
-        match (&schema[id], value) {
-            (Shape::Nullable(inner), value) => self.value(*inner, value),
-            (Shape::Kinds(members), value) => {
-                match members.iter().find(|member| is_container_of(&schema[**member], &value)) {
-                    Some(member) => self.value(*member, value),
-                    None => Ok(value),
-                }
-            }
-            (Shape::Array(array), Value::Array(items)) => {
+        match (schema.container(id, &value), value) {
+            (Some(Shape::AnyObject), free_form) => Ok(free_form),
+            (Some(Shape::Array(array)), Value::Array(items)) => {
                 let mut converted = Vec::new();
                 for (index, item) in items.into_iter().enumerate() {
-                    let shape = array.prefix.get(index).copied().unwrap_or(array.items);
+                    let shape = array.item(index);
                     // In a tuple, to drop an item would give the next one another meaning.
                     if !(array.prefix.is_empty() && self.is_unwanted_null(shape, &item)) {
                         converted.push(self.child("*", shape, item)?);
@@ -57,9 +51,7 @@ impl<'c> Conversion<'c> {
                 }
                 Ok(converted.into())
             }
-            (shape @ (Shape::Map(_) | Shape::Object(_) | Shape::Choice(_)), Value::Object(entries)) => {
-                self.object(shape, entries)
-            }
+            (Some(shape), Value::Object(entries)) => self.object(shape, entries),
             (_, value) => Ok(value),
         }
     }
@@ -129,11 +121,10 @@ impl<'c> Conversion<'c> {
     /// The entry for any other key. It keeps its spelling, and is read only if the schema admits it.
     fn undeclared(&mut self, object: &Shape, key: String, value: Value) -> Result<Option<(String, Value)>> {
         let Some(&shape) = object.parts().first() else { return Ok(None) };
-        let fields = object.fields();
         let value = self.child("*", shape, value)?;
         // Beside declared properties, a key may as well be one that the service has added.
-        if self.direction == Direction::Read && !fields.is_empty() {
-            let is_taken = fields.iter().any(|field| field.name == key);
+        if self.direction == Direction::Read && !object.fields().is_empty() {
+            let is_taken = object.field(&key).is_some();
             if is_taken || value.is_null() || !self.fits(shape, &value) {
                 return Ok(None);
             }
@@ -155,14 +146,5 @@ impl<'c> Conversion<'c> {
         Error::internal(format!(
             "Two properties of /{place} have the key `{key}` in the service's JSON. Rename one in the handler's ApiFormat"
         ))
-    }
-}
-
-/// Whether `shape` describes arrays or objects, and `value` is one of that kind.
-fn is_container_of(shape: &Shape, value: &Value) -> bool {
-    match shape {
-        Shape::Array(_) => value.is_array(),
-        Shape::Map(_) | Shape::Object(_) | Shape::Choice(_) => value.is_object(),
-        _ => false,
     }
 }

@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use self::convert::{Conversion, Direction};
 use self::spelling::{Case, Exception, Spelling, follow};
-use super::model::Resource;
-use crate::{Error, ErrorCode, Result, ResultExt};
+use super::model::{Resource, encode};
+use crate::{Error, ErrorCode, Result};
 
 /// How a service writes a model in JSON.
 ///
@@ -88,9 +88,7 @@ impl<M: Resource> ApiFormat<M> {
 
     /// Like [`write`](Self::write), for the part of a model at `path`, such as one item of `/Rules/*`.
     pub fn write_at(&self, path: &str, part: &impl Serialize) -> Result<Value> {
-        let json = serde_json::to_value(part)
-            .or_fail(ErrorCode::InternalFailure, "The model cannot be serialised")?;
-        let (_, converted) = self.convert(Direction::Write, path, json)?;
+        let (_, converted) = self.convert(Direction::Write, path, encode(part)?)?;
         Ok(converted)
     }
 

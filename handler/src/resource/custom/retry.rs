@@ -9,6 +9,7 @@ use hyper_util::client::legacy;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::aws::plain::{Reply, Trouble};
+use crate::error::causes;
 
 const MAX_ATTEMPTS: u32 = 8;
 /// The pause between attempts starts here, and doubles.
@@ -81,6 +82,5 @@ async fn attempt(end: Instant, call: impl Future<Output = Result<Reply, Trouble>
 }
 
 fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    causes(error).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

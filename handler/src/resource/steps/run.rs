@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::RETRY_TIME;
 use super::record::Record;
 use crate::resource::action::Action;
+use crate::resource::model::copy_identifier;
 use crate::resource::wait::whole_seconds;
 use crate::runtime::Invocation;
 use crate::{Error, ErrorCode};
@@ -68,7 +69,7 @@ impl Run {
         state.is_used = record.is_some();
         state.record = record.unwrap_or_default();
         match state.record.withheld.take() {
-            Some(identifier) => self.copy_identifier(&identifier, properties),
+            Some(identifier) => copy_identifier(self.schema, &identifier, properties),
             // The earlier answer has named the resource, whether or not it came from steps.
             None => state.is_ours |= self.schema.missing_identifier(properties).is_empty(),
         }
@@ -138,7 +139,7 @@ impl Run {
         let (delay_seconds, message) = state.pause.take()?;
         let mut model = state.model.take();
         if let Some(identifier) = &state.identifier {
-            self.copy_identifier(identifier, &mut model);
+            copy_identifier(self.schema, identifier, &mut model);
         } else if !state.is_ours {
             // A rollback deletes whatever an answer has named, and the name may be somebody else's.
             state.record.withheld = self.remove_identifier(&mut model);
@@ -150,14 +151,6 @@ impl Run {
     pub fn to_text(&self) -> Option<String> {
         let state = self.state();
         state.is_used.then(|| state.record.to_text())
-    }
-
-    fn copy_identifier(&self, source: &Value, target: &mut Value) {
-        for path in &self.schema.primary_identifier {
-            if let Some(part) = path.get(source) {
-                path.set(target, part.clone());
-            }
-        }
     }
 
     /// Takes the identifier out of `model`, if it is whole.

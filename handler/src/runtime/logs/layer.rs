@@ -18,7 +18,7 @@ use tracing_subscriber::registry::LookupSpan;
 use super::journal::{Journal, Writer};
 use super::process::Source;
 use super::spans;
-use crate::error::MAX_CAUSES;
+use crate::error::causes;
 
 /// At TRACE these dump requests and signing keys as bytes, in forms that no masking would recognise.
 const WIRE_DUMPERS: [&str; 5] = ["aws_", "h2", "hyper", "lambda_runtime", "rustls"];
@@ -185,7 +185,7 @@ impl Visit for Fields {
     }
 
     fn record_error(&mut self, field: &Field, error: &(dyn std::error::Error + 'static)) {
-        let chain = std::iter::successors(Some(error), |error| error.source()).take(MAX_CAUSES);
+        let chain = causes(error);
         let texts: Vec<String> = chain.map(ToString::to_string).collect();
         self.record_debug(field, &texts.join(": "));
     }

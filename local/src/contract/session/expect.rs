@@ -12,7 +12,7 @@ use crate::comparison::Strictness;
 use crate::contract::early_end::EarlyEnd;
 use crate::contract::report::Failure;
 use crate::custom::Answer;
-use crate::{Call, Comparison, ErrorCode, Event, Operation, Status};
+use crate::{Action, Call, Comparison, ErrorCode, Event, Operation, Status};
 
 impl Session<'_> {
     /// A failure with the evidence of this moment.
@@ -28,7 +28,7 @@ impl Session<'_> {
         failure
     }
 
-    pub fn fail(&self, message: &str) -> EarlyEnd {
+    pub(super) fn fail(&self, message: &str) -> EarlyEnd {
         EarlyEnd::Failed(Box::new(self.failure(message, Vec::new())))
     }
 
@@ -60,6 +60,11 @@ impl Session<'_> {
     pub async fn expect_model(&mut self, operation: Operation) -> Result<Value, EarlyEnd> {
         let action = operation.action();
         let event = self.expect_success(operation).await?;
+        self.identified_model(action, &event)
+    }
+
+    /// The model of a success, which must have the identifier.
+    pub fn identified_model(&self, action: Action, event: &Event) -> Result<Value, EarlyEnd> {
         match event.model() {
             Some(model) if self.schema.missing_identifier(model).is_empty() => Ok(model.clone()),
             _ => {

@@ -22,6 +22,7 @@ use super::course::{Course, Made, Step};
 use super::request::{Kind, Request};
 use super::{attributes, physical_id};
 use crate::resource::action::Action;
+use crate::resource::model::copy_identifier;
 use crate::resource::routes::Routes;
 use crate::runtime::Invocation;
 use crate::{Error, Result};
@@ -189,9 +190,7 @@ impl Lifecycle<'_> {
     /// `properties` with this identifier in place of whichever they have.
     fn identified(&self, properties: &Value, identifier: &Value) -> Value {
         let mut model = properties.clone();
-        for path in &self.schema().primary_identifier {
-            path.set(&mut model, path.get(identifier).cloned().unwrap_or_default());
-        }
+        copy_identifier(self.schema(), identifier, &mut model);
         model
     }
 }
