@@ -6,11 +6,13 @@
 //! The doc comments on the types that derive clap's traits are the text of `--help`.
 
 mod call;
+mod configuration;
 mod findings;
 mod generate;
 mod interrupt;
 mod invoke;
 mod new;
+mod other_language;
 mod output;
 mod package;
 mod project;

@@ -115,10 +115,11 @@ pub fn line(painted: impl Display) {
     Stream::Stdout.line(painted);
 }
 
-/// Prints a command's result as JSON.
+/// Prints a command's result as JSON, with sorted keys.
 pub fn json(value: &impl serde::Serialize) {
-    let text = serde_json::to_string_pretty(value).unwrap_or_default();
-    note_write(writeln!(io::stdout(), "{text}"));
+    let mut json = serde_json::to_value(value).unwrap_or_default();
+    json.sort_all_objects();
+    note_write(writeln!(io::stdout(), "{json:#}"));
 }
 
 pub fn error(message: impl Display) {

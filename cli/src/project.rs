@@ -11,7 +11,10 @@ use cargo_metadata::{Artifact, Message};
 use cfn_local::Document;
 use serde_json::Value;
 
+use crate::other_language;
+
 pub const CONFIG_FILE: &str = ".rpdk-config";
+pub const SKIPS_FILE: &str = "skipped-checks.json";
 pub const TYPE_CONFIGURATION_FILE: &str = "type-configuration.json";
 
 pub struct Project {
@@ -94,6 +97,7 @@ impl Project {
 
     /// Makes a debug build, and returns the handler's executable.
     pub fn build(&self) -> Result<PathBuf> {
+        other_language::refuse(self)?;
         Ok(self.build_with(cargo().arg("build"))?.executable)
     }
 

@@ -7,11 +7,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cfn_local::{Bootstrap, Credentials, Handler, ResourceType, Settings};
 use cfn_schema::Provider;
 use serde_json::Value;
 
+use crate::configuration;
 use crate::project::{Project, TYPE_CONFIGURATION_FILE, read_value};
 
 /// A flag's value of the form `NAME=COMMAND`: what is served, and the command that starts its handler.
@@ -45,6 +46,20 @@ fn parse_type(text: &str) -> Result<NamedCommand> {
 fn parse_seconds(text: &str) -> Result<Duration> {
     let seconds = text.parse()?;
     Ok(Duration::try_from_secs_f64(seconds)?)
+}
+
+/// Splits each argument of a repeated flag into its key and value.
+///
+/// This is not left to clap, whose error would quote the argument. Ours gives its position instead.
+pub fn pairs<'a>(flag: &str, arguments: &'a [String]) -> Result<Vec<(&'a str, &'a str)>> {
+    let mut pairs = Vec::new();
+    for (index, argument) in arguments.iter().enumerate() {
+        match argument.split_once('=') {
+            Some((key, value)) if !key.is_empty() => pairs.push((key, value)),
+            _ => bail!("{flag} number {} is not of the form KEY=VALUE", index + 1),
+        }
+    }
+    Ok(pairs)
 }
 
 /// A resource type that a command runs: its schema, and the program that handles it.
@@ -140,10 +155,18 @@ impl RequestArgs {
         Ok(settings)
     }
 
-    /// The types that `handler` names, ready to be invoked.
-    pub fn resource_types(&self, handler: &HandlerArgs) -> Result<Vec<ResourceType>> {
+    /// The types that `handler` names, ready to be invoked. Their type configurations fit their schemas.
+    ///
+    /// `has_functions` says whether functions without a schema get `--type-configuration` too.
+    pub fn resource_types(&self, handler: &HandlerArgs, has_functions: bool) -> Result<Vec<ResourceType>> {
+        let subjects = handler.subjects()?;
+        if let Some(file) = &self.type_configuration {
+            let providers: Vec<_> = subjects.iter().map(|subject| &subject.provider).collect();
+            configuration::check_shared(file, &providers, has_functions)?;
+        }
+
         let mut types = Vec::new();
-        for Subject { provider, bootstrap } in handler.subjects()? {
+        for Subject { provider, bootstrap } in subjects {
             let configuration = self.projects_configuration(handler, &provider)?;
             let process = Handler::process(bootstrap.log_sink(!self.no_log_group));
 
@@ -166,7 +189,7 @@ impl RequestArgs {
         }
 
         let file = project.root.join(TYPE_CONFIGURATION_FILE);
-        if file.exists() { Ok(Some(read_value(&file)?)) } else { Ok(None) }
+        if file.exists() { Ok(Some(configuration::read_for(&file, provider)?)) } else { Ok(None) }
     }
 }
 

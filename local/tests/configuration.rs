@@ -35,3 +35,27 @@ async fn a_types_own_configuration_is_sent_and_masked_unless_the_settings_have_o
     let event = read().run(&configured, &settings, |_| ()).await.unwrap();
     assert_eq!(event.model().unwrap()["Id"], "the-shared-secret".len());
 }
+
+#[test]
+fn a_skeleton_has_every_key_and_no_default_and_fits_the_schema() {
+    let access = json!({
+        "properties": {
+            "ApiKey": { "type": "string", "pattern": "^[0-9a-f]{8}$" },
+            "ApiUrl": { "type": "string", "default": "https://production.example.com" },
+        },
+    });
+    let schema = json!({
+        "typeName": "Test::Echo::Thing",
+        "definitions": { "Access": access },
+        "properties": { "Id": {} },
+        "primaryIdentifier": ["/properties/Id"],
+        "typeConfiguration": { "properties": { "Access": { "$ref": "#/definitions/Access" } } },
+    });
+    let provider = Provider::from_value(schema, "thing.json").unwrap();
+
+    let skeleton = cfn_local::sample_type_configuration(&provider).unwrap();
+    assert_eq!(skeleton["Access"]["ApiUrl"], "FILL-IN");
+    assert_eq!(skeleton["Access"]["ApiKey"].as_str().unwrap().len(), 8);
+    assert_eq!(cfn_local::check_type_configuration(&provider, &skeleton), Ok(()));
+    assert_eq!(cfn_local::sample_type_configuration(echo().provider()), None);
+}

@@ -41,3 +41,30 @@ fn a_schema_that_admits_nothing_finite_gives_none() {
     let provider = provider(json!({ "Id": { "$ref": "#" } }));
     assert_eq!(Instances::new(&provider).unwrap().generate(Style::Minimal, 0), None);
 }
+
+#[test]
+fn text_has_its_format_unless_a_constraint_forbids_that() {
+    let text = |format: &str| json!({ "type": "string", "format": format });
+    let schema = json!({
+        "typeName": "Test::Formatted::Thing",
+        "properties": {
+            "Four": text("ipv4"),
+            "Six": text("ipv6"),
+            "Id": text("uuid"),
+            "Host": { "type": "string", "format": "hostname", "pattern": "^[a-z]" },
+            "Private": { "type": "string", "format": "ipv4", "pattern": "^10[.]0[.]0[.][1-9]$" },
+            "Short": { "type": "string", "format": "uri", "maxLength": 3 },
+        },
+        "primaryIdentifier": ["/properties/Id"],
+    });
+    let provider = Provider::from_value(schema, "thing.json").unwrap();
+    for seed in 0..20 {
+        let model = Instances::new(&provider).unwrap().generate(Style::Full, seed).unwrap();
+        let text = |name: &str| model[name].as_str().unwrap();
+        text("Four").parse::<std::net::Ipv4Addr>().unwrap();
+        text("Six").parse::<std::net::Ipv6Addr>().unwrap();
+        uuid::Uuid::parse_str(text("Id")).unwrap();
+        assert!(text("Host").ends_with(".example.com") && text("Private").starts_with("10."), "{model}");
+        assert!(text("Short").len() <= 3);
+    }
+}

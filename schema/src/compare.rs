@@ -54,13 +54,24 @@ impl Schema {
     /// # Ok::<(), cfn_schema::LoadError>(())
     /// ```
     pub fn differences(&self, before: &Value, after: &Value) -> Vec<Difference> {
-        self.compare(before, after, Extras::Differ)
+        self.compare(before, after, Extras::Differ, &|_, _| false)
     }
 
     /// What `expected` holds and `actual` does not. Keys that only `actual` has, such as defaults,
     /// are no difference, and nor are extra entries of an `AttributeList`.
     pub fn unmet(&self, expected: &Value, actual: &Value) -> Vec<Difference> {
-        self.compare(expected, actual, Extras::Allowed)
+        self.unmet_unless(expected, actual, &|_, _| false)
+    }
+
+    /// Like [`unmet`](Self::unmet), but a value is also met wherever `stands_for` says so. That is given a
+    /// pointer into `expected`, and the value of `actual` that is being held against the one there.
+    pub fn unmet_unless(
+        &self,
+        expected: &Value,
+        actual: &Value,
+        stands_for: &dyn Fn(&str, Option<&Value>) -> bool,
+    ) -> Vec<Difference> {
+        self.compare(expected, actual, Extras::Allowed, stands_for)
     }
 
     /// Whether the values at `path` differ.
@@ -78,8 +89,14 @@ impl Schema {
         part_of(before) != part_of(after)
     }
 
-    fn compare(&self, before: &Value, after: &Value, extras: Extras) -> Vec<Difference> {
-        let mut walk = Walk { schema: self, extras, found: Vec::new() };
+    fn compare(
+        &self,
+        before: &Value,
+        after: &Value,
+        extras: Extras,
+        stands_for: StandsFor,
+    ) -> Vec<Difference> {
+        let mut walk = Walk { schema: self, extras, stands_for, found: Vec::new() };
         walk.value(Some(self.model), "", Some(before), Some(after));
         if walk.found.is_empty() {
             return Vec::new();
@@ -105,6 +122,9 @@ enum Extras {
     Allowed,
 }
 
+/// The test of [`Schema::unmet_unless`].
+type StandsFor<'f> = &'f dyn Fn(&str, Option<&Value>) -> bool;
+
 /// A [`Difference`] without its values.
 struct Mismatch {
     pointer: String,
@@ -116,12 +136,16 @@ struct Mismatch {
 struct Walk<'s> {
     schema: &'s Schema,
     extras: Extras,
+    stands_for: StandsFor<'s>,
     found: Vec<Mismatch>,
 }
 
 impl Walk<'_> {
     /// Compares the values at `pointer`. Their shape `id` is `None` where the schema does not describe them.
     fn value(&mut self, id: Option<ShapeId>, pointer: &str, before: Option<&Value>, after: Option<&Value>) {
+        if before.is_some() && (self.stands_for)(pointer, after) {
+            return;
+        }
         let schema = self.schema;
         let shape = id.zip(before).and_then(|(id, value)| schema.container(id, value));
         match (before, after) {
@@ -188,7 +212,9 @@ impl Walk<'_> {
             let mut choosing = std::mem::take(&mut removed);
             choosing.sort_by_cached_key(|&index| Reverse(canonical(&before[index]).len()));
             for index in choosing {
-                let is_partner = |other: &usize| self.agree(array.items, &before[index], &after[*other]);
+                let place = child_pointer(pointer, index);
+                let is_partner =
+                    |other: &usize| self.agree(array.items, &place, &before[index], &after[*other]);
                 if let Some(partner) = added.iter().copied().find(is_partner) {
                     added.remove(&partner);
                 } else {
@@ -211,10 +237,10 @@ impl Walk<'_> {
         }
     }
 
-    /// Whether a walk like this one would find nothing between two values.
-    fn agree(&self, id: ShapeId, before: &Value, after: &Value) -> bool {
+    /// Whether a walk like this one would find nothing between two values. `before` is at `pointer`.
+    fn agree(&self, id: ShapeId, pointer: &str, before: &Value, after: &Value) -> bool {
         let mut trial = Walk { found: Vec::new(), ..*self };
-        trial.value(Some(id), "", Some(before), Some(after));
+        trial.value(Some(id), pointer, Some(before), Some(after));
         trial.found.is_empty()
     }
 }

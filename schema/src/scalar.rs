@@ -69,8 +69,14 @@ pub(crate) fn whole(number: &Number) -> Option<i64> {
 
 /// The value as JSON, in which `8.0` is written `8`, so that equal numbers have equal text.
 pub(crate) fn normalised_json(value: &Value) -> String {
-    match value.as_number().and_then(whole) {
-        Some(integer) => integer.to_string(),
-        None => value.to_string(),
+    if let Some(integer) = value.as_number().and_then(whole) {
+        return integer.to_string();
     }
+    if value.is_object() || value.is_array() {
+        // With serde_json's `preserve_order`, equal objects may have their keys in different orders.
+        let mut sorted = value.clone();
+        sorted.sort_all_objects();
+        return sorted.to_string();
+    }
+    value.to_string()
 }

@@ -1,6 +1,6 @@
 //! Generates code from schemas whose keys run backwards, for `tests/goldens.rs` to compare.
 //!
-//! A test cannot do this itself, since its serde_json sorts the keys as it parses. A build script has
+//! A test cannot do this itself, since its serde_json may sort the keys as it parses. A build script has
 //! features of its own, and this one has `preserve_order`, as any author's build script might.
 
 use std::error::Error;

@@ -47,12 +47,10 @@ fn random_schemas() -> impl Iterator<Item = Value> {
     random_files().into_iter().map(|file| serde_json::from_slice(&fs::read(file).unwrap()).unwrap())
 }
 
-/// The build script has generated each schema with its keys backwards. Here they are sorted.
+/// The build script has generated each schema with its keys backwards. Here they are sorted, or with the
+/// `preserve_order` that the command brings into a build of the whole workspace, as they are written.
 #[test]
 fn the_order_of_keys_changes_nothing() {
-    let parsed: Value = serde_json::from_str(r#"{"b":0,"a":0}"#).unwrap();
-    assert_eq!(parsed.to_string(), r#"{"a":0,"b":0}"#, "`preserve_order` has leaked out of build scripts");
-
     for schema in fixtures().into_iter().chain(random_files()) {
         let name = schema.with_extension("rs");
         let backwards = Path::new(env!("OUT_DIR")).join("backwards").join(name.file_name().unwrap());

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::shell::{self, Run};
 
@@ -72,9 +72,21 @@ fn has_micromamba() -> bool {
     Command::new("micromamba").arg("--version").output().is_ok()
 }
 
-/// Holds the dependencies to `deny.toml`.
+/// Holds the dependencies to `deny.toml`, and keeps serde_json as it is for what authors depend on.
 ///
 /// Advisories are left out: they come from the network, and would turn an unchanged commit red.
 pub fn deny() -> Result<()> {
-    shell::command(DENY.install()?, ["--locked", "check", "bans", "licenses", "sources"]).run()
+    shell::command(DENY.install()?, ["--locked", "check", "bans", "licenses", "sources"]).run()?;
+
+    // cargo-deny sees the features of the whole workspace, in which the command has `preserve_order`.
+    for packages in ["-p cfn-handler -p cfn-codegen --all-features", "-p cfn-local -p cfn-stack"] {
+        let tree =
+            format!("tree --locked --edges=normal --invert=serde_json --depth=0 --format={{f}} {packages}");
+        let features = shell::cargo(&tree).read()?;
+        ensure!(features.contains("std"), "`cargo {tree}` does not show the features of serde_json");
+        for feature in ["preserve_order", "arbitrary_precision"] {
+            ensure!(!features.contains(feature), "with {packages}, serde_json has {feature}");
+        }
+    }
+    Ok(())
 }

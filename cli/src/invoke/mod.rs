@@ -61,7 +61,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         settings.type_configuration = input.type_configuration.take();
     }
 
-    let resource = single(args.request.resource_types(&args.handler)?)?;
+    let resource = single(args.request.resource_types(&args.handler, false)?)?;
     let format = Format::from_json_flag(args.json);
     let invoker = Invoker { resource, settings, format };
     if args.custom {

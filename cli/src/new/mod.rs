@@ -49,14 +49,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let runtime = Runtime::locate(args.runtime.as_deref())?;
 
     let scaffold = Scaffold::new(type_name);
-    let mut files = scaffold.common_files(&runtime);
+    let has_transforms = provider.as_ref().is_some_and(|provider| !provider.transforms().is_empty());
+    let mut files = scaffold.common_files(&runtime, has_transforms);
     match &provider {
         Some(provider) => files.extend(scaffold.files_for_schema(provider, &sample_inputs(provider))?),
         None => files.extend(scaffold.starter_files()),
     }
-    let is_configurable = provider.as_ref().is_some_and(|provider| provider.schema().configuration.is_some());
-    if is_configurable {
-        files.push(File::new(TYPE_CONFIGURATION_FILE, "{}\n"));
+    let configuration = provider.as_ref().and_then(cfn_local::sample_type_configuration);
+    if let Some(skeleton) = &configuration {
+        files.push(File::new(TYPE_CONFIGURATION_FILE, format!("{skeleton:#}\n")));
     }
 
     // The user's schema may already be where the project wants it. It then needs no copy, and is no conflict.
@@ -72,9 +73,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Some(_) => output::line("Next: write the handlers in src/main.rs."),
         None => output::line("Next: run `cargo cfn test` there."),
     }
-    if is_configurable {
+    if configuration.is_some() {
         output::line(format_args!(
-            "Local runs take the type configuration from {TYPE_CONFIGURATION_FILE}, which git ignores."
+            "Fill in {TYPE_CONFIGURATION_FILE}, which git ignores. Local runs and `cargo test` use it."
         ));
     }
     Ok(ExitCode::SUCCESS)

@@ -51,7 +51,7 @@ impl<'a> Scaffold<'a> {
     }
 
     /// What every project has, wherever its schema comes from.
-    pub fn common_files(&self, runtime: &Runtime) -> Vec<File> {
+    pub fn common_files(&self, runtime: &Runtime, has_transforms: bool) -> Vec<File> {
         let mut files = vec![
             File::new(CONFIG_FILE, self.fill(template!("rpdk-config"))),
             File::new(".gitignore", self.fill(template!("gitignore"))),
@@ -60,7 +60,7 @@ impl<'a> Scaffold<'a> {
             File::new("build.rs", self.fill(template!("build.rs"))),
             File::new("samconfig.toml", self.fill(template!("samconfig.toml"))),
             File::new("template.yml", self.fill(template!("template.yml"))),
-            File::new("Cargo.toml", self.manifest(runtime)),
+            File::new("Cargo.toml", self.manifest(runtime, has_transforms)),
         ];
         if let Some(text) = runtime.lock_file() {
             files.push(File::new("Cargo.lock", text));
@@ -111,20 +111,24 @@ impl<'a> Scaffold<'a> {
         format!("{}.json", self.stem)
     }
 
-    fn manifest(&self, runtime: &Runtime) -> String {
+    fn manifest(&self, runtime: &Runtime, has_transforms: bool) -> String {
         // A type's name may begin with a digit, but a crate's may not.
         let crate_name = if self.stem.starts_with(|c: char| c.is_ascii_digit()) {
             format!("type-{}", self.stem)
         } else {
             self.stem.clone()
         };
+        let mut local = runtime.dependency("local");
+        if has_transforms {
+            local += r#", features = ["transforms"]"#;
+        }
         self.fill_with(
             template!("Cargo.toml"),
             &[
                 ("crate", &crate_name),
                 ("handler", &runtime.dependency("handler")),
                 ("codegen", &runtime.dependency("codegen")),
-                ("local", &runtime.dependency("local")),
+                ("local", &local),
                 ("patch", &runtime.patch()),
             ],
         )

@@ -4,11 +4,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use cfn_stack::{Deployment, OnFailure};
 
 use super::custom::CustomArgs;
-use crate::subject::{HandlerArgs, RequestArgs};
+use crate::subject::{HandlerArgs, RequestArgs, pairs};
 
 /// Deploy, diff, import and debug a template of your own types, without AWS
 #[derive(clap::Args)]
@@ -140,18 +140,4 @@ impl DeployArgs {
         }
         Ok(deployment)
     }
-}
-
-/// Splits each argument of a repeated flag into its key and value.
-///
-/// This is not left to clap, whose error would quote the argument. Ours gives its position instead.
-fn pairs<'a>(flag: &str, arguments: &'a [String]) -> Result<Vec<(&'a str, &'a str)>> {
-    let mut pairs = Vec::new();
-    for (index, argument) in arguments.iter().enumerate() {
-        match argument.split_once('=') {
-            Some((key, value)) if !key.is_empty() => pairs.push((key, value)),
-            _ => bail!("{flag} number {} is not of the form KEY=VALUE", index + 1),
-        }
-    }
-    Ok(pairs)
 }

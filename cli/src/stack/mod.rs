@@ -20,7 +20,7 @@ use crate::output::{self, Format, Stream};
 pub use args::Args;
 use args::{Command, DeployArgs, Handlers};
 
-const STATE_FOLDER: &str = ".cfn";
+pub const STATE_FOLDER: &str = ".cfn";
 
 pub async fn run(args: Args) -> Result<ExitCode> {
     let stacks = Stacks { store: Store::new(STATE_FOLDER), format: Format::from_json_flag(args.json) };
@@ -161,7 +161,7 @@ fn resource_types(handlers: &Handlers) -> Result<Vec<ResourceType>> {
         return Ok(Vec::new());
     }
 
-    let types = handlers.request.resource_types(&handlers.handler)?;
+    let types = handlers.request.resource_types(&handlers.handler, !handlers.custom.is_empty())?;
     let mut seen = HashSet::new();
     for resource_type in &types {
         let name = &resource_type.schema().type_name;

@@ -8,6 +8,7 @@ mod http;
 mod operations;
 mod projects;
 mod stack;
+mod suite;
 mod template;
 
 use std::fs;

@@ -77,17 +77,14 @@ fn serve_offers_the_invoke_api_on_loopback_and_prints_no_secret() {
 fn test_catches_a_handler_that_needs_the_same_process() {
     let folder = Folder::new();
     folder.write("inputs/inputs_1_create.json", r#"{ "Name": "a", "Label": "forgetful" }"#);
+    folder.write("inputs/inputs_1_update.json", r#"{ "Name": "a", "Label": "forgetful" }"#);
     let report: Value = serde_json::from_str(&folder.run("test --json", false)[0]).unwrap();
     let failed = report["checks"].as_array().unwrap().iter().filter(|check| check["status"] == "failed");
-    // The handler ignores request tokens, so `create_repeated` fails too.
-    assert_eq!(
-        failed.clone().map(|check| &check["name"]).collect::<Vec<_>>(),
-        ["fresh_process", "create_repeated"]
-    );
+    assert_eq!(failed.clone().map(|check| &check["name"]).collect::<Vec<_>>(), ["fresh_process"]);
     assert!(failed.into_iter().all(|check| check["log"].as_str().unwrap().contains("handling")));
     assert_eq!(folder.crates(), 0);
 
-    let [shown, _] = folder.run("test --skip fresh_process --skip create_repeated", true);
+    let [shown, _] = folder.run("test --skip fresh_process", true);
     assert!(
         shown.contains("skipped (on request)")
             && shown.contains("skipped (the schema declares no list handler)"),

@@ -70,7 +70,10 @@ impl Project {
     #[track_caller]
     fn compare(&self, name: &str, output: &str) {
         let file = format!("{}-{name}.json", self.command);
-        assert_snapshot(&format!("json/{file}"), &redactions().redact(output));
+        // A placeholder in place of a number would spoil the JSON, which `cargo xtask guard` reads.
+        let durations = Regex::new(r#"("durationSeconds": )\d+\.\d+"#).unwrap();
+        let output = durations.replace_all(output, "${1}0.0");
+        assert_snapshot(&format!("json/{file}"), &redactions().redact(&output));
         self.taken.borrow_mut().push(file);
     }
 }
@@ -129,8 +132,9 @@ fn invoke() {
 #[test]
 fn test() {
     Project::scenario("test", |project| {
-        // The handler keeps no request tokens, so it cannot pass `create_repeated`.
         project.snapshot("passed", "--seed 1 --skip create_repeated", 0);
+        // The handler keeps no request tokens, so it finds its own name taken.
+        project.snapshot("warned", "--seed 1 --only create_repeated --strict", 1);
         project.write(MISREAD, "");
         project.snapshot("failed", "--inputs . --skip create_repeated", 1);
     });

@@ -1,7 +1,8 @@
-//! The checks of `cfn test`, under their names there: native scalars and whole models.
+//! The checks of `cfn test`, under their names there: the inputs as they are written, and whole models.
 //!
 //! Each check makes its own resource, so one that fails or is skipped does not affect the others.
 
+use cfn_schema::PropertyPath;
 use serde_json::Value;
 
 use super::check::checks;
@@ -28,32 +29,51 @@ checks! {
 
 async fn create_delete(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create().await?;
-    session.expect_match("CREATE", &session.inputs.create, &created)?;
+    session.expect_match("CREATE", session.create_input(), &created)?;
     session.delete(&created).await
 }
 
 /// Only if the inputs give the whole identifier do two CREATEs with them ask for the same resource.
 pub(super) fn is_named_by_input(session: &Session) -> bool {
-    let is_given =
-        |path| session.schema.create_only.contains(path) && path.get(&session.inputs.create).is_some();
-    session.schema.primary_identifier.iter().all(is_given)
+    let is_given = |path: &PropertyPath| path.get(&session.inputs.create).is_some();
+    has_create_only_identifier(session) && session.schema.primary_identifier.iter().all(is_given)
 }
 
-fn skip_unless_named_by_input(session: &Session) -> Result<(), EarlyEnd> {
-    skip_unless(is_named_by_input(session), "the identifier is not a create-only input")
+fn has_create_only_identifier(session: &Session) -> bool {
+    session.schema.primary_identifier.iter().all(|path| session.schema.create_only.contains(path))
+}
+
+fn skip_unless_create_only_identifier(session: &Session) -> Result<(), EarlyEnd> {
+    skip_unless(has_create_only_identifier(session), "the identifier is not a create-only input")
 }
 
 async fn create_create(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
-    skip_unless_named_by_input(session)?;
-    session.create().await?;
-    let second_create = session.operation(Action::Create, &session.inputs.create);
-    session.expect_failure(second_create, ErrorCode::AlreadyExists).await
+    skip_unless_create_only_identifier(session)?;
+    let is_named = is_named_by_input(session);
+    skip_unless(is_named || session.inputs.name.is_some(), "the generated inputs have no identifier")?;
+    let created = session.create().await?;
+
+    let second_create = session.operation(Action::Create, session.create_input());
+    let refusal = session.expect_failure(second_create, ErrorCode::AlreadyExists).await;
+    if let Err(EarlyEnd::Failed(mut failure)) = refusal {
+        if !is_named {
+            failure.message += "\n`cfn test` expects that of any type whose identifier is create-only. Give the \
+                identifier in the inputs, or take it out of `createOnlyProperties` if it is read-only.";
+        }
+        return Err(EarlyEnd::Failed(failure));
+    }
+    refusal?;
+
+    // `cfn test` goes on with the same resource, which the refused CREATE must have left alone.
+    let read = session.read(&created).await?;
+    session.expect_match("READ after the second CREATE", &created, &read)?;
+    session.delete(&created).await
 }
 
 async fn create_read(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create().await?;
     let read = session.read(&created).await?;
-    session.expect_match("READ", &session.inputs.create, &read)?;
+    session.expect_match("READ", session.create_input(), &read)?;
     session.expect_match("READ, compared with that from CREATE,", &created, &read)?;
     session.require(
         session.schema.physical_id(&read) == session.schema.physical_id(&created),
@@ -70,42 +90,68 @@ async fn create_list(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
 }
 
 fn require_tags(session: &Session, input: &Value, action: Action) -> Result<(), EarlyEnd> {
-    let has_tags = session.schema.tag_property.as_ref().is_some_and(|path| !path.select(input).is_empty());
-    session.require(has_tags, &format!("The inputs for {action} have no tags, so tagging goes untested."))
+    // A type that is not taggable has no tag property, but may still say `tagUpdatable`.
+    let path = session.schema.tag_property.clone().unwrap_or_else(|| PropertyPath::new("/Tags"));
+    let message = format!("The inputs for {action} have no tags, so tagging goes untested.");
+    session.require(!path.select(input).is_empty(), &message)
 }
 
 async fn create_taggable(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let tagging = session.provider().tagging();
     skip_unless(tagging.is_declared(), "the schema's `tagging` does not say `taggable`")?;
-    require_tags(session, &session.inputs.create, Action::Create)
+    require_tags(session, &session.inputs.written_create, Action::Create)
 }
 
 async fn update_tag_updatable(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let tagging = session.provider().tagging();
-    let has_updatable_tags = tagging.is_declared() && tagging.is_updatable();
-    skip_unless(has_updatable_tags, "the schema's `tagging` does not say `tagUpdatable`")?;
-    require_tags(session, &session.inputs.update, Action::Update)
+    skip_unless(tagging.promises_updates(), "the schema's `tagging` does not say `tagUpdatable`")?;
+    require_tags(session, update_input(session)?, Action::Update)
+}
+
+/// The update as it is written, unless `cfn test` would refuse to send it.
+fn update_input<'s>(session: &Session<'s>) -> Result<&'s Value, EarlyEnd> {
+    match &session.inputs.update_fault {
+        Some(fault) => Err(session.fail(fault)),
+        None => Ok(&session.inputs.written_update),
+    }
 }
 
 async fn update_read(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
+    let desired = update_input(session)?;
     let created = session.create().await?;
-    session.update(&created, &session.inputs.update).await?;
-    Ok(())
+    session.update(&created, desired).await?;
+    // `cfn test` too deletes with the model from before the update.
+    session.delete(&created).await
 }
 
 async fn update_list(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
+    let desired = update_input(session)?;
     let created = session.create().await?;
-    let updated = session.expect_model(session.update_operation(&created, &session.inputs.update)).await?;
+    let updated = session.expect_model(session.update_operation(&created, desired)).await?;
     let is_listed = session.is_listed(&updated).await?;
     session.require(is_listed, "The updated resource is on no page of LIST.")
 }
 
 async fn update_without_create(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
-    // The inputs may name somebody's resource, which must not be touched.
-    let update = session.update_operation(&session.inputs.create, &session.inputs.update);
-    session.require_absent(&session.inputs.create).await?;
-    session.require_absent(update.properties()).await?;
-    session.expect_failure(update, ErrorCode::NotFound).await
+    let desired = update_input(session)?;
+    let previous = session.create_input();
+
+    // No UPDATE comes without its identifier. For one that the service generates, `cfn test` sends that of a
+    // resource which it has deleted earlier.
+    let is_all_given = session.identifier_paths().all(|path| path.get(previous).is_some());
+    let named_by = if is_all_given {
+        // The inputs may name somebody's resource, which must not be touched.
+        session.require_absent(previous).await?;
+        previous.clone()
+    } else {
+        deleted(session).await?
+    };
+
+    let desired = session.with_all_identifiers_of(&named_by, desired);
+    let update = session.operation(Action::Update, &desired).previous(previous.clone());
+    let event = session.expect_failure(update, ErrorCode::NotFound).await?;
+    session
+        .require(event.message().is_some(), "UPDATE failed without a message, which `cfn test` wants here.")
 }
 
 /// Creates a resource and deletes it. Returns the model that it had.
@@ -117,17 +163,18 @@ async fn deleted(session: &mut Session<'_>) -> Result<Value, EarlyEnd> {
 
 async fn delete_read(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let gone = deleted(session).await?;
-    session.expect_failure(session.operation(Action::Read, &gone), ErrorCode::NotFound).await
+    session.expect_not_found(session.operation(Action::Read, &gone)).await
 }
 
 async fn delete_update(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
+    let desired = update_input(session)?;
     let gone = deleted(session).await?;
-    session.expect_failure(session.update_operation(&gone, &session.inputs.update), ErrorCode::NotFound).await
+    session.expect_not_found(session.update_operation(&gone, desired)).await
 }
 
 async fn delete_delete(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let gone = deleted(session).await?;
-    session.expect_failure(session.operation(Action::Delete, &gone), ErrorCode::NotFound).await
+    session.expect_not_found(session.operation(Action::Delete, &gone)).await
 }
 
 async fn delete_list(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
@@ -137,8 +184,8 @@ async fn delete_list(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
 }
 
 async fn delete_create(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
-    skip_unless_named_by_input(session)?;
+    skip_unless_create_only_identifier(session)?;
     deleted(session).await?;
-    session.create().await?;
+    deleted(session).await?;
     Ok(())
 }

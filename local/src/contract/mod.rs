@@ -17,22 +17,27 @@
 
 mod catalogue;
 mod check;
+mod creation;
 mod custom;
 mod early_end;
+mod envelope;
 mod error;
 mod inputs;
 mod lifecycle;
+mod listing;
+mod models;
 mod physical_id;
 mod production;
 mod removal;
 mod report;
 mod responses;
 mod runner;
+mod selection;
 mod session;
 mod suite;
 
 pub use catalogue::checks_and_rules;
 pub use error::SetupError;
 pub use inputs::sample_inputs;
-pub use report::{CheckResult, Failure, Report, Verdict};
+pub use report::{CheckResult, Failure, Report, Verdict, Warning};
 pub use suite::Suite;

@@ -3,14 +3,16 @@
 //! Scalars go as strings, requests carry a stack tag, and READ and DELETE get only an identifier, except
 //! where a check passes the whole model so that it fails for its own rule alone.
 
-use cfn_schema::{PropertyPath, Schema};
+use cfn_schema::PropertyPath;
 use serde_json::{Value, json};
 
 use super::check::checks;
+use super::creation::{create_repeated, create_taken_name};
 use super::early_end::{EarlyEnd, skip_unless};
-use super::removal::{update_empty_arrays, update_removes_properties};
-use super::session::{Manner, Session};
-use crate::{Action, ErrorCode, Status};
+use super::listing::{list_items_readable, list_paging};
+use super::removal::{update_empty_arrays, update_removes_properties, update_without_write_only};
+use super::session::Session;
+use crate::Action;
 
 checks! {
     stringified_scalars []: "Numbers and booleans arrive as strings, with stack tags and a log group, and come back typed",
@@ -19,9 +21,12 @@ checks! {
     read_for_import []: "Another stack can READ a resource by any of its identifiers, and gets all its properties",
     fresh_process []: "Each callback may run in a new process",
     create_repeated []: "A CREATE that is repeated with the same token neither fails nor makes a second resource",
+    create_taken_name []: "No IN_PROGRESS names a resource that later proves to be somebody else's",
     update_removes_properties [Update]: "A property that an UPDATE leaves out is removed, or goes back to its default",
     update_empty_arrays [Update]: "An UPDATE to an empty array empties it",
+    update_without_write_only [Update]: "UPDATE copes without the write-only values, as Cloud Control sends it",
     list_paging [List]: "LIST's pages end, and have each resource",
+    list_items_readable [List]: "The other items that LIST returns can be read by their identifiers",
 }
 
 async fn stringified_scalars(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
@@ -57,7 +62,7 @@ async fn read_identifier_only(session: &mut Session<'_>) -> Result<(), EarlyEnd>
 async fn delete_identifier_only(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create_like_production().await?;
     session.delete(&created).await?;
-    session.expect_failure(session.operation(Action::Read, &created), ErrorCode::NotFound).await
+    session.expect_not_found(session.operation(Action::Read, &created)).await
 }
 
 async fn read_for_import(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
@@ -100,58 +105,4 @@ async fn fresh_process(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     session.expect_success(session.operation(Action::Delete, &created)).await?;
 
     skip_unless(session.callbacks > 0, "no operation answered IN_PROGRESS")
-}
-
-async fn create_repeated(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
-    session.manner = Manner::Production;
-    let repeated = session.create_with_lost_answers().await?;
-    let last_event = &repeated.last_event;
-    let remedy = "\"A repeated CREATE\" in the toolkit's docs/steps.md has the remedies.";
-    let message =
-        format!("With each call sent twice, CREATE should succeed, but answered {last_event}. {remedy}");
-    session.require(last_event.status() == Status::Success, &message)?;
-
-    let created = session.identified_model(Action::Create, last_event)?;
-    let Some(other) = repeated.second_id else { return Ok(()) };
-    let id = session.schema.physical_id(&created).unwrap_or_default();
-    let message = format!("The repeated CREATE made {id} beside {other}. {remedy}");
-    Err(EarlyEnd::Failed(Box::new(session.failure(&message, Vec::new()))))
-}
-
-async fn list_paging(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
-    let schema = session.schema;
-    let first = session.create_like_production().await?;
-    let mut expected_ids = Vec::from_iter(schema.physical_id(&first));
-
-    // More resources make more pages. A service may well refuse them, which is no fault.
-    for suffix in ['x', 'y', 'z'] {
-        let sibling = renamed(schema, &session.inputs.create, suffix);
-        if session.is_valid(&sibling)
-            && let Some(created) = session.create_if_possible(&sibling).await?
-        {
-            expected_ids.extend(schema.physical_id(&created));
-        }
-    }
-
-    // A required filter may name a parent, and only the first resource is sure to belong to that parent.
-    if !session.required_list_filters().is_empty() {
-        expected_ids.truncate(1);
-    }
-
-    let listed = session.list(&first).await?;
-    let missing: Vec<_> = expected_ids.into_iter().filter(|id| !listed.contains(id)).collect();
-    session.require(missing.is_empty(), &format!("No page of LIST has {}.", missing.join(", ")))
-}
-
-/// `properties` with `suffix` after the last part of the primary identifier that they give as a string.
-/// If they give none, they stay as they are, and the handler is left to generate another identifier.
-fn renamed(schema: &Schema, properties: &Value, suffix: char) -> Value {
-    let mut renamed = properties.clone();
-    for path in schema.primary_identifier.iter().rev() {
-        if let Some(name) = path.get(properties).and_then(Value::as_str) {
-            path.set(&mut renamed, format!("{name}{suffix}").into());
-            break;
-        }
-    }
-    renamed
 }

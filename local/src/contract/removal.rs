@@ -1,6 +1,6 @@
-//! The two checks that an UPDATE can take something away: a property, or the items of an array.
+//! The checks of an UPDATE that lacks something: a property, the items of an array, or the write-only values.
 //!
-//! They derive their updates from the create inputs. An update changes only what a template could change
+//! They derive their updates from the inputs. An update changes only what a template could change
 //! without a replacement, and is valid for the schema.
 
 use std::collections::VecDeque;
@@ -39,16 +39,70 @@ pub(super) async fn update_removes_properties(session: &mut Session<'_>) -> Resu
 }
 
 pub(super) async fn update_empty_arrays(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
-    let emptied = edit_inputs(session, |path, model| {
-        if path.get(model).is_some_and(Value::is_array) {
+    let optional = emptied_arrays(session, false);
+    let required = emptied_arrays(session, true);
+    let has_arrays = !optional.paths.is_empty() || !required.paths.is_empty();
+    skip_unless(has_arrays, "the inputs have no array that can be emptied")?;
+
+    if !optional.paths.is_empty() {
+        let created = session.create_like_production().await?;
+        session.update(&created, &optional.desired).await?;
+        session.delete(&created).await?;
+    }
+    if !required.paths.is_empty() {
+        let created = session.create_like_production().await?;
+        let update = session.update(&created, &required.desired).await;
+        let context =
+            "A required array was emptied, which the schema allows. If the service does not, add `minItems`.";
+        session.warn_only(context, update)?;
+    }
+    Ok(())
+}
+
+/// The create inputs with `[]` for each array that is required, or for each that is not.
+fn emptied_arrays(session: &Session, are_required: bool) -> Edited {
+    edit_inputs(session, |path, model| {
+        let mut without = model.clone();
+        path.remove(&mut without);
+        if path.get(model).is_some_and(Value::is_array) && session.is_valid(&without) != are_required {
             path.set(model, json!([]));
         }
-    });
-    skip_unless(!emptied.paths.is_empty(), "the inputs have no array that can be emptied")?;
+    })
+}
+
+/// Cloud Control patches what READ returns, so its UPDATE has a write-only value only if its caller adds one.
+pub(super) async fn update_without_write_only(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
+    let schema = session.schema;
+    let mut desired = session.inputs.update.clone();
+    let mut omitted = Vec::new();
+    for path in &schema.write_only {
+        let mut trial = desired.clone();
+        path.remove(&mut trial);
+        // One that the schema requires, its caller must add.
+        if session.is_valid(&trial) {
+            let is_used = trial != desired || !path.select(&session.inputs.create).is_empty();
+            omitted.extend(is_used.then(|| path.to_string()));
+            desired = trial;
+        }
+    }
+    skip_unless(!omitted.is_empty(), "the inputs have no optional write-only value")?;
 
     let created = session.create_like_production().await?;
-    session.update(&created, &emptied.desired).await?;
-    Ok(())
+    let read = session.read(&created).await?;
+    let mut previous = session.without_stack_tags(&read);
+    // The caller can add a value, but not change a create-only one.
+    for path in schema.create_only.iter().filter(|path| schema.write_only.contains(path)) {
+        if let Some(value) = path.get(&desired) {
+            path.set(&mut previous, value.clone());
+        }
+    }
+
+    let update = session.update_operation(&created, &desired).previous(previous);
+    let outcome = match session.expect_model(update).await {
+        Ok(updated) => session.expect_match("UPDATE", &desired, &updated),
+        Err(early_end) => Err(early_end),
+    };
+    session.warn_only(&format!("Cloud Control sends UPDATE without {}.", omitted.join(", ")), outcome)
 }
 
 /// Creates a resource and updates it. Fails if a removed property keeps a value that is not its default.

@@ -1,10 +1,12 @@
 //! What the suite found. Its serialised form is the output of `cargo cfn test --json`.
 //!
-//! A run passes only if it reached its end, no check failed and nothing was left behind.
+//! A run passes only if it reached its end, no check failed and nothing was left behind. Warnings do not
+//! count against it.
 
 use std::fmt;
+use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 /// The results of one run.
@@ -34,6 +36,29 @@ pub struct Report {
     pub left_behind: Vec<String>,
     /// Whether the run was cut short.
     pub interrupted: bool,
+    /// What breaks the contract but seldom hurts, or rests on thin evidence. A check that warns still passes.
+    pub warnings: Vec<Warning>,
+    /// How long the checks took together.
+    #[serde(rename = "durationSeconds", serialize_with = "as_seconds")]
+    pub duration: Duration,
+}
+
+/// To the millisecond.
+fn as_seconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(duration.as_millis() as f64 / 1000.0)
+}
+
+/// A finding that fails a run only under `--strict`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// The check that found it, or `inputs` if it is about those.
+    pub name: &'static str,
+    /// Which set of inputs it concerns, if there are several.
+    pub inputs: Option<String>,
+    /// What was seen.
+    #[serde(flatten)]
+    pub evidence: Failure,
 }
 
 /// The result of one check.
@@ -49,6 +74,12 @@ pub struct CheckResult {
     /// How it went.
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// Whether it has added to the [`warnings`](Report::warnings).
+    #[serde(skip)]
+    pub has_warned: bool,
+    /// How long it took, with its clean-up.
+    #[serde(rename = "durationSeconds", serialize_with = "as_seconds")]
+    pub duration: Duration,
 }
 
 /// How a check went.
@@ -106,9 +137,12 @@ impl Report {
     }
 }
 
-/// The failures in full, and then the counts.
+/// The warnings and the failures in full, and then the counts.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for warning in &self.warnings {
+            writeln!(f, "---- warning: {warning} ----\n{}", warning.evidence)?;
+        }
         for check in &self.checks {
             if let Verdict::Failed(failure) = &check.verdict {
                 writeln!(f, "---- {check} ----\nRule: {}.\n{failure}", check.rule)?;
@@ -127,18 +161,33 @@ impl fmt::Display for Report {
         let passed = self.checks.iter().filter(|check| matches!(check.verdict, Verdict::Passed)).count();
         let failed = self.failures().count();
         let skipped = self.checks.len() - passed - failed;
-        write!(f, "{passed} passed, {failed} failed, {skipped} skipped")
+        write!(f, "{passed} passed, {failed} failed, {skipped} skipped")?;
+        match self.warnings.len() {
+            0 => Ok(()),
+            1 => write!(f, ", 1 warning"),
+            count => write!(f, ", {count} warnings"),
+        }
     }
 }
 
 /// The name, with the set of inputs if there are several.
 impl fmt::Display for CheckResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name)?;
-        if let Some(inputs) = &self.inputs {
-            write!(f, " [{inputs}]")?;
-        }
-        Ok(())
+        write_title(f, self.name, self.inputs.as_deref())
+    }
+}
+
+/// The name, with the set of inputs if there are several.
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_title(f, self.name, self.inputs.as_deref())
+    }
+}
+
+fn write_title(f: &mut fmt::Formatter<'_>, name: &str, inputs: Option<&str>) -> fmt::Result {
+    match inputs {
+        Some(inputs) => write!(f, "{name} [{inputs}]"),
+        None => f.write_str(name),
     }
 }
 

@@ -3,86 +3,124 @@
 //! Each check runs once for each set of inputs, and is cleaned up before it is reported. The rules for all
 //! responses come last, since every check adds to their evidence.
 
+use std::time::Duration;
+
+use tokio::time::Instant;
+
 use super::catalogue::all_checks;
 use super::check::Check;
 use super::early_end::EarlyEnd;
 use super::inputs::Inputs;
-use super::report::{CheckResult, Report, Verdict};
+use super::report::{CheckResult, Failure, Report, Verdict, Warning};
 use super::responses::Rule;
+use super::selection::Selection;
 use super::session::{Findings, Session, Setup};
 
 /// A run that has been set up, with the report so far.
 pub(super) struct Runner<'r> {
     pub setup: Setup<'r>,
     pub findings: Findings,
-    /// The names of the checks that the caller wants skipped.
-    pub skipped: &'r [String],
+    pub selection: &'r Selection,
     pub observer: &'r mut (dyn FnMut(&CheckResult) + Send),
     pub report: Report,
 }
 
+/// How a check or a rule went.
+pub(super) struct Outcome {
+    pub verdict: Verdict,
+    pub warnings: Vec<Failure>,
+}
+
+impl Outcome {
+    pub fn skipped(reason: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Skipped { reason: reason.into() }, warnings: Vec::new() }
+    }
+}
+
 impl Runner<'_> {
     pub async fn run(mut self, input_sets: &[Inputs]) -> Report {
+        let selection = self.selection;
         for inputs in input_sets {
             let set_name = if input_sets.len() > 1 { inputs.name.clone() } else { None };
-            for check in all_checks() {
-                let Some(verdict) = self.run_check(check, inputs).await else {
+            self.judge_inputs(inputs, set_name.clone());
+
+            for check in all_checks().filter(|check| selection.includes(check.name)) {
+                let started = Instant::now();
+                let Some(outcome) = self.run_check(check, inputs).await else {
                     self.report.interrupted = true;
                     return self.report;
                 };
-                self.record(CheckResult {
-                    name: check.name,
-                    rule: check.rule,
-                    inputs: set_name.clone(),
-                    verdict,
-                });
+                self.record(check.name, check.rule, set_name.clone(), outcome, started.elapsed());
             }
         }
 
-        for rule in Rule::ALL {
-            let verdict = match self.skip_on_request(rule.name()) {
-                Some(skipped) => skipped,
-                None => self.findings.responses.take_verdict(rule, self.setup.resource.schema()),
+        for rule in Rule::ALL.into_iter().filter(|rule| selection.includes(rule.name())) {
+            let outcome = match selection.reason_to_skip(rule.name()) {
+                Some(reason) => Outcome::skipped(reason),
+                None => self.findings.responses.take_outcome(rule, self.setup.resource.schema()),
             };
-            self.record(CheckResult { name: rule.name(), rule: rule.text(), inputs: None, verdict });
+            self.record(rule.name(), rule.text(), None, outcome, Duration::ZERO);
         }
         self.report
     }
 
+    fn judge_inputs(&mut self, inputs: &Inputs, set_name: Option<String>) {
+        if self.setup.resource.provider().has_handler("update")
+            && let Some(message) = inputs.doubt(self.setup.resource.schema())
+        {
+            let evidence = Failure { message, ..Failure::default() };
+            self.report.warnings.push(Warning { name: "inputs", inputs: set_name, evidence });
+        }
+    }
+
     /// Runs one check and cleans up after it. `None` if it was interrupted.
-    async fn run_check(&mut self, check: &Check, inputs: &Inputs) -> Option<Verdict> {
-        if let Some(skipped) = self.skip_on_request(check.name).or_else(|| self.skip_without_handler(check)) {
-            return Some(skipped);
+    async fn run_check(&mut self, check: &Check, inputs: &Inputs) -> Option<Outcome> {
+        if let Some(reason) = self.reason_to_skip(check) {
+            return Some(Outcome::skipped(reason));
         }
 
         let mut session = Session::new(&self.setup, inputs, &mut self.findings);
-        let outcome = (check.body)(&mut session).await;
-        let outcome = session.excuse_missing_lambda(outcome).await;
+        let ending = (check.body)(&mut session).await;
+        let ending = session.excuse_missing_lambda(ending).await;
+        let warnings = std::mem::take(&mut session.warnings);
         self.report.left_behind.extend(session.clean_up().await);
         self.report.left_behind.dedup();
 
-        match outcome {
-            Ok(()) => Some(Verdict::Passed),
-            Err(EarlyEnd::Skipped(reason)) => Some(Verdict::Skipped { reason }),
-            Err(EarlyEnd::Failed(failure)) => Some(Verdict::Failed(failure)),
-            Err(EarlyEnd::Interrupted) => None,
+        let verdict = match ending {
+            Ok(()) => Verdict::Passed,
+            Err(EarlyEnd::Skipped(reason)) => Verdict::Skipped { reason },
+            Err(EarlyEnd::Failed(failure)) => Verdict::Failed(failure),
+            Err(EarlyEnd::Interrupted) => return None,
+        };
+        Some(Outcome { verdict, warnings })
+    }
+
+    fn reason_to_skip(&self, check: &Check) -> Option<String> {
+        if let Some(reason) = self.selection.reason_to_skip(check.name) {
+            return Some(reason.into());
         }
-    }
-
-    fn skip_on_request(&self, name: &str) -> Option<Verdict> {
-        let is_requested = self.skipped.iter().any(|skipped| skipped == name);
-        if is_requested { Some(Verdict::Skipped { reason: "on request".into() }) } else { None }
-    }
-
-    fn skip_without_handler(&self, check: &Check) -> Option<Verdict> {
         let provider = self.setup.resource.provider();
         let mut needed = check.needs.iter().map(|action| action.handler_name());
         let lacking = needed.find(|name| !provider.has_handler(name))?;
-        Some(Verdict::Skipped { reason: format!("the schema declares no {lacking} handler") })
+        Some(format!("the schema declares no {lacking} handler"))
     }
 
-    fn record(&mut self, result: CheckResult) {
+    fn record(
+        &mut self,
+        name: &'static str,
+        rule: &'static str,
+        inputs: Option<String>,
+        Outcome { verdict, warnings }: Outcome,
+        duration: Duration,
+    ) {
+        let has_warned = !warnings.is_empty();
+        for evidence in warnings {
+            self.report.warnings.push(Warning { name, inputs: inputs.clone(), evidence });
+        }
+
+        let result = CheckResult { name, rule, inputs, verdict, has_warned, duration };
         (self.observer)(&result);
+        self.report.duration += duration;
         self.report.checks.push(result);
     }
 }

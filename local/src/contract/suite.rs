@@ -11,13 +11,13 @@ use cfn_schema::Validator;
 use serde_json::Value;
 use tokio::sync::{OnceCell, watch};
 
-use super::catalogue::checks_and_rules;
 use super::error::SetupError;
-use super::inputs;
+use super::inputs::{self, Exports, Inputs, Overrides};
 use super::report::{CheckResult, Report};
 use super::runner::Runner;
+use super::selection::Selection;
 use super::session::{Findings, Setup};
-use crate::{ResourceType, Settings};
+use crate::{Document, ResourceType, Settings, check_type_configuration};
 
 /// One run of the suite against a resource type. Each check removes what it made.
 ///
@@ -39,8 +39,10 @@ pub struct Suite<'r> {
     settings: Settings,
     inputs: Option<PathBuf>,
     seed: Option<u64>,
-    /// The names of the checks to skip.
-    skipped: Vec<String>,
+    overrides: Option<PathBuf>,
+    exports: Exports,
+    configuration_file: Option<PathBuf>,
+    selection: Selection,
     observer: Box<dyn FnMut(&CheckResult) + Send + 'r>,
 }
 
@@ -52,7 +54,10 @@ impl<'r> Suite<'r> {
             settings: Settings::default(),
             inputs: None,
             seed: None,
-            skipped: Vec::new(),
+            overrides: None,
+            exports: Exports::default(),
+            configuration_file: None,
+            selection: Selection::default(),
             observer: Box::new(|_| ()),
         }
     }
@@ -66,6 +71,18 @@ impl<'r> Suite<'r> {
     /// Sets the seed of generated inputs.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = Some(seed);
+        self
+    }
+
+    /// Puts the values of an `overrides.json` into generated inputs. Written inputs are left as they are.
+    pub fn overrides(mut self, file: impl Into<PathBuf>) -> Self {
+        self.overrides = Some(file.into());
+        self
+    }
+
+    /// Gives the value of the placeholder `{{name}}` in inputs and overrides.
+    pub fn export(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.exports.0.insert(name.into(), value.into());
         self
     }
 
@@ -87,9 +104,28 @@ impl<'r> Suite<'r> {
         self
     }
 
+    /// Takes the type configuration from a JSON or YAML file, unless it is set otherwise. The file must
+    /// exist if the schema declares a configuration, and is not read if it does not.
+    pub fn type_configuration_file(mut self, file: impl Into<PathBuf>) -> Self {
+        self.configuration_file = Some(file.into());
+        self
+    }
+
+    /// Runs this check, and no other that is not named in the same way.
+    pub fn only(mut self, name: impl Into<String>) -> Self {
+        self.selection.only.push(name.into());
+        self
+    }
+
     /// Skips a check by its name.
     pub fn skip(mut self, name: impl Into<String>) -> Self {
-        self.skipped.push(name.into());
+        self.selection.skipped.insert(name.into(), "on request".into());
+        self
+    }
+
+    /// Skips the checks that this file names, if it exists. It holds `{ "name_of_check": "the reason" }`.
+    pub fn skips_file(mut self, file: impl Into<PathBuf>) -> Self {
+        self.selection.file = Some(file.into());
         self
     }
 
@@ -117,18 +153,18 @@ impl<'r> Suite<'r> {
     }
 
     async fn run_checks(mut self, interrupted: watch::Receiver<bool>) -> Result<Report, SetupError> {
-        self.require_known_skips()?;
+        self.selection.settle()?;
         self.require_basic_handlers()?;
+        self.settle_configuration().map_err(SetupError)?;
 
-        let provider = self.resource.provider();
-        let validator = Validator::new(provider.constraints()).map_err(SetupError)?;
+        let validator = Validator::new(self.resource.provider().constraints()).map_err(SetupError)?;
         let mut report = Report::default();
         let input_sets = match &self.inputs {
-            Some(folder) => inputs::read(folder, provider.schema(), &validator)?,
+            Some(folder) => inputs::read(folder, self.resource.provider(), &validator, &self.exports)?,
             None => {
                 let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
                 report.seed = Some(seed);
-                vec![inputs::generate(provider, &validator, seed)?]
+                vec![self.generate_inputs(&validator, seed)?]
             }
         };
 
@@ -136,21 +172,37 @@ impl<'r> Suite<'r> {
             resource: self.resource,
             settings: &self.settings,
             validator,
+            has_quoted_scalars: input_sets.iter().any(Inputs::has_quoted_scalars),
             interrupted,
             custom_route: OnceCell::new(),
         };
         let findings = Findings::new(&setup)?;
         let runner =
-            Runner { setup, findings, skipped: &self.skipped, observer: &mut *self.observer, report };
+            Runner { setup, findings, selection: &self.selection, observer: &mut *self.observer, report };
         Ok(runner.run(&input_sets).await)
     }
 
-    fn require_known_skips(&self) -> Result<(), SetupError> {
-        let names: Vec<_> = checks_and_rules().map(|(name, _)| name).collect();
-        match self.skipped.iter().find(|name| !names.contains(&name.as_str())) {
-            Some(unknown) => {
-                Err(SetupError(format!("there is no check `{unknown}`; the checks are {}", names.join(", "))))
-            }
+    fn generate_inputs(&self, validator: &Validator, seed: u64) -> Result<Inputs, SetupError> {
+        let overrides = match &self.overrides {
+            Some(file) => Overrides::read(file, &self.exports)?,
+            None => Overrides::default(),
+        };
+        inputs::generate(self.resource.provider(), validator, seed, &overrides)
+    }
+
+    /// Reads the type configuration's file if that is needed, and holds the configuration to the schema.
+    fn settle_configuration(&mut self) -> Result<(), String> {
+        let is_wanted = self.resource.schema().configuration.is_some();
+        let is_given = self.resource.type_configuration(&self.settings).is_some();
+        if let Some(file) = self.configuration_file.as_ref().filter(|_| is_wanted && !is_given) {
+            let content = Document::read(file).and_then(|read| read.into_value(&file.display().to_string()));
+            let content =
+                content.map_err(|error| format!("the type configuration cannot be read: {error}"))?;
+            self.settings.type_configuration = Some(content);
+        }
+
+        match self.resource.type_configuration(&self.settings) {
+            Some(configuration) => check_type_configuration(self.resource.provider(), configuration),
             None => Ok(()),
         }
     }

@@ -55,29 +55,25 @@ impl Document {
     /// Reads a UTF-8 file of at most 10 MB.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, DocumentError> {
         let name = path.as_ref().display().to_string();
-        let file = std::fs::File::open(path).map_err(|error| DocumentError(format!("{name}: {error}")))?;
-        Self::from_reader(file, &name)
+        Self::parse(&read_text(path.as_ref())?, &name)
     }
 
     /// Reads a stream. `name` stands for it in errors; if it ends in `.json`, only JSON is accepted.
     pub fn from_reader(reader: impl Read, name: &str) -> Result<Self, DocumentError> {
+        Self::parse(&text_of(reader, name)?, name)
+    }
+
+    fn parse(text: &str, name: &str) -> Result<Self, DocumentError> {
         let fail = |reason: String| DocumentError(format!("{name}: {reason}"));
-
-        let mut bytes = Vec::new();
-        reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| fail(error.to_string()))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(fail("larger than the limit of 10 MB".into()));
-        }
-
-        let text = str::from_utf8(&bytes).map_err(|error| fail(format!("{error}; save it as UTF-8")))?;
-        let text = text.trim_start_matches(BYTE_ORDER_MARK);
-
         let root = match json::read(text) {
             Ok(root) => root,
             Err(error) if name.ends_with(".json") => return Err(fail(format!("not valid JSON: {error}"))),
             Err(_) => yaml::read(text).map_err(fail)?,
         };
-        Ok(Self { value: root.to_value(), duplicates: duplicates::find(&root), root })
+        let mut value = root.to_value();
+        // The same whether or not serde_json has `preserve_order`. The file's order is in `keys`.
+        value.sort_all_objects();
+        Ok(Self { value, duplicates: duplicates::find(&root), root })
     }
 
     /// The content. Of a repeated key it holds the last value.
@@ -128,6 +124,26 @@ impl Document {
     pub fn duplicates(&self) -> &[(String, usize)] {
         &self.duplicates
     }
+}
+
+/// The text of a UTF-8 file of at most 10 MB.
+pub(crate) fn read_text(path: &Path) -> Result<String, DocumentError> {
+    let name = path.display().to_string();
+    let file = std::fs::File::open(path).map_err(|error| DocumentError(format!("{name}: {error}")))?;
+    text_of(file, &name)
+}
+
+fn text_of(reader: impl Read, name: &str) -> Result<String, DocumentError> {
+    let fail = |reason: String| DocumentError(format!("{name}: {reason}"));
+
+    let mut bytes = Vec::new();
+    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| fail(error.to_string()))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(fail("larger than the limit of 10 MB".into()));
+    }
+
+    let text = str::from_utf8(&bytes).map_err(|error| fail(format!("{error}; save it as UTF-8")))?;
+    Ok(text.trim_start_matches(BYTE_ORDER_MARK).into())
 }
 
 /// The segments of a JSON pointer, still escaped. `None` if it is not one.

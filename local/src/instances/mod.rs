@@ -1,8 +1,9 @@
 //! Seeded, valid instances of a schema's model.
 //!
-//! `search` makes candidates from the `rules` that apply to each value, with `number` and `text` for the
-//! scalars. Every candidate is validated, so the generators only have to be right most of the time.
+//! `search` makes candidates from the `rules` that apply to each value, with `number`, `text` and `formats`
+//! for the scalars. Every candidate is validated, so the generators only have to be right most of the time.
 
+mod formats;
 mod number;
 mod rules;
 mod search;
@@ -42,12 +43,18 @@ pub struct Instances<'p> {
 impl<'p> Instances<'p> {
     /// Prepares for a schema. Fails if its constraints do not compile.
     pub fn new(provider: &'p Provider) -> Result<Self, String> {
-        Ok(Self { constraints: provider.constraints(), validators: Validators::new(provider.constraints())? })
+        Self::of_constraints(provider.constraints())
+    }
+
+    pub(crate) fn of_constraints(constraints: &'p Value) -> Result<Self, String> {
+        Ok(Self { constraints, validators: Validators::new(constraints)? })
     }
 
     /// A model that the schema accepts, read-only properties included. The same seed gives the same
     /// model. `None` if the search finds none, as when a required pattern is too intricate.
     pub fn generate(&self, style: Style, seed: u64) -> Option<Value> {
-        Search::new(self.constraints, &self.validators, style, seed).model()
+        let mut model = Search::new(self.constraints, &self.validators, style, seed).model()?;
+        model.sort_all_objects();
+        Some(model)
     }
 }

@@ -5,10 +5,12 @@
 
 use std::collections::HashMap;
 
+use cfn_schema::Pattern;
 use fastrand::Rng;
 use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind, Repetition};
 use serde_json::Value;
 
+use super::formats;
 use super::rules::Rules;
 use super::style::Style;
 
@@ -32,22 +34,26 @@ impl Patterns {
         let length = bounds.nearest_to(rng.usize(6..=12)).min(MAX_LENGTH);
 
         // `javaPattern` is a pair of the pattern as written and its translation.
-        let translations: Vec<_> = rules.all("javaPattern").filter_map(|pair| pair[1].as_str()).collect();
-        if let Some(pattern) = rng.choice(translations) {
-            let mut text = self.matching(rng, pattern, length, style);
-            // An unanchored pattern may match much less than the least length, so the rest is filled up.
-            for _ in text.chars().count()..bounds.least.min(MAX_LENGTH) {
-                text.push(rng.lowercase());
-            }
+        let mut as_written = rules.all("javaPattern").filter_map(|pair| pair[0].as_str());
+        let formatted =
+            rules.all("format").find_map(Value::as_str).and_then(|name| formats::generate(rng, name));
+        if let Some(text) = formatted
+            && (bounds.least..=bounds.most).contains(&text.len())
+            && as_written.all(|java| Pattern::new(java).ok().is_none_or(|pattern| pattern.is_found_in(&text)))
+        {
             return text;
         }
 
-        match rules.all("format").find_map(Value::as_str) {
-            Some("date-time") => format!("20{}-01-15T10:30:00Z", rng.u8(30..60)),
-            Some("email") => format!("user{}@example.com", rng.u16(..)),
-            Some("uri") => format!("https://example.com/{}", rng.u16(..)),
-            _ => (0..length).map(|_| rng.lowercase()).collect(),
+        let translations: Vec<_> = rules.all("javaPattern").filter_map(|pair| pair[1].as_str()).collect();
+        let Some(pattern) = rng.choice(translations) else {
+            return (0..length).map(|_| rng.lowercase()).collect();
+        };
+        let mut text = self.matching(rng, pattern, length, style);
+        // An unanchored pattern may match much less than the least length, so the rest is filled up.
+        for _ in text.chars().count()..bounds.least.min(MAX_LENGTH) {
+            text.push(rng.lowercase());
         }
+        text
     }
 
     /// Text for a translated pattern, aiming at `length` characters.

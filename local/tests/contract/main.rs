@@ -2,9 +2,14 @@
 //!
 //! `fresh_process` and `custom_*` need a process, so the tests of `cargo cfn test` cover them.
 
+mod as_cfn_test;
+mod inputs;
 mod ownership;
 mod repeats;
+mod retries;
+mod selection;
 mod service;
+mod warnings;
 
 use std::time::Duration;
 
@@ -32,7 +37,7 @@ const CATCHES: [(&str, Bug); 29] = [
     ("read_identifier_only", Bug::ReadForgetsArn),
     ("delete_identifier_only", Bug::DeleteNeedsWholeModel),
     ("read_for_import", Bug::ReadNeedsSameStack),
-    ("create_repeated", Bug::CreateIgnoresToken),
+    ("create_repeated", Bug::CreateRefusesRepeat),
     ("update_removes_properties", Bug::UpdateMerges),
     ("update_removes_properties", Bug::UpdateMergesItems),
     ("stringified_scalars", Bug::UpdateStoresText),
@@ -69,20 +74,26 @@ fn full_inputs() -> tempfile::TempDir {
 }
 
 /// Runs one check alone, so that no earlier failure can make it fail.
-///
-/// A rule for all responses needs the other checks to make calls, so for one of those nothing is skipped.
 fn only<'r>(resource: &'r ResourceType, name: &str) -> Suite<'r> {
-    let all_names = || checks_and_rules().map(|(other, _)| other);
-    let mut response_rules = all_names().skip_while(|other| *other != "progress_event");
-    if response_rules.any(|rule| rule == name) {
-        return Suite::new(resource);
-    }
+    Suite::new(resource).only(name)
+}
 
-    let mut suite = Suite::new(resource);
-    for other in all_names().filter(|other| *other != name) {
-        suite = suite.skip(other);
+/// Runs every check on [`full_inputs`].
+async fn full_run(resource: &ResourceType) -> Report {
+    Suite::new(resource).inputs(full_inputs().path()).run().await.unwrap()
+}
+
+/// The names of the checks that warned.
+fn warned(report: &Report) -> Vec<&str> {
+    report.warnings.iter().map(|warning| warning.name).collect()
+}
+
+#[track_caller]
+fn assert_mentions(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "{part} is not in {text}");
     }
-    suite
 }
 
 /// The names of the checks that failed.
@@ -95,7 +106,7 @@ async fn a_sound_handler_passes_with_written_and_with_generated_inputs() {
     let (resource, store) = resource(Bug::None);
     let folder = full_inputs();
     let report = Suite::new(&resource).inputs(folder.path()).run().await.unwrap();
-    assert!(report.to_string().ends_with("27 passed, 0 failed, 7 skipped"), "{report}");
+    assert!(report.to_string().ends_with("31 passed, 0 failed, 7 skipped"), "{report}");
     for seed in 0..5 {
         let report = Suite::new(&resource).seed(seed).run().await.unwrap();
         report.assert_passed();
@@ -116,7 +127,8 @@ async fn each_check_catches_its_bug_and_cleans_up() {
     }
 
     // Every check is in `CATCHES`, except for those that other tests cover.
-    let elsewhere = ["create_taggable", "update_tag_updatable", "fresh_process"];
+    let mut elsewhere = vec!["create_taggable", "update_tag_updatable", "fresh_process"];
+    elsewhere.extend(warnings::ONLY_WARN);
     let untested = checks_and_rules()
         .filter(|(name, _)| !name.starts_with("custom_"))
         .find(|(name, _)| !elsewhere.contains(name) && CATCHES.iter().all(|(caught, _)| caught != name));
@@ -137,15 +149,14 @@ async fn inputs_without_tags_fail_the_tagging_checks_and_skip_what_does_not_appl
 async fn a_failure_shows_the_rule_the_request_and_each_path() {
     let (resource, _) = resource(Bug::UpdateDoesNothing);
     let text = only(&resource, "update_read").inputs(full_inputs().path()).run().await.unwrap().to_string();
-    for part in [
+    let parts = [
         "Rule: UPDATE keeps",
         "/Items/0: expected false, got true",
         "/Size: expected 2, got 1",
         r#""action":"READ""#,
         r#""callerCredentials":"****""#,
-    ] {
-        assert!(text.contains(part), "{part} is not in {text}");
-    }
+    ];
+    assert_mentions(text, &parts);
 }
 
 #[tokio::test(start_paused = true)]

@@ -16,6 +16,8 @@ enum Flaw {
     ChoosesTwoNames,
     StartsTwoJobs,
     CallbackWorksOnlyOnce,
+    CallbackFindsItsOwnWork,
+    StartsTwoJobsAndFindsItsOwnWork,
 }
 
 #[derive(Default)]
@@ -37,17 +39,21 @@ impl Jobs {
             }
             ("CREATE", None) => {
                 self.started += 1;
-                let job = format!("job-{}", if flaw == Flaw::StartsTwoJobs { self.started } else { 1 });
+                let starts_two = matches!(flaw, Flaw::StartsTwoJobs | Flaw::StartsTwoJobsAndFindsItsOwnWork);
+                let job = format!("job-{}", if starts_two { self.started } else { 1 });
                 self.live.insert(job.clone());
                 json!({ "status": "IN_PROGRESS", "resourceModel": {}, "callbackContext": { "job": job } })
             }
             ("CREATE", Some(job)) => {
                 self.live.insert(job.into());
                 let is_first = self.finished.insert(job.into());
-                if flaw == Flaw::CallbackWorksOnlyOnce && !is_first {
-                    return failed("InvalidRequest");
+                match flaw {
+                    Flaw::CallbackWorksOnlyOnce if !is_first => failed("InvalidRequest"),
+                    Flaw::CallbackFindsItsOwnWork | Flaw::StartsTwoJobsAndFindsItsOwnWork if !is_first => {
+                        failed("AlreadyExists")
+                    }
+                    _ => json!({ "status": "SUCCESS", "resourceModel": { "Name": job } }),
                 }
-                json!({ "status": "SUCCESS", "resourceModel": { "Name": job } })
             }
             ("READ", _) if self.live.contains(name) => {
                 json!({ "status": "SUCCESS", "resourceModel": { "Name": name } })
@@ -65,6 +71,8 @@ async fn each_call_is_repeated_and_what_a_lost_one_began_is_deleted() {
         (Flaw::ChoosesTwoNames, "1 passed, 0 failed"),
         (Flaw::StartsTwoJobs, "The repeated CREATE made job-2 beside job-1"),
         (Flaw::CallbackWorksOnlyOnce, "With each call sent twice, CREATE should succeed"),
+        (Flaw::CallbackFindsItsOwnWork, "1 passed, 0 failed, 0 skipped, 1 warning"),
+        (Flaw::StartsTwoJobsAndFindsItsOwnWork, "The repeated CREATE made job-1 beside job-2"),
     ];
     for (flaw, verdict) in cases {
         let jobs = Arc::new(Mutex::new(Jobs::default()));

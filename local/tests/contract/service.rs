@@ -17,7 +17,7 @@ pub enum Bug {
     None,
     CreateDropsItems,
     CreateOverwrites,
-    CreateIgnoresToken,
+    CreateRefusesRepeat,
     CreateFailsWithModel,
     CreateFailsLate,
     CreateGivesNoAnswer,
@@ -64,9 +64,14 @@ pub struct Store {
 type Answer = Result<Value, &'static str>;
 
 pub fn provider() -> Provider {
+    provider_with(|_| ())
+}
+
+/// The usual schema after a change.
+pub fn provider_with(change: impl FnOnce(&mut Value)) -> Provider {
     let text = json!({ "type": "string" });
     let handler = json!({ "permissions": [] });
-    let document = json!({
+    let mut document = json!({
         "typeName": "Test::Contract::Thing",
         "properties": {
             "Name": text,
@@ -87,6 +92,7 @@ pub fn provider() -> Provider {
         "tagging": { "taggable": true },
         "handlers": { "create": handler, "read": handler, "update": handler, "delete": handler, "list": handler },
     });
+    change(&mut document);
     Provider::from_value(document, "thing.json").unwrap()
 }
 
@@ -112,6 +118,34 @@ pub fn resource(bug: Bug) -> (ResourceType, Arc<Mutex<Store>>) {
         }
     });
     (ResourceType::new(provider, handler), store)
+}
+
+/// The sound handler behind `wrapper`, which gets each request and a way to pass one on.
+pub fn wrapped(
+    provider: Provider,
+    wrapper: impl Fn(&Value, &dyn Fn(&Value) -> Value) -> Value + Send + Sync + 'static,
+) -> (ResourceType, Arc<Mutex<Store>>) {
+    let schema = provider.schema().clone();
+    let store = Arc::<Mutex<Store>>::default();
+
+    let shared = store.clone();
+    let handler = Handler::function(move |request| {
+        let sound = |request: &Value| {
+            let answer = shared.lock().unwrap().answer(Bug::None, &Request::new(Bug::None, &schema, request));
+            answer.unwrap_or_else(failure)
+        };
+        std::future::ready(wrapper(&request, &sound))
+    });
+    (ResourceType::new(provider, handler), store)
+}
+
+pub fn failure(code: &str) -> Value {
+    json!({ "status": "FAILED", "errorCode": code, "message": "refused" })
+}
+
+/// The properties in a request.
+pub fn properties(request: &Value) -> &Value {
+    &request["requestData"]["resourceProperties"]
 }
 
 /// A request, as the handler reads it.
@@ -178,6 +212,10 @@ impl Store {
             );
         }
 
+        if bug == Bug::CreateRefusesRepeat && self.live.contains_key(&request.name) {
+            return Err("InvalidRequest");
+        }
+
         let checks_name =
             !matches!(bug, Bug::CreateOverwrites | Bug::CreateGivesNoAnswer | Bug::CreateFailsLate);
         if checks_name && self.is_taken(bug, request) {
@@ -205,7 +243,7 @@ impl Store {
             return true;
         }
         match self.live.get(&request.name) {
-            Some((_, maker)) => bug == Bug::CreateIgnoresToken || !request.has_token_of(maker),
+            Some((_, maker)) => !request.has_token_of(maker),
             None => false,
         }
     }

@@ -14,7 +14,7 @@ mod verdict;
 use serde_json::Value;
 
 use crate::violation::Violations;
-use crate::{OnViolation, Schema, Violation};
+use crate::{OnViolation, Schema, ShapeId, Violation};
 use examine::Examiner;
 use patterns::{Patterns, RequestBudget};
 use verdict::Verdict;
@@ -62,12 +62,17 @@ impl Validator {
     /// The list is limited like that of [`Schema::recast`]. All the values share one
     /// [`PatternBudget`](crate::PatternBudget), and a search that it cannot pay for refuses nothing.
     pub fn check(&self, schema: &Schema, model: &mut Value) -> Vec<Violation> {
+        self.check_as(schema, schema.model, model)
+    }
+
+    /// Like [`check`](Self::check), if the constraints are those of another `shape` than the model.
+    pub fn check_as(&self, schema: &Schema, shape: ShapeId, value: &mut Value) -> Vec<Violation> {
         let mut violations = Violations::default();
-        schema.recast_into(schema.model, model, OnViolation::Keep, &mut violations);
+        schema.recast_into(shape, value, OnViolation::Keep, &mut violations);
         let _budget = RequestBudget::start();
-        if !self.compiled.is_valid(model) {
+        if !self.compiled.is_valid(value) {
             let mut examiner = Examiner::new(&self.constraints, &self.patterns);
-            if let Verdict::Fails(faults) = examiner.verdict(&self.constraints, model) {
+            if let Verdict::Fails(faults) = examiner.verdict(&self.constraints, value) {
                 describe::add_violations(&faults, &mut violations);
             }
         }

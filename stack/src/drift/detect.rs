@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use cfn_local::{Comparison, ResourceType};
-use cfn_schema::{Difference, PropertyPath};
+use cfn_schema::Difference;
 use serde_json::Value;
 
 use super::shapes::{DifferenceType, Drift, DriftStatus, PropertyDifference};
@@ -95,7 +95,8 @@ async fn check(caller: &Caller<'_>, site: &Site, instance: &Instance, secrets: &
                 if unmet.is_empty() { DriftStatus::InSync } else { DriftStatus::Modified };
             drift.actual_properties = Some(secrets.show(&comparison.actual(&model)));
             drift.property_differences = unmet.iter().map(|found| describe(found, secrets)).collect();
-            drift.drift_status_reason = unevaluated_transforms(kind, &instance.properties);
+            let likely_cause = comparison.likely_cause(&instance.properties, &unmet);
+            drift.drift_status_reason = likely_cause.map(|cause| secrets.mask(&cause));
         }
         Ok(None) => drift.stack_resource_drift_status = DriftStatus::Deleted,
         Err(reason) => {
@@ -125,15 +126,4 @@ fn describe(difference: &Difference, secrets: &Secrets) -> PropertyDifference {
         actual_value: show(&difference.after),
         difference_type,
     }
-}
-
-/// A caveat for the properties that the service would transform before it compares them.
-fn unevaluated_transforms(kind: &ResourceType, properties: &Value) -> Option<String> {
-    let mut paths = kind.provider().transformed_properties();
-    paths.retain(|path| properties.get(&PropertyPath::new(path).segments()[0]).is_some());
-    if paths.is_empty() {
-        return None;
-    }
-    let paths = paths.join(", ");
-    Some(format!("propertyTransform is not evaluated for {paths}, so a difference there may not be drift"))
 }

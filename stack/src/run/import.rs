@@ -45,6 +45,10 @@ pub(crate) async fn predict_imports(run: &mut Run<'_>, draft: &mut Draft) -> Res
                     problems.push(Problem::general(recorder.secrets.mask(&message)));
                 }
                 let differences = towards_template(kind, &properties.value, &model);
+                if let Some(cause) = Comparison::new(kind).likely_cause(&properties.value, &differences) {
+                    let warning = format!("{site} differs from the template. {cause}");
+                    draft.warnings.push(recorder.secrets.mask(&warning));
+                }
                 prediction.turn_into_import(physical_id, differences);
             }
             Err(reason) => {
@@ -80,7 +84,7 @@ pub(super) async fn import(
         return fail(holder);
     }
 
-    let reason = describe(&towards_template(kind, &wanted.properties, &model), &recorder.secrets);
+    let reason = describe_differences(kind, &wanted.properties, &model, &recorder.secrets);
     let instance = Instance {
         physical_id: Some(physical_id),
         identifier: kind.schema().identifier_model(&model).unwrap_or_default(),
@@ -104,7 +108,13 @@ fn towards_template(kind: &ResourceType, properties: &Value, actual: &Value) -> 
 }
 
 /// The reason for an import's event, if the resource differs from the template.
-fn describe(differences: &[Difference], secrets: &Secrets) -> Option<String> {
+fn describe_differences(
+    kind: &ResourceType,
+    properties: &Value,
+    actual: &Value,
+    secrets: &Secrets,
+) -> Option<String> {
+    let differences = towards_template(kind, properties, actual);
     if differences.is_empty() {
         return None;
     }
@@ -113,5 +123,9 @@ fn describe(differences: &[Difference], secrets: &Secrets) -> Option<String> {
         .iter()
         .map(|found| format!("{} is {} and not {}", found.pointer, show(&found.before), show(&found.after)))
         .collect();
-    Some(format!("The resource differs from the template: {}", sentences.join("; ")))
+    let reason = format!("The resource differs from the template: {}", sentences.join("; "));
+    match Comparison::new(kind).likely_cause(properties, &differences) {
+        Some(cause) => Some(format!("{reason}. {}", secrets.mask(&cause))),
+        None => Some(reason),
+    }
 }

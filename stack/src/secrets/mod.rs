@@ -139,7 +139,10 @@ impl Secrets {
     pub fn show(&self, value: &Value) -> String {
         match self.all.mask_value(value) {
             Value::String(text) => text,
-            other => other.to_string(),
+            mut other => {
+                other.sort_all_objects();
+                other.to_string()
+            }
         }
     }
 }

@@ -28,7 +28,7 @@ async fn drift_honours_the_schema() {
     let drifts = world.engine.drift("shop").await.unwrap();
     let verdicts: Vec<_> = drifts.iter().map(|drift| drift.stack_resource_drift_status).collect();
     use DriftStatus::*;
-    assert_eq!(verdicts, [InSync, Modified, Modified, Unknown, NotChecked, Deleted]);
+    assert_eq!(verdicts, [InSync, Modified, InSync, Unknown, NotChecked, Deleted]);
     assert_eq!(
         json!(drifts[1].property_differences),
         json!([
@@ -37,10 +37,11 @@ async fn drift_honours_the_schema() {
             { "PropertyPath": "/Steps/2", "ExpectedValue": "null", "ActualValue": "z", "DifferenceType": "ADD" },
         ])
     );
-    assert_mentions(
-        drifts[2].drift_status_reason.as_ref().unwrap(),
-        &["propertyTransform is not evaluated for /Engine"],
-    );
+    assert_eq!(drifts[2].drift_status_reason, None);
+
+    // The transform lowers the case, and excuses nothing else.
+    world.service().things.insert("c".into(), json!({ "Name": "c", "Engine": "diesel" }));
+    assert_eq!(world.engine.drift("shop").await.unwrap()[2].stack_resource_drift_status, Modified);
 }
 
 #[tokio::test]
@@ -55,4 +56,16 @@ async fn stack_tags_and_an_object_of_secrets_are_no_drift() {
         assert_eq!(drift.stack_resource_drift_status, expected);
         assert!(!drift.actual_properties.unwrap().contains("env"));
     }
+}
+
+#[tokio::test]
+async fn a_transform_that_cannot_be_evaluated_is_named_beside_a_difference_at_its_place() {
+    let world = World::new();
+    world.deploy(&resources(&["A Box {Name: a, Fuel: Coal, Size: 1}"])).await.unwrap();
+    let reason_with = async |fuel: &str| {
+        world.service().things = [("a".into(), json!({ "Name": "a", "Fuel": fuel, "Size": 2 }))].into();
+        world.engine.drift("shop").await.unwrap().remove(0).drift_status_reason
+    };
+    assert_eq!(reason_with("Coal").await, None);
+    assert_mentions(reason_with("coal").await.unwrap(), &["likely cause", "cannot be evaluated for /Fuel"]);
 }

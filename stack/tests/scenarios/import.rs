@@ -68,3 +68,21 @@ async fn a_generated_identifier_can_leave_the_template_after_the_import() {
     let names = tokio::spawn(async move { world.engine.deploy(&deployment).await.map(|_| world.names()) });
     assert_eq!(names.await.unwrap().unwrap(), ["old"]);
 }
+
+#[tokio::test]
+async fn what_a_transform_makes_of_a_value_is_no_difference_from_the_template() {
+    let world = World::new();
+    world.service().things.insert("a".into(), json!({ "Name": "a", "Engine": "steam" }));
+    world.service().things.insert("b".into(), json!({ "Name": "b", "Fuel": "coal" }));
+    let template = resources(&["A Box {Name: a, Engine: Steam}", "B Box {Name: b, Fuel: Coal}"]);
+    let import = world.shop(&template).import_existing(true);
+
+    assert!(world.engine.plan(&import).await.unwrap().changes[0].details.is_empty());
+    world.engine.deploy(&import).await.unwrap();
+    let reason_of = |id| world.store.resource("shop", id).unwrap().resource_status_reason;
+    assert_eq!(reason_of("A"), None);
+    assert_mentions(
+        reason_of("B").unwrap(),
+        &["/Fuel is coal and not Coal", "cannot be evaluated for /Fuel"],
+    );
+}

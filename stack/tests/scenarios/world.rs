@@ -21,6 +21,7 @@ pub fn schema(kind: &str) -> Value {
         "typeName": format!("Test::Shop::{kind}"),
         "properties": {
             "Name": text, "Arn": text, "Zone": text, "Tier": text, "Note": text, "Password": text, "Engine": text,
+            "Fuel": text,
             "Size": { "type": "integer" },
             "Open": { "type": "boolean" },
             "Steps": texts,
@@ -35,7 +36,7 @@ pub fn schema(kind: &str) -> Value {
         "writeOnlyProperties": ["/properties/Password", "/properties/Login/Token"],
         "createOnlyProperties": ["/properties/Name", "/properties/Zone"],
         "conditionalCreateOnlyProperties": ["/properties/Tier"],
-        "propertyTransform": { "/properties/Engine": "$lowercase(Engine)" },
+        "propertyTransform": { "/properties/Engine": "$lowercase(Engine)", "/properties/Fuel": ".Fuel | ascii_downcase" },
     });
     match kind {
         "Solo" => schema["replacementStrategy"] = "delete_then_create".into(),

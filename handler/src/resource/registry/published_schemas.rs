@@ -15,7 +15,11 @@ fn the_published_schemas_are_current() {
     let files = [("docs/schemas/request.json", &request), ("docs/schemas/progress-event.json", &event)];
     for (file, schema) in files {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(file);
-        let derived = serde_json::to_string_pretty(schema).unwrap() + "\n";
+        // The same text whether or not serde_json has `preserve_order`.
+        let mut schema = schema.clone();
+        schema.ensure_object().sort_keys();
+        schema.ensure_object().values_mut().for_each(serde_json::Value::sort_all_objects);
+        let derived = serde_json::to_string_pretty(&schema).unwrap() + "\n";
         if std::env::var_os("OVERWRITE").is_some() {
             std::fs::write(&path, &derived).unwrap();
         }

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Session;
 use super::claims::Presence;
 use super::expect::evidence;
 use super::ledger::Attempt;
+use super::retries::Retries;
+use super::{Manner, Session};
 use crate::capped::CappedLog;
 use crate::contract::early_end::EarlyEnd;
 use crate::{Action, Call, ErrorCode, Event, Fault, Operation, Status};
@@ -31,6 +32,16 @@ impl Session<'_> {
         if event.status() == Status::Success { Ok(event.model().cloned()) } else { Ok(None) }
     }
 
+    /// Creates the resource of the inputs once more, from another stack, while the check's own exists.
+    pub async fn create_rival(&mut self) -> Result<Event, EarlyEnd> {
+        let properties = &self.inputs.create;
+        // An identifier that the handler comes up with may stand for a second resource, which must be booked.
+        let may_make_another = self.schema.physical_id(properties).is_none();
+        let mut attempt = Attempt::new(Action::Create, properties, may_make_another);
+        attempt.is_optional = true;
+        self.follow(self.foreign_operation(Action::Create, properties), attempt).await
+    }
+
     /// Begins an operation. A CREATE fails here if it could overwrite somebody's resource.
     pub(super) async fn begin(&mut self, action: Action, properties: &Value) -> Result<Attempt, EarlyEnd> {
         let was_free = action == Action::Create && self.claim(properties).await? == Presence::Absent;
@@ -40,6 +51,7 @@ impl Session<'_> {
     /// Calls the handler until it answers anything but IN_PROGRESS.
     async fn follow(&mut self, mut operation: Operation, mut attempt: Attempt) -> Result<Event, EarlyEnd> {
         self.log = CappedLog::default();
+        self.named_in_progress.clear();
         loop {
             if attempt.is_interruptible() && *self.interrupted.borrow() {
                 return Err(EarlyEnd::Interrupted);
@@ -51,6 +63,7 @@ impl Session<'_> {
             }
 
             self.callbacks += 1;
+            self.named_in_progress.extend(event.model().and_then(|model| self.schema.physical_id(model)));
             if self.restarts_before_callbacks {
                 self.handler().restart().await;
             }
@@ -58,7 +71,7 @@ impl Session<'_> {
         }
     }
 
-    /// Makes the operation's next call, and has it judged and booked.
+    /// Makes the operation's next call, and has it judged and booked. After a retriable code it tries again.
     pub(super) async fn call(
         &mut self,
         operation: &mut Operation,
@@ -66,10 +79,28 @@ impl Session<'_> {
     ) -> Result<Event, EarlyEnd> {
         let action = operation.action();
         let sent = operation.properties().clone();
-        let call = operation.call(self.resource, self.setup.settings).await;
-        let outcome = call.outcome.clone();
-        self.findings.secrets.include(operation.secrets());
-        self.put_on_record(action, call);
+        let mut retries = Retries::default();
+        let mut retry_warning = None;
+        let outcome = loop {
+            let call = operation.call(self.resource, self.setup.settings).await;
+            let outcome = call.outcome.clone();
+            let backoff = retries.backoff_after(&call);
+            self.findings.secrets.include(operation.secrets());
+            self.put_on_record(action, call);
+
+            let (Some(backoff), Ok(event)) = (backoff, &outcome) else { break outcome };
+            self.ledger.book_before_retry(attempt, event);
+            let message =
+                format!("{action} answered {event}. A stack tries again, but `cfn test` would fail.");
+            retry_warning.get_or_insert_with(|| self.failure(&message, Vec::new()));
+            self.setup.settings.pause(backoff).await;
+        };
+
+        let has_retry_helped = outcome.as_ref().is_ok_and(|event| !event.is_retriable());
+        // One such warning is enough for a check.
+        if self.manner == Manner::CfnTest && has_retry_helped && self.warnings.is_empty() {
+            self.warnings.extend(retry_warning);
+        }
         self.book(attempt, &sent, &outcome);
         outcome.map_err(|fault| self.fail(&format!("{action} failed: {fault}.")))
     }
@@ -99,7 +130,7 @@ impl Session<'_> {
     /// Holds a call to the rules for all responses, and makes it the evidence for the next failure.
     pub(super) fn put_on_record(&mut self, action: Action, call: Call) {
         self.log.push(call.log.as_bytes());
-        self.findings.responses.judge(self.schema, action, &call, |message| {
+        self.findings.responses.judge(self.schema, &self.setup.validator, action, &call, |message| {
             evidence(self.schema, &self.findings.secrets, Some(&call), &self.log, message)
         });
         self.last_call = Some(call);

@@ -4,17 +4,13 @@
 //! NotFound for it: any other answer leaves open whether it is free.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use serde_json::Value;
 
 use super::Session;
+use super::retries::Retries;
 use crate::contract::early_end::EarlyEnd;
 use crate::{Action, Call, ErrorCode, Event, Status};
-
-/// How often a READ that fails with a retriable code is repeated. The wait doubles each time.
-const READ_RETRIES: u32 = 5;
-const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 
 /// What READ says of a resource.
 #[derive(Clone, PartialEq)]
@@ -120,16 +116,16 @@ impl Session<'_> {
         }
     }
 
-    async fn read_with_retries(&self, properties: &Value) -> Call {
-        let mut retries = 0;
+    /// A READ that stays off the record.
+    pub(super) async fn read_with_retries(&self, properties: &Value) -> Call {
+        let mut read = self.operation(Action::Read, properties);
+        let mut retries = Retries::default();
         loop {
-            let mut read = self.operation(Action::Read, properties);
             let call = read.call(self.resource, self.setup.settings).await;
-            if retries == READ_RETRIES || !call.outcome.as_ref().is_ok_and(Event::is_retriable) {
-                return call;
+            match retries.backoff_after(&call) {
+                Some(backoff) => self.setup.settings.pause(backoff).await,
+                None => return call,
             }
-            self.setup.settings.pause(FIRST_BACKOFF * 2u32.pow(retries)).await;
-            retries += 1;
         }
     }
 }

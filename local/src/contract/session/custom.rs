@@ -115,7 +115,7 @@ impl Session<'_> {
         }
     }
 
-    pub(super) fn end_if_interrupted(&self) -> Result<(), EarlyEnd> {
+    pub fn end_if_interrupted(&self) -> Result<(), EarlyEnd> {
         if *self.interrupted.borrow() { Err(EarlyEnd::Interrupted) } else { Ok(()) }
     }
 

@@ -14,6 +14,10 @@ use crate::contract::report::Failure;
 use crate::custom::Answer;
 use crate::{Action, Call, Comparison, ErrorCode, Event, Operation, Status};
 
+const ONLY_CFN_TEST_MINDS: &str = " A stack would not mind, but `cfn test` does. For it \"8\" is not 8, so write \
+    inputs in the schema's types. No array may gain an item, and one in an unordered array must come back as the \
+    same JSON text.";
+
 impl Session<'_> {
     /// A failure with the evidence of this moment.
     pub fn failure(&self, message: &str, differences: Vec<String>) -> Failure {
@@ -28,8 +32,26 @@ impl Session<'_> {
         failure
     }
 
-    pub(super) fn fail(&self, message: &str) -> EarlyEnd {
+    pub fn fail(&self, message: &str) -> EarlyEnd {
         EarlyEnd::Failed(Box::new(self.failure(message, Vec::new())))
+    }
+
+    /// Adds a warning with the evidence of this moment. The check goes on.
+    pub fn warn(&mut self, message: &str, differences: Vec<String>) {
+        self.warnings.push(self.failure(message, differences));
+    }
+
+    /// Turns the failure of some steps into a warning, which begins with `context`.
+    pub fn warn_only<T>(&mut self, context: &str, steps: Result<T, EarlyEnd>) -> Result<(), EarlyEnd> {
+        match steps {
+            Ok(_) => Ok(()),
+            Err(EarlyEnd::Failed(mut failure)) => {
+                failure.message = format!("{context} {}", failure.message);
+                self.warnings.push(*failure);
+                Ok(())
+            }
+            Err(other) => Err(other),
+        }
     }
 
     /// Fails with `message` unless the condition holds.
@@ -74,21 +96,47 @@ impl Session<'_> {
         }
     }
 
-    /// Runs an operation that must fail with this code.
-    pub async fn expect_failure(&mut self, operation: Operation, code: ErrorCode) -> Result<(), EarlyEnd> {
+    /// Runs an operation that must fail with this code, and returns its last event.
+    pub async fn expect_failure(&mut self, operation: Operation, code: ErrorCode) -> Result<Event, EarlyEnd> {
         let action = operation.action();
         let event = self.finish(operation).await?;
-        self.require(
-            event.failed_with(code),
-            &format!("{action} should fail with {code}, but answered {event}"),
-        )
+        let message = format!("{action} should fail with {code}, but answered {event}");
+        self.require(event.failed_with(code), &message)?;
+        Ok(event)
+    }
+
+    pub async fn expect_not_found(&mut self, operation: Operation) -> Result<(), EarlyEnd> {
+        self.expect_failure(operation, ErrorCode::NotFound).await?;
+        Ok(())
     }
 
     /// Checks that `returned` has all of `input` that a handler must give back. `source` says where it is from.
-    pub fn expect_match(&self, source: &str, input: &Value, returned: &Value) -> Result<(), EarlyEnd> {
-        let unmet = self.comparison().unmet(input, returned);
-        let message = format!("The model from {source} is not what was asked for:");
-        self.require_no_differences(&message, unmet.iter().map(describe).collect())
+    pub fn expect_match(&mut self, source: &str, input: &Value, returned: &Value) -> Result<(), EarlyEnd> {
+        let comparison = self.comparison();
+        let unmet = comparison.unmet(input, returned);
+        if unmet.is_empty() {
+            return Ok(());
+        }
+
+        let mut message = format!("The model from {source} is not what was asked for.");
+        if let Some(cause) = comparison.likely_cause(input, &unmet) {
+            message += &format!(" {cause}.");
+        } else if self.manner == Manner::CfnTest
+            && Comparison::new(self.resource).unmet(input, returned).is_empty()
+        {
+            message += ONLY_CFN_TEST_MINDS;
+        }
+
+        // Without the evaluator, nothing shows that the handler is at fault.
+        let is_all_unevaluated = comparison.transform_faults(input, &unmet).iter().all(Option::is_some);
+        let differences = unmet.iter().map(describe).collect();
+        if is_all_unevaluated && !cfg!(feature = "transforms") {
+            if self.warnings.is_empty() {
+                self.warn(&message, differences);
+            }
+            return Ok(());
+        }
+        self.require_no_differences(&message, differences)
     }
 
     /// A returned model without the tags that came from the stack.
@@ -99,6 +147,7 @@ impl Session<'_> {
     fn comparison(&self) -> Comparison<'_> {
         let strictness = match self.manner {
             Manner::CfnTest => Strictness::NativeInput,
+            Manner::Production if self.setup.has_quoted_scalars => Strictness::Stack,
             Manner::Production => Strictness::StringifiedInput,
         };
         Comparison::new(self.setup.resource)

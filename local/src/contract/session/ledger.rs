@@ -33,11 +33,21 @@ pub(super) struct Attempt {
     calls: usize,
     /// Whether the check can do without this resource, so that the service is free to refuse it.
     pub is_optional: bool,
+    /// Whether a call was made again, so that the name may be taken by what the earlier one has made.
+    pub was_repeated: bool,
 }
 
 impl Attempt {
     pub fn new(action: Action, asked: &Value, was_free: bool) -> Self {
-        Self { action, asked: asked.clone(), was_free, noted: Vec::new(), calls: 0, is_optional: false }
+        Self {
+            action,
+            asked: asked.clone(),
+            was_free,
+            noted: Vec::new(),
+            calls: 0,
+            is_optional: false,
+            was_repeated: false,
+        }
     }
 
     /// A CREATE that has begun, and has not said what it is making, must go on: nothing could remove it otherwise.
@@ -86,19 +96,33 @@ impl<'s> Ledger<'s> {
         if has_ended {
             models.extend([sent, &attempt.asked]);
         }
-        for model in models {
-            let Some(id) = self.schema.physical_id(model) else { continue };
-            let is_new = self.made.insert(id.clone(), model.clone()).is_none();
-            if is_new {
-                attempt.noted.push(id);
-            }
-            return;
+        if let Some(model) =
+            models.into_iter().find(|model| self.schema.physical_id(model).is_some()).cloned()
+        {
+            return self.note(attempt, &model);
         }
 
         let is_refused = event.is_some_and(|event| attempt.is_refused_by(event));
         if has_ended && attempt.noted.is_empty() && !is_refused {
             let doubt = format!("perhaps a resource whose {} ended without naming it", attempt.action);
             self.doubtful.push(doubt);
+        }
+    }
+
+    /// Books a call that has failed, and is about to be made again. The last try settles the rest.
+    pub fn book_before_retry(&mut self, attempt: &mut Attempt, event: &Event) {
+        attempt.was_repeated = true;
+        if let Some(model) = event.model().filter(|_| attempt.was_free) {
+            self.note(attempt, model);
+        }
+    }
+
+    /// Enters the resource that `model` names, if it names one.
+    fn note(&mut self, attempt: &mut Attempt, model: &Value) {
+        let Some(id) = self.schema.physical_id(model) else { return };
+        let is_new = self.made.insert(id.clone(), model.clone()).is_none();
+        if is_new {
+            attempt.noted.push(id);
         }
     }
 
@@ -117,6 +141,13 @@ impl<'s> Ledger<'s> {
                 self.doubtful.push(doubt);
             }
         }
-        requested.filter(|id| !self.made.contains_key(id))
+
+        let is_ours = requested.as_ref().is_some_and(|id| self.made.contains_key(id));
+        if attempt.was_repeated && attempt.was_free && !is_ours {
+            let name = requested.as_deref().unwrap_or("a resource");
+            self.doubtful
+                .push(format!("perhaps {name}, if an earlier try made what CREATE then found to exist"));
+        }
+        requested.filter(|_| !is_ours)
     }
 }

@@ -1,6 +1,6 @@
 //! The state of one check while it runs, and through its submodules all that a check can do.
 //!
-//! `steps` are the operations that checks are written in, and `expect` turns what is wrong into a failure.
+//! `steps` and `listing` are the operations that checks are written in, and `expect` turns what is wrong into a failure.
 //! Beneath them, `calls` drives each operation, `claims` keeps it away from other people's resources, and
 //! `ledger` notes what it made, so that `clean_up` can delete it. `custom` has the steps of the protocol of
 //! `Custom::` resources, and `route` finds out whether the handler speaks it. `repeats` loses answers.
@@ -11,9 +11,13 @@ mod clean_up;
 mod custom;
 mod expect;
 mod ledger;
+mod listing;
 mod repeats;
+mod retries;
 mod route;
 mod steps;
+
+use std::collections::BTreeSet;
 
 use cfn_schema::{Provider, Schema, Secrets, Validator};
 use serde_json::Value;
@@ -21,6 +25,7 @@ use tokio::sync::{OnceCell, watch};
 
 use super::error::SetupError;
 use super::inputs::Inputs;
+use super::report::Failure;
 use super::responses::Responses;
 use crate::capped::CappedLog;
 use crate::custom::Exchange;
@@ -28,9 +33,10 @@ use crate::{Call, Handler, ResourceType, Settings};
 use claims::FirstSightings;
 pub(super) use custom::Held;
 use ledger::Ledger;
+pub(super) use listing::Listed;
 
 /// The key of the tag that the suite's stack has in [`Manner::Production`].
-const STACK_TAG: &str = "contract-test-stack-tag";
+pub(super) const STACK_TAG: &str = "contract-test-stack-tag";
 /// The name of a check's resource in its stack.
 const LOGICAL_ID: &str = "Resource";
 
@@ -39,6 +45,8 @@ pub(super) struct Setup<'r> {
     pub resource: &'r ResourceType,
     pub settings: &'r Settings,
     pub validator: Validator,
+    /// Whether the inputs write numbers or booleans as strings. The handler may then return them so.
+    pub has_quoted_scalars: bool,
     /// Becomes true when the run is to end early.
     pub interrupted: watch::Receiver<bool>,
     /// The type in the process of its custom function, or why it has none. The first check that needs it asks.
@@ -56,7 +64,7 @@ pub(super) struct Findings {
 impl Findings {
     pub fn new(setup: &Setup) -> Result<Self, SetupError> {
         Ok(Self {
-            responses: Responses::new().map_err(SetupError)?,
+            responses: Responses::new(setup.has_quoted_scalars).map_err(SetupError)?,
             first_sightings: FirstSightings::new(),
             secrets: setup.resource.secrets(setup.settings),
         })
@@ -66,7 +74,7 @@ impl Findings {
 /// Whose requests the suite imitates.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Manner {
-    /// Native scalars, whole models and no stack tags.
+    /// The inputs as they are written, whole models and no stack tags.
     CfnTest,
     /// Scalars as strings, identifiers in place of models, and a stack tag.
     Production,
@@ -81,6 +89,10 @@ pub(super) struct Session<'s> {
     pub restarts_before_callbacks: bool,
     /// How many calls have answered IN_PROGRESS.
     pub callbacks: usize,
+    /// The physical ids that the last operation gave with IN_PROGRESS.
+    pub named_in_progress: BTreeSet<String>,
+    /// What the check has found that does not fail it.
+    pub warnings: Vec<Failure>,
     setup: &'s Setup<'s>,
     /// Takes the requests of the registry's protocol.
     resource: &'s ResourceType,
@@ -101,14 +113,17 @@ impl<'s> Session<'s> {
     /// A session in a new stack, in the manner of `cfn test`.
     pub fn new(setup: &'s Setup<'s>, inputs: &'s Inputs, findings: &'s mut Findings) -> Self {
         let schema = setup.resource.schema();
-        findings.secrets.add_write_only(schema, &inputs.create);
-        findings.secrets.add_write_only(schema, &inputs.update);
+        for properties in [&inputs.create, &inputs.update, &inputs.written_update] {
+            findings.secrets.add_write_only(schema, properties);
+        }
         Self {
             schema,
             inputs,
             manner: Manner::CfnTest,
             restarts_before_callbacks: false,
             callbacks: 0,
+            named_in_progress: BTreeSet::new(),
+            warnings: Vec::new(),
             setup,
             resource: setup.resource,
             findings,

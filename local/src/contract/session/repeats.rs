@@ -10,14 +10,14 @@ use crate::capped::CappedLog;
 use crate::contract::early_end::EarlyEnd;
 use crate::{Action, Event, Status};
 
-/// How many lost answers that name no resource are followed up. A slow job may give hundreds.
+/// How many lost answers are followed to their end. A slow job may give hundreds.
 const MAX_FOLLOWED: usize = 8;
 
 /// What came of a CREATE whose calls were all repeated.
 pub(in crate::contract) struct Repeated {
     pub last_event: Event,
-    /// The physical id of another resource, which a lost answer has led to.
-    pub second_id: Option<String>,
+    /// The physical ids of the resources that exist because of it, with that of `last_event` first.
+    pub ids: Vec<String>,
 }
 
 impl Session<'_> {
@@ -27,7 +27,7 @@ impl Session<'_> {
         // It is booked apart, so that AlreadyExists from a repeat does not disown what the lost call has made.
         let mut lost_attempt = attempt.clone();
         let mut named = BTreeMap::new();
-        let mut unnamed = Vec::new();
+        let mut unfinished = Vec::new();
 
         self.log = CappedLog::default();
         let last_event = loop {
@@ -39,46 +39,47 @@ impl Session<'_> {
             // A clone has the same token and context.
             let mut lost_operation = operation.clone();
             let lost = self.call(&mut lost_operation, &mut lost_attempt).await?;
-            match self.resource_named_by(&lost) {
-                None if lost.status() == Status::InProgress => unnamed.push(lost_operation),
-                resource => named.extend(resource),
+            if lost.status() == Status::Failed && self.callbacks == 0 {
+                return Err(self.fail(&format!("CREATE should succeed, but answered {lost}")));
             }
-
+            let resource = self.resource_named_by(&lost);
             let event = self.call(&mut operation, &mut attempt).await?;
+
+            // Only its end shows whether it has begun a resource of its own. And if the repeat has failed, what
+            // it has begun may not be fit to delete before then.
+            if lost.status() == Status::InProgress && (resource.is_none() || event.status() == Status::Failed)
+            {
+                unfinished.push(lost_operation);
+            }
+            named.extend(resource);
             if event.status() != Status::InProgress {
                 break event;
             }
+            self.callbacks += 1;
+            lost_attempt.was_repeated = true;
             self.wait_for_callback(event.callback_delay(), &lost_attempt).await;
         };
 
-        // Only the end of such an operation shows whether it has begun a resource of its own.
         let evidence = (self.last_call.clone(), self.log.clone());
-        for operation in unnamed.into_iter().take(MAX_FOLLOWED) {
+        for operation in unfinished.into_iter().take(MAX_FOLLOWED) {
             let event = self.finish(operation).await?;
             named.extend(self.resource_named_by(&event));
         }
         (self.last_call, self.log) = evidence;
 
-        if let Some((own_id, _)) = self.resource_named_by(&last_event) {
-            named.remove(&own_id);
+        let mut ids = Vec::from_iter(self.resource_named_by(&last_event).map(|(id, _)| id));
+        for (id, model) in named {
+            // A lost answer may only have chosen a name, for a call that never came.
+            if !ids.contains(&id) && self.presence(&model).await != Presence::Absent {
+                ids.push(id);
+            }
         }
-        let second_id = self.first_that_may_exist(named).await;
-        Ok(Repeated { last_event, second_id })
+        Ok(Repeated { last_event, ids })
     }
 
     /// The physical id and the model in an answer that is no failure.
     fn resource_named_by(&self, event: &Event) -> Option<(String, Value)> {
         let model = event.model().filter(|_| event.status() != Status::Failed)?;
         Some((self.schema.physical_id(model)?, model.clone()))
-    }
-
-    /// A lost answer may only have chosen a name, for a call that never came.
-    async fn first_that_may_exist(&self, models: BTreeMap<String, Value>) -> Option<String> {
-        for (id, model) in models {
-            if self.presence(&model).await != Presence::Absent {
-                return Some(id);
-            }
-        }
-        None
     }
 }

@@ -20,8 +20,15 @@ const TOP: &str = "";
 
 /// The constraints of the object that the document describes. A pattern that must be skipped is a problem.
 pub(crate) fn extract(bundle: &Bundle, problems: &mut Vec<Problem>) -> Value {
-    let mut extractor = Extractor { bundle, problems, translations: HashMap::new(), targets: Vec::new() };
-    let mut constraints = extractor.schema(TOP, &bundle.document);
+    extract_at(bundle, TOP, problems)
+}
+
+/// Like [`extract`], for the object that the subschema at `root` describes.
+pub(crate) fn extract_at(bundle: &Bundle, root: &str, problems: &mut Vec<Problem>) -> Value {
+    let mut extractor =
+        Extractor { bundle, root, problems, translations: HashMap::new(), targets: Vec::new() };
+    let written = bundle.document.pointer(root).filter(|written| written.is_object());
+    let mut constraints = extractor.schema(root, written.unwrap_or(&Value::Null));
     constraints["type"] = "object".into();
     // Only what is referred to is kept, and all of it under `definitions`, wherever it was written.
     let mut done = BTreeSet::new();
@@ -55,6 +62,8 @@ fn is_kept_whole(keyword: &str) -> bool {
 
 struct Extractor<'b> {
     bundle: &'b Bundle,
+    /// The pointer of the subschema that becomes the root of the constraints.
+    root: &'b str,
     problems: &'b mut Vec<Problem>,
     /// For each pattern so far, its translation or the reason why it has none.
     translations: HashMap<String, Result<String, String>>,
@@ -95,7 +104,7 @@ impl Extractor<'_> {
 
     /// A reference to where the subschema at `target` will stand in the constraints.
     fn reference(&mut self, target: &str) -> Value {
-        if target == TOP {
+        if target == self.root {
             return json!({ "$ref": "#" });
         }
         self.targets.push(target.into());

@@ -3,8 +3,10 @@
 //! Each fact is read here and nowhere else, so the lint, the contract suite and the stacks cannot
 //! disagree. A keyword that is absent, or holds the wrong kind of value, has its default.
 
+use super::pointers;
 use super::provider::Provider;
 use super::tagging::Tagging;
+use crate::PropertyPath;
 use crate::load::document::subschemas::entries;
 
 /// The `replacementStrategy` of a type whose old resource must go before the new one is made.
@@ -50,6 +52,17 @@ impl Provider {
     /// [`document`](Self::document). A key that does not start with `/properties` is left out.
     pub fn transformed_properties(&self) -> Vec<&str> {
         self.transform_keys().filter_map(|key| key.strip_prefix("/properties")).collect()
+    }
+
+    /// Each `propertyTransform` that names a property: its path, and its expression as it is written.
+    pub fn transforms(&self) -> Vec<(PropertyPath, &str)> {
+        let mut transforms = Vec::new();
+        for (key, expression) in entries(&self.document()["propertyTransform"]) {
+            let path = pointers::parse(key).and_then(|path| pointers::with_wildcards(self.schema(), &path));
+            transforms.extend(path.zip(expression.as_str()));
+        }
+        transforms.sort();
+        transforms
     }
 
     /// The keys of `propertyTransform`, as they are written.

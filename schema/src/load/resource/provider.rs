@@ -105,6 +105,12 @@ impl Provider {
         &self.constraints
     }
 
+    /// Like [`constraints`](Self::constraints), for the type configuration if the schema declares one.
+    pub fn configuration_constraints(&self) -> Option<Value> {
+        self.schema.configuration?;
+        Some(constraints::extract_at(&self.bundle, roots::CONFIGURATION.pointer, &mut Vec::new()))
+    }
+
     /// What had to be ignored, renamed or left untyped in order to load the schema.
     pub fn problems(&self) -> &[Problem] {
         &self.problems

@@ -18,6 +18,7 @@ pub struct Tagging {
     is_taggable: bool,
     is_declared: bool,
     is_updatable: bool,
+    promises_updates: bool,
 }
 
 impl Tagging {
@@ -27,6 +28,7 @@ impl Tagging {
             is_taggable: document["taggable"] != false && tagging["taggable"] != false,
             is_declared: tagging["taggable"] == true,
             is_updatable: tagging["tagUpdatable"] != false,
+            promises_updates: tagging["tagUpdatable"].as_bool().unwrap_or(tagging["taggable"] == true),
         }
     }
 
@@ -43,5 +45,11 @@ impl Tagging {
     /// Whether `tagging.tagUpdatable` is anything but false, even if the type is not taggable.
     pub fn is_updatable(self) -> bool {
         self.is_updatable
+    }
+
+    /// Whether the schema itself promises to update tags: `tagging.tagUpdatable` is true, or is left out
+    /// while `tagging.taggable` is true.
+    pub fn promises_updates(self) -> bool {
+        self.promises_updates
     }
 }

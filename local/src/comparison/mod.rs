@@ -3,17 +3,24 @@
 //! The contract suite, drift detection and import all prepare both sides here, so they agree on what a
 //! handler owes: every value that was asked for, except for the read-only and the write-only ones.
 
+mod cfn_test;
+#[cfg(feature = "transforms")]
+mod jsonata;
+mod transforms;
+
 use std::collections::BTreeSet;
 
 use cfn_schema::{Difference, OnViolation, Schema, stringify};
 use serde_json::Value;
 
 use crate::ResourceType;
+use transforms::Transformed;
 
 /// Finds where a returned model falls short of the properties that were asked for.
 ///
 /// Scalars take the schema's types on both sides, so `"8"` meets `8`. What only the returned model has,
-/// such as a default, is no difference.
+/// such as a default, is no difference. Nor is what the schema's `propertyTransform` makes of a value, if
+/// the feature `transforms` is on.
 ///
 /// ```
 /// use cfn_local::{Comparison, ResourceType};
@@ -42,7 +49,7 @@ pub(crate) enum Strictness {
     /// For the suite, after it sent scalars as strings. They must come back in the schema's types.
     StringifiedInput,
     /// For the suite, after it sent scalars as `cfn test` does. They must come back as they were sent, and
-    /// an item of an unordered array may not gain a key.
+    /// no array may gain an item, nor an item of an unordered one a key.
     NativeInput,
 }
 
@@ -97,17 +104,43 @@ impl<'t> Comparison<'t> {
         let actual = self.actual(returned);
 
         let mut unmet = self.schema().unmet(&expected, &actual);
-        match self.strictness {
-            Strictness::Stack => unmet.retain(|difference| !is_emptied_object(difference, properties)),
-            Strictness::NativeInput if unmet.is_empty() => {
-                // `cfn test` allows no added key in an item of an unordered array. The exact comparison
-                // reports such an item as missing. What it reports as added is still allowed.
-                unmet = self.schema().differences(&expected, &actual);
-                unmet.retain(|difference| difference.before.is_some());
-            }
-            Strictness::NativeInput | Strictness::StringifiedInput => {}
+        if !unmet.is_empty() {
+            let transformed = self.transformed(&expected, properties);
+            let stands_for = |pointer: &str, value: Option<&Value>| transformed.accepts(pointer, value);
+            unmet = self.schema().unmet_unless(&expected, &actual, &stands_for);
+        } else if self.strictness == Strictness::NativeInput {
+            unmet = cfn_test::further_differences(self.schema(), &expected, &actual);
+        }
+        if self.strictness == Strictness::Stack {
+            unmet.retain(|difference| !is_emptied_object(difference, properties));
         }
         unmet
+    }
+
+    /// A sentence that blames some of the [`unmet`](Self::unmet) differences on a `propertyTransform` which
+    /// cannot be evaluated, if there is one at their place. It may quote a value, so mask it.
+    pub fn likely_cause(&self, properties: &Value, unmet: &[Difference]) -> Option<String> {
+        let faults = BTreeSet::from_iter(self.transform_faults(properties, unmet).into_iter().flatten());
+        if faults.is_empty() {
+            return None;
+        }
+        Some(format!("The likely cause: {}", Vec::from_iter(faults).join("; ")))
+    }
+
+    /// For each difference, why the transform at its place cannot be evaluated, if that is so.
+    pub(crate) fn transform_faults(&self, properties: &Value, unmet: &[Difference]) -> Vec<Option<String>> {
+        if unmet.is_empty() {
+            return Vec::new();
+        }
+        let expected = self.expected(properties);
+        let transformed = self.transformed(&expected, properties);
+        unmet.iter().map(|difference| transformed.fault_near(&difference.pointer).map(String::from)).collect()
+    }
+
+    fn transformed<'e>(&'e self, expected: &'e Value, properties: &Value) -> Transformed<'e> {
+        let mut typed = properties.clone();
+        self.recast(&mut typed);
+        Transformed::new(self.resource.provider(), expected, &typed)
     }
 
     /// A returned model without the stack's tags, and otherwise as it came.
@@ -164,6 +197,8 @@ mod tests {
             "properties": {
                 "Id": text,
                 "Size": { "type": "integer" },
+                "Weights": { "type": "array", "insertionOrder": false, "items": { "type": "number" } },
+                "Options": { "type": "array", "arrayType": "AttributeList", "items": text },
                 "Login": { "type": "object", "properties": { "Password": text } },
                 "Tags": { "type": "array", "insertionOrder": false, "items": tag },
             },
@@ -214,6 +249,17 @@ mod tests {
         assert_eq!(is_met(json!({ "Size": 8 }), json!({ "Size": "8" })), [true, false, false]);
         assert_eq!(is_met(json!({ "Login": { "Password": "secret" } }), json!({})), [true, false, false]);
         assert_eq!(is_met(json!({ "Login": {} }), json!({})), [false; 3]);
+    }
+
+    #[test]
+    fn only_cfn_test_minds_a_fraction_in_an_unordered_item_or_an_added_attribute() {
+        assert_eq!(is_met(json!({ "Weights": [40] }), json!({ "Weights": [40.0] })), [true, true, false]);
+        assert_eq!(is_met(json!({ "Weights": [0.5, 40] }), json!({ "Weights": [40, 0.5] })), [true; 3]);
+        assert_eq!(is_met(json!({ "Size": 40 }), json!({ "Size": 40.0 })), [true; 3]);
+        assert_eq!(
+            is_met(json!({ "Options": ["a"] }), json!({ "Options": ["a", "b"] })),
+            [true, true, false]
+        );
     }
 
     #[test]
