@@ -6,6 +6,7 @@ mod installation;
 mod ministack;
 mod sam;
 mod server;
+mod verdicts;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -36,6 +37,8 @@ pub struct Args {
 enum Part {
     /// `cfn test` and our own suite, on both examples
     Examples,
+    /// Both suites on the same sound and broken handlers
+    Verdicts,
     /// Logs and metrics, read back from moto
     Delivery,
     /// A log group that moves between two local stacks
@@ -157,6 +160,7 @@ pub async fn run(args: &Args) -> Result<()> {
         let started = Instant::now();
         match part {
             Part::Examples => examples::contracts(&lab)?,
+            Part::Verdicts => verdicts::run(&lab)?,
             Part::Delivery => examples::delivery(&lab).await?,
             Part::Stacks => examples::move_between_stacks(&lab)?,
             Part::Peer => examples::python_peer(&lab).await?,
