@@ -46,7 +46,7 @@ async fn only_cfn_tests_update_has_the_read_only_values_and_a_changed_create_onl
     );
     assert_eq!(
         updates_of("stringified_scalars", fixed_tier, create.clone(), update.clone()).await,
-        [create.clone()]
+        [json!({ "Name": "one", "Tier": "low" })]
     );
 
     let (resource, _) = wrapped(provider_with(fixed_tier), |request, sound| sound(request));
