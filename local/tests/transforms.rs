@@ -98,3 +98,12 @@ fn an_expression_that_cannot_be_evaluated_is_the_likely_cause() {
         assert!(cause.unwrap().contains("propertyTransform cannot be evaluated for /Name"));
     }
 }
+
+#[test]
+fn a_fault_of_evaluation_has_its_code_and_no_value() {
+    let resource = resource("/Name", "$number($uppercase(Prefix))");
+    let comparison = Comparison::new(&resource);
+    let asked = json!({ "Name": "a", "Prefix": "hunter2" });
+    let cause = comparison.likely_cause(&asked, &comparison.unmet(&asked, &named("b"))).unwrap();
+    assert!(cause.contains("D3030") && !cause.contains("HUNTER2"), "{cause}");
+}

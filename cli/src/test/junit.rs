@@ -91,7 +91,8 @@ fn failed(kind: NonSuccessKind, message: &str, details: &str) -> TestCaseStatus 
 fn write(file: &Path, suite: TestSuite) -> Result<()> {
     let mut report = quick_junit::Report::new(TITLE);
     report.add_test_suite(suite);
-    let xml = report.to_string()?;
+    // XML forbids these two. quick-junit removes only the control characters.
+    let xml = report.to_string()?.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
 
     let folder = file.parent().unwrap_or(Path::new(""));
     let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(file, xml));

@@ -35,13 +35,16 @@ fn label_sent(folder: &Folder, flags: &str) -> Value {
 
 #[test]
 fn a_warning_fails_the_command_and_the_junit_file_only_under_strict() {
-    let folder = labelled("<&>");
+    let folder = labelled("<&>\u{ffff}");
     let line = "test --only create_read,create_repeated,create_list --junit reports/junit.xml";
     let [shown, _] = folder.run(line, true);
     assert!(shown.contains("passed, with a warning") && shown.contains("1 skipped, 1 warning"), "{shown}");
     let xml = text_of(&folder, "reports/junit.xml");
     assert!(xml.contains(r#"tests="3" skipped="1" failures="0""#), "{xml}");
-    assert!(xml.contains("<system-out>warning: It was the repeat") && xml.contains("&lt;&amp;&gt;"), "{xml}");
+    assert!(
+        xml.contains("<system-out>warning: It was the repeat") && xml.contains("&lt;&amp;&gt;\u{fffd}"),
+        "{xml}"
+    );
 
     folder.run(&format!("{line} --strict"), false);
     assert!(text_of(&folder, "reports/junit.xml").contains(r#"<failure message="It was the repeat"#));
@@ -78,7 +81,7 @@ fn overrides_go_into_generated_inputs_only_and_stored_skips_show_their_reason() 
     let folder = labelled("written");
     folder.write("overrides.json", r#"{ "CREATE": { "/Label": "overridden" } }"#);
     assert_eq!(label_sent(&folder, ""), "written");
-    assert_eq!(label_sent(&folder, " --seed 1"), "overridden");
+    assert_eq!(label_sent(&folder, " --seed 1 --skip write_only"), "overridden");
 
     folder.write("skipped-checks.json", r#"{ "create_repeated": "the service takes no token" }"#);
     let [shown, _] = folder.run("test --strict", true);

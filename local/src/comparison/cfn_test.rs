@@ -1,22 +1,27 @@
-//! The differences that only `cfn test` minds. It compares the items of an unordered array by their JSON text,
-//! and the lengths of all arrays.
+//! The differences that only `cfn test` minds.
+//!
+//! It compares the lengths of arrays, and the items of an unordered array by their JSON text. In such an item
+//! it does not look into a further array.
 
-use cfn_schema::{Difference, Schema};
+use cfn_schema::{Difference, Schema, Shape, ShapeId};
 use serde_json::Value;
 
 /// What `cfn test` would refuse in an `actual` model that meets the `expected` one.
 pub(super) fn further_differences(schema: &Schema, expected: &Value, actual: &Value) -> Vec<Difference> {
+    let as_seen = |model| as_seen(schema, Some(schema.model), model);
     // The exact comparison reports an unordered item that has gained a key as missing.
-    let mut differences = schema.differences(expected, actual);
+    let mut differences = schema.differences(&as_seen(expected), &as_seen(actual));
     differences.retain(|difference| difference.before.is_some() || is_item(&difference.pointer, actual));
-    if !differences.is_empty() {
-        return differences;
-    }
 
-    let mut respelled = schema.differences(&with_fractions_marked(expected), &with_fractions_marked(actual));
-    // Only in an unordered array is a whole item reported as missing.
-    respelled.retain(|difference| difference.after.is_none() && is_item(&difference.pointer, expected));
-    respelled
+    // Neither side has a write-only value, so the real ones can be shown.
+    for Difference { pointer, before, after, .. } in &mut differences {
+        for (shown, model) in [(before, expected), (after, actual)] {
+            if shown.is_some() {
+                *shown = model.pointer(pointer).cloned();
+            }
+        }
+    }
+    differences
 }
 
 fn is_item(pointer: &str, model: &Value) -> bool {
@@ -24,13 +29,35 @@ fn is_item(pointer: &str, model: &Value) -> bool {
     model.pointer(parent).is_some_and(Value::is_array)
 }
 
-/// The value with each number such as `40.0` as text, so that it differs from `40`.
-fn with_fractions_marked(value: &Value) -> Value {
+/// The value with each item of an unordered array reduced to what `cfn test` sees of it.
+fn as_seen(schema: &Schema, id: Option<ShapeId>, value: &Value) -> Value {
+    let shape = id.and_then(|id| schema.container(id, value));
+    match (shape, value) {
+        (Some(Shape::Array(array)), Value::Array(items)) if array.unordered => {
+            items.iter().map(item_as_seen).collect()
+        }
+        (Some(Shape::Array(array)), Value::Array(items)) => items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| as_seen(schema, Some(array.item(index)), item))
+            .collect(),
+        (Some(shape), Value::Object(entries)) => entries
+            .iter()
+            .map(|(key, child)| {
+                (key.clone(), as_seen(schema, shape.field(key).map(|field| field.shape), child))
+            })
+            .collect(),
+        _ => value.clone(),
+    }
+}
+
+fn item_as_seen(value: &Value) -> Value {
     match value {
-        Value::Number(number) if number.is_f64() => format!("{number}, written with its fraction").into(),
-        Value::Array(items) => items.iter().map(with_fractions_marked).collect(),
+        // As text, `40.0` differs from `40`.
+        Value::Number(number) if number.is_f64() => format!("{number} with a fraction").into(),
+        Value::Array(_) => Value::Null,
         Value::Object(entries) => {
-            entries.iter().map(|(key, child)| (key.clone(), with_fractions_marked(child))).collect()
+            entries.iter().map(|(key, child)| (key.clone(), item_as_seen(child))).collect()
         }
         other => other.clone(),
     }

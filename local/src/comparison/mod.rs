@@ -118,7 +118,7 @@ impl<'t> Comparison<'t> {
     }
 
     /// A sentence that blames some of the [`unmet`](Self::unmet) differences on a `propertyTransform` which
-    /// cannot be evaluated, if there is one at their place. It may quote a value, so mask it.
+    /// cannot be evaluated, if there is one at their place.
     pub fn likely_cause(&self, properties: &Value, unmet: &[Difference]) -> Option<String> {
         let faults = BTreeSet::from_iter(self.transform_faults(properties, unmet).into_iter().flatten());
         if faults.is_empty() {
@@ -268,5 +268,8 @@ mod tests {
         let returned = json!({ "Tags": [{ "Key": "a", "Value": "" }] });
         assert_eq!(is_met(properties, returned), [true, true, false]);
         assert_eq!(is_met(json!({}), json!({ "Size": 8 })), [true; 3]);
+
+        let with_list = |item: Value| json!({ "Tags": [{ "Key": "a", "List": [item] }] });
+        assert_eq!(is_met(with_list(json!({})), with_list(json!({ "Weight": 1 }))), [true; 3]);
     }
 }

@@ -89,9 +89,15 @@ async fn create_list(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     Ok(())
 }
 
-fn require_tags(session: &Session, input: &Value, action: Action) -> Result<(), EarlyEnd> {
+fn require_tags(session: &mut Session, input: &Value, action: Action) -> Result<(), EarlyEnd> {
     // A type that is not taggable has no tag property, but may still say `tagUpdatable`.
     let path = session.schema.tag_property.clone().unwrap_or_else(|| PropertyPath::new("/Tags"));
+    let name = path.segments().last().map_or("", String::as_str);
+    if !path.select(input).is_empty() && input.get(name).is_none() {
+        let message =
+            format!("`cfn test` fails this check, since it looks for {name} only at the top of the inputs.");
+        session.warn(&message, Vec::new());
+    }
     let message = format!("The inputs for {action} have no tags, so tagging goes untested.");
     session.require(!path.select(input).is_empty(), &message)
 }
@@ -105,7 +111,8 @@ async fn create_taggable(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
 async fn update_tag_updatable(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let tagging = session.provider().tagging();
     skip_unless(tagging.promises_updates(), "the schema's `tagging` does not say `tagUpdatable`")?;
-    require_tags(session, update_input(session)?, Action::Update)
+    let desired = update_input(session)?;
+    require_tags(session, desired, Action::Update)
 }
 
 /// The update as it is written, unless `cfn test` would refuse to send it.

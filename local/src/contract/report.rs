@@ -52,13 +52,19 @@ fn as_seconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Warning {
-    /// The check that found it, or `inputs` if it is about those.
+    /// The check that found it, or `inputs` if it is about those or the type configuration.
     pub name: &'static str,
     /// Which set of inputs it concerns, if there are several.
     pub inputs: Option<String>,
     /// What was seen.
     #[serde(flatten)]
     pub evidence: Failure,
+}
+
+impl Warning {
+    pub(super) fn of_inputs(inputs: Option<String>, message: String) -> Self {
+        Self { name: "inputs", inputs, evidence: Failure { message, ..Failure::default() } }
+    }
 }
 
 /// The result of one check.

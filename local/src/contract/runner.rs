@@ -54,12 +54,16 @@ impl Runner<'_> {
             }
         }
 
-        for rule in Rule::ALL.into_iter().filter(|rule| selection.includes(rule.name())) {
+        for rule in Rule::ALL {
             let outcome = match selection.reason_to_skip(rule.name()) {
                 Some(reason) => Outcome::skipped(reason),
                 None => self.findings.responses.take_outcome(rule, self.setup.resource.schema()),
             };
-            self.record(rule.name(), rule.text(), None, outcome, Duration::ZERO);
+            // `cfn test` asserts some of the rules inside each check, so `only` must not hide a breach.
+            let is_broken = matches!(outcome.verdict, Verdict::Failed(_)) || !outcome.warnings.is_empty();
+            if is_broken || selection.includes(rule.name()) {
+                self.record(rule.name(), rule.text(), None, outcome, Duration::ZERO);
+            }
         }
         self.report
     }
@@ -68,8 +72,7 @@ impl Runner<'_> {
         if self.setup.resource.provider().has_handler("update")
             && let Some(message) = inputs.doubt(self.setup.resource.schema())
         {
-            let evidence = Failure { message, ..Failure::default() };
-            self.report.warnings.push(Warning { name: "inputs", inputs: set_name, evidence });
+            self.report.warnings.push(Warning::of_inputs(set_name, message));
         }
     }
 

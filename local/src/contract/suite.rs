@@ -8,12 +8,12 @@ use std::pin::pin;
 use std::time::Duration;
 
 use cfn_schema::Validator;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{OnceCell, watch};
 
 use super::error::SetupError;
 use super::inputs::{self, Exports, Inputs, Overrides};
-use super::report::{CheckResult, Report};
+use super::report::{CheckResult, Report, Warning};
 use super::runner::Runner;
 use super::selection::Selection;
 use super::session::{Findings, Setup};
@@ -159,6 +159,7 @@ impl<'r> Suite<'r> {
 
         let validator = Validator::new(self.resource.provider().constraints()).map_err(SetupError)?;
         let mut report = Report::default();
+        report.warnings.extend(self.warning_of_missing_configuration());
         let input_sets = match &self.inputs {
             Some(folder) => inputs::read(folder, self.resource.provider(), &validator, &self.exports)?,
             None => {
@@ -205,6 +206,17 @@ impl<'r> Suite<'r> {
             Some(configuration) => check_type_configuration(self.resource.provider(), configuration),
             None => Ok(()),
         }
+    }
+
+    /// A handler may have another source for its settings, or else fall back on the real service.
+    fn warning_of_missing_configuration(&self) -> Option<Warning> {
+        if self.resource.type_configuration(&self.settings).is_some() {
+            return None;
+        }
+        check_type_configuration(self.resource.provider(), &json!({})).err()?;
+        let message = "The schema requires a type configuration, and none is given. Give one with \
+            --type-configuration FILE, or Suite::type_configuration.";
+        Some(Warning::of_inputs(None, message.into()))
     }
 
     fn require_basic_handlers(&self) -> Result<(), SetupError> {

@@ -49,6 +49,8 @@ pub struct Operation {
     rollback: bool,
     /// Whether numbers and booleans are sent as strings, as they are in a stack.
     stringified: bool,
+    /// Whether the request is cut down to what `cfn test` sends.
+    is_like_cfn_test: bool,
     /// The time that the service would have counted so far, however short we made the waits.
     spent: Duration,
     /// The secrets that the caller named, and those of the calls so far.
@@ -71,6 +73,7 @@ impl Operation {
             callback_context: None,
             rollback: false,
             stringified: true,
+            is_like_cfn_test: false,
             spent: Duration::ZERO,
             secrets: Arc::default(),
         }
@@ -132,6 +135,12 @@ impl Operation {
     pub fn native_scalars(mut self, native: bool) -> Self {
         self.stringified = !native;
         self
+    }
+
+    /// Sends what `cfn test` sends: typed scalars, and nothing of a stack or a log group.
+    pub(crate) fn like_cfn_test(mut self) -> Self {
+        self.is_like_cfn_test = true;
+        self.native_scalars(true)
     }
 
     /// Masks these secrets too, in one pass with those of the requests.

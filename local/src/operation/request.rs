@@ -1,6 +1,6 @@
 //! The envelope in which CloudFormation sends one call of an operation, and the secrets in it.
 //!
-//! Every key is always there, and one that does not apply is `null`. A log group is named only to a
+//! In a stack every key is there, and one that does not apply is `null`. A log group is named only to a
 //! handler whose log calls stay on this machine.
 
 use cfn_schema::{Secrets, stringify};
@@ -10,6 +10,19 @@ use super::Operation;
 use crate::call::secrets_of;
 use crate::sink::PROVIDER_KEY;
 use crate::{Action, Credentials, ResourceType, Settings};
+
+/// The keys that `cfn test` never sends, at the top of a request or in its `requestData`.
+const UNKNOWN_TO_CFN_TEST: [&str; 9] = [
+    "previousStackTags",
+    "previousSystemTags",
+    "providerCredentials",
+    "providerLogGroupName",
+    "resourceTypeVersion",
+    "rollback",
+    "stackId",
+    "stackTags",
+    "systemTags",
+];
 
 impl Operation {
     /// The request for the next call. The first one also settles the stack's id, if the caller gave none.
@@ -28,7 +41,22 @@ impl Operation {
             "stackId": stack_id,
         });
         request["requestData"] = self.request_data(resource, settings, &stack_id);
+        if self.is_like_cfn_test {
+            self.cut_down_for_cfn_test(&mut request);
+        }
         request
+    }
+
+    fn cut_down_for_cfn_test(&self, request: &mut Value) {
+        let is_sent = |key: &str| {
+            !UNKNOWN_TO_CFN_TEST.contains(&key) && (key != "nextToken" || self.next_token.is_some())
+        };
+        for pointer in ["", "/requestData"] {
+            if let Some(Value::Object(entries)) = request.pointer_mut(pointer) {
+                entries.retain(|key, _| is_sent(key));
+            }
+        }
+        request["requestData"]["logicalResourceId"] = self.token.as_str().into();
     }
 
     fn request_data(&self, resource: &ResourceType, settings: &Settings, stack_id: &str) -> Value {

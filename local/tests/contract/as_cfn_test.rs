@@ -66,7 +66,9 @@ async fn an_update_of_what_does_not_exist_has_a_generated_identifier() {
     });
     let named = json!({ "Name": "one" });
     let folder = inputs(&named, &named);
-    only(&resource, "update_without_create").inputs(folder.path()).run().await.unwrap().assert_passed();
+    // The handler's IN_PROGRESS does not have the ARN yet.
+    let suite = only(&resource, "update_without_create").skip("identifier_returned");
+    suite.inputs(folder.path()).run().await.unwrap().assert_passed();
     assert!(store.lock().unwrap().live.is_empty());
 }
 
@@ -149,4 +151,21 @@ async fn responses_that_cfn_test_refuses_fail() {
         });
         assert!(failed(&full_run(&resource).await).contains(&check), "{check}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn its_requests_know_of_no_stack_and_a_broken_rule_shows_under_only() {
+    let (resource, _) = wrapped(provider(), |request, sound| {
+        let data = &request["requestData"];
+        assert_eq!(data["logicalResourceId"], request["bearerToken"]);
+        assert_eq!([request.get("stackId"), data.get("systemTags"), data.get("stackTags")], [None; 3]);
+
+        let mut response = sound(request);
+        if request["action"] == "CREATE" {
+            response["resourceModel"]["Password"] = "leaked".into();
+        }
+        response
+    });
+    let report = only(&resource, "create_delete").seed(1).run().await.unwrap();
+    assert_eq!((failed(&report), report.checks.len()), (vec!["write_only"], 2));
 }

@@ -115,7 +115,26 @@ async fn the_type_configuration_is_held_to_its_schema_before_any_call() {
     }
     assert!(requests.lock().unwrap().is_empty());
 
+    let unconfigured = only(&resource, "create_taggable").inputs(folder.path()).run().await.unwrap();
+    assert_mentions(unconfigured, &["warning: inputs", "requires a type configuration"]);
+
     fs::write(&file, r#"{ "Retries": "3" }"#).unwrap();
     suite().run().await.unwrap().assert_passed();
     assert_eq!(requests.lock().unwrap()[0]["requestData"]["typeConfiguration"], json!({ "Retries": "3" }));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_override_gives_a_required_value_that_cannot_be_generated() {
+    let (resource, _) = recorded(|schema| {
+        schema["properties"]["Tier"]["pattern"] = "^(?=.*gold)(?=.*leaf).{8}$".into();
+        schema["required"] = json!(["Name", "Tier"]);
+    });
+    let suite = || only(&resource, "update_read").seed(1);
+    assert_mentions(suite().run().await.unwrap_err(), &["no valid input could be generated"]);
+
+    let file = tempfile::NamedTempFile::with_suffix(".json").unwrap();
+    fs::write(&file, r#"{ "CREATE": { "/Tier": "goldleaf" }, "UPDATE": { "/Name": "other" } }"#).unwrap();
+    let report = suite().overrides(file.path()).run().await.unwrap();
+    report.assert_passed();
+    assert_mentions(report, &["overrides.json changes or leaves out the create-only /Name"]);
 }

@@ -7,7 +7,7 @@ use cfn_local::{Action, Fault, Handler, Operation, ResourceType, Settings};
 use cfn_schema::Provider;
 use serde_json::{Value, json};
 
-use crate::service::{Bug, resource};
+use crate::service::{Bug, failure, resource};
 use crate::{failed, full_inputs, inputs, only};
 
 #[tokio::test(start_paused = true)]
@@ -143,4 +143,35 @@ async fn what_create_named_before_already_exists_is_reported_and_not_deleted() {
     let report = only(&resource, "create_delete").inputs(folder.path()).run().await.unwrap();
     assert!(report.left_behind[0].contains("perhaps made"), "{report}");
     assert!(!actions.lock().unwrap().contains(&"DELETE".into()));
+}
+
+/// Each CREATE names a new resource, and then finds the name taken unless it is the first.
+#[tokio::test(start_paused = true)]
+async fn an_id_that_a_refused_rival_only_chose_is_not_reported_but_one_that_it_made_is() {
+    for does_rival_make in [false, true] {
+        let live = Mutex::new(Vec::new());
+        let (resource, _) = named_twice(move |request| {
+            let mut live = live.lock().unwrap();
+            let id = &request["requestData"]["resourceProperties"]["Id"];
+            match request["action"].as_str().unwrap() {
+                "CREATE" if id.is_null() => {
+                    json!({ "status": "IN_PROGRESS", "resourceModel": { "Id": request["bearerToken"] } })
+                }
+                "CREATE" if !live.is_empty() => {
+                    live.extend(does_rival_make.then(|| id.clone()));
+                    failure("AlreadyExists")
+                }
+                "CREATE" => {
+                    live.push(id.clone());
+                    json!({ "status": "SUCCESS", "resourceModel": { "Id": id } })
+                }
+                "READ" if live.contains(id) => json!({ "status": "SUCCESS", "resourceModel": { "Id": id } }),
+                "DELETE" => json!({ "status": "SUCCESS" }),
+                _ => failure("NotFound"),
+            }
+        });
+        let folder = inputs(&json!({ "Name": "prod" }), &json!({}));
+        let report = only(&resource, "create_taken_name").inputs(folder.path()).run().await.unwrap();
+        assert_eq!(report.left_behind.len(), usize::from(does_rival_make), "{report}");
+    }
 }

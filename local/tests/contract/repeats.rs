@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use cfn_local::{Handler, ResourceType};
 use serde_json::{Value, json};
 
-use crate::service::provider;
-use crate::{full_inputs, only};
+use crate::service::{provider, wrapped};
+use crate::{assert_mentions, full_inputs, only};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Flaw {
@@ -82,9 +82,28 @@ async fn each_call_is_repeated_and_what_a_lost_one_began_is_deleted() {
         });
         let resource = ResourceType::new(provider(), handler);
 
-        let report = only(&resource, "create_repeated").inputs(full_inputs().path()).run().await.unwrap();
+        let suite = only(&resource, "create_repeated").skip("identifier_returned");
+        let report = suite.inputs(full_inputs().path()).run().await.unwrap();
 
         assert!(report.to_string().contains(verdict), "{report}");
         assert_eq!(jobs.lock().unwrap().live, BTreeSet::new());
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_resource_that_only_the_failure_names_is_found_and_reported() {
+    let (resource, store) = wrapped(provider(), |request, sound| {
+        let mut read = request.clone();
+        read["action"] = "READ".into();
+        if request["action"] != "CREATE" || sound(&read)["status"] == "FAILED" {
+            return sound(request);
+        }
+        let mut second = request.clone();
+        second["requestData"]["resourceProperties"]["Name"] = "two".into();
+        sound(&second);
+        json!({ "status": "FAILED", "errorCode": "AlreadyExists", "message": "no", "resourceModel": { "Name": "two" } })
+    });
+    let report = only(&resource, "create_repeated").inputs(full_inputs().path()).run().await.unwrap();
+    assert_mentions(report, &["made one beside two", "Left behind: perhaps two"]);
+    assert_eq!(Vec::from_iter(store.lock().unwrap().live.keys()), ["two"]);
 }

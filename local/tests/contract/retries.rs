@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::service::{failure, provider, wrapped};
+use crate::service::{failure, provider, provider_with, wrapped};
 use crate::{assert_mentions, failed, full_inputs, full_run, only, warned};
 
 /// Says of each operation, once, that this is its first call.
@@ -52,4 +52,18 @@ async fn a_name_that_is_taken_at_the_second_try_is_reported_and_not_deleted() {
     let report = only(&resource, "create_delete").inputs(full_inputs().path()).run().await.unwrap();
     assert_mentions(&report.left_behind[0], &["perhaps one", "an earlier try"]);
     assert_eq!(store.lock().unwrap().live.len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_try_that_may_have_made_an_unnamed_resource_is_warned_of() {
+    for (code, may_have_made) in [("NetworkFailure", true), ("Throttling", false)] {
+        let is_first = first_calls();
+        let generated = provider_with(|schema| schema["primaryIdentifier"] = json!(["/properties/Arn"]));
+        let (resource, _) = wrapped(generated, move |request, sound| {
+            if request["action"] == "CREATE" && is_first(request) { failure(code) } else { sound(request) }
+        });
+        let suite = only(&resource, "read_for_import").skip("identifier_returned");
+        let report = suite.inputs(full_inputs().path()).run().await.unwrap();
+        assert_eq!(report.to_string().contains("it is left behind"), may_have_made, "{report}");
+    }
 }

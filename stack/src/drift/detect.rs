@@ -95,8 +95,7 @@ async fn check(caller: &Caller<'_>, site: &Site, instance: &Instance, secrets: &
                 if unmet.is_empty() { DriftStatus::InSync } else { DriftStatus::Modified };
             drift.actual_properties = Some(secrets.show(&comparison.actual(&model)));
             drift.property_differences = unmet.iter().map(|found| describe(found, secrets)).collect();
-            let likely_cause = comparison.likely_cause(&instance.properties, &unmet);
-            drift.drift_status_reason = likely_cause.map(|cause| secrets.mask(&cause));
+            drift.drift_status_reason = comparison.likely_cause(&instance.properties, &unmet);
         }
         Ok(None) => drift.stack_resource_drift_status = DriftStatus::Deleted,
         Err(reason) => {

@@ -46,8 +46,7 @@ pub(crate) async fn predict_imports(run: &mut Run<'_>, draft: &mut Draft) -> Res
                 }
                 let differences = towards_template(kind, &properties.value, &model);
                 if let Some(cause) = Comparison::new(kind).likely_cause(&properties.value, &differences) {
-                    let warning = format!("{site} differs from the template. {cause}");
-                    draft.warnings.push(recorder.secrets.mask(&warning));
+                    draft.warnings.push(format!("{site} differs from the template. {cause}"));
                 }
                 prediction.turn_into_import(physical_id, differences);
             }
@@ -125,7 +124,7 @@ fn describe_differences(
         .collect();
     let reason = format!("The resource differs from the template: {}", sentences.join("; "));
     match Comparison::new(kind).likely_cause(properties, &differences) {
-        Some(cause) => Some(format!("{reason}. {}", secrets.mask(&cause))),
+        Some(cause) => Some(format!("{reason}. {cause}")),
         None => Some(reason),
     }
 }

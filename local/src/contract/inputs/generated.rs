@@ -1,7 +1,7 @@
 //! Makes up a set of inputs from the schema and a seed.
 
 use cfn_schema::{Provider, Schema, Validator};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Inputs, Overrides, keeping_fixed, require_valid};
 use crate::contract::error::SetupError;
@@ -34,27 +34,38 @@ pub(in crate::contract) fn generate(
     overrides: &Overrides,
 ) -> Result<Inputs, SetupError> {
     let schema = provider.schema();
-    let instances = Instances::new(provider).map_err(SetupError)?;
+    // A value is often overridden because none can be generated for it.
+    let mut constraints = provider.constraints().clone();
+    for name in overrides.whole_properties() {
+        if let Some(rules) =
+            constraints.get_mut("properties").and_then(|properties| properties.get_mut(&name))
+        {
+            *rules = json!({});
+        }
+    }
+
+    let instances = Instances::of_constraints(&constraints).map_err(SetupError)?;
     let is_valid = |model: &Value| validator.check(schema, &mut model.clone()).is_empty();
-    let mut valid_models = (0..)
+    let mut models = (0..)
         .zip(STYLES)
         .filter_map(|(offset, style)| instances.generate(style, seed.wrapping_add(offset)))
-        .map(|model| without_read_only(schema, model))
-        .filter(is_valid);
+        .map(|model| without_read_only(schema, model));
 
     // An override may spoil one instance and suit the next, as when it chooses a branch of a union.
     let mut refusal =
         SetupError("no valid input could be generated; write inputs/inputs_1_create.json".into());
     let create = loop {
-        let Some(model) = valid_models.next() else { return Err(refusal) };
+        let Some(model) = models.next() else { return Err(refusal) };
         let model = overrides.for_create(model)?;
         match require_valid(schema, validator, "with CREATE of overrides.json, the generated input", &model) {
             Ok(()) => break model,
-            Err(error) => refusal = error,
+            Err(error) if overrides.has_create() => refusal = error,
+            Err(_) => {}
         }
     };
 
-    for model in valid_models {
+    for model in models {
+        let model = overrides.for_create(model)?;
         let update = overrides.for_update(keeping_fixed(schema, &create, model))?;
         if is_valid(&update) {
             return Ok(Inputs::new(schema, None, create, update));

@@ -51,8 +51,9 @@ impl Inputs {
         let written = typed(schema, &self.written_update);
         let mut changed = Vec::new();
         for path in &schema.create_only {
-            // `update_fault` speaks of the identifier.
-            if !schema.primary_identifier.contains(path) && schema.differs_at(path, &self.create, &written) {
+            // For files, `update_fault` speaks of the identifier.
+            let is_said = self.name.is_some() && schema.primary_identifier.contains(path);
+            if !is_said && schema.differs_at(path, &self.create, &written) {
                 changed.push(path.to_string());
             }
         }
@@ -63,7 +64,7 @@ impl Inputs {
         let source = self.name.as_ref().map_or("overrides.json".into(), |name| format!("{name}_update.json"));
         Some(format!(
             "{source} changes or leaves out the create-only {}. CloudFormation would replace the resource, \
-             and never send that UPDATE. The checks of `cfn test` send it, and the others keep the old value.",
+             and never send that UPDATE. Only the checks of `cfn test` send a changed value.",
             changed.join(", ")
         ))
     }

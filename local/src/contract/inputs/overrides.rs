@@ -41,13 +41,23 @@ impl Overrides {
         }
     }
 
+    pub fn has_create(&self) -> bool {
+        self.create.is_some()
+    }
+
+    /// The top-level properties that `CREATE` gives whole.
+    pub fn whole_properties(&self) -> Vec<String> {
+        let paths = self.create.iter().flat_map(Values::keys).map(|pointer| PropertyPath::new(pointer));
+        paths.filter(|path| path.segments().len() == 1).map(|path| path.segments()[0].clone()).collect()
+    }
+
     pub fn for_create(&self, model: Value) -> Result<Value, SetupError> {
         apply(self.create.as_ref(), model)
     }
 
-    /// Without `UPDATE`, the values of `CREATE` serve both.
+    /// The values of `CREATE` serve the update too, so `model` must have them already.
     pub fn for_update(&self, model: Value) -> Result<Value, SetupError> {
-        apply(self.update.as_ref().or(self.create.as_ref()), model)
+        apply(self.update.as_ref(), model)
     }
 }
 

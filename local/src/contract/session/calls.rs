@@ -14,6 +14,7 @@ use super::retries::Retries;
 use super::{Manner, Session};
 use crate::capped::CappedLog;
 use crate::contract::early_end::EarlyEnd;
+use crate::contract::report::Failure;
 use crate::{Action, Call, ErrorCode, Event, Fault, Operation, Status};
 
 impl Session<'_> {
@@ -89,20 +90,36 @@ impl Session<'_> {
             self.put_on_record(action, call);
 
             let (Some(backoff), Ok(event)) = (backoff, &outcome) else { break outcome };
-            self.ledger.book_before_retry(attempt, event);
-            let message =
-                format!("{action} answered {event}. A stack tries again, but `cfn test` would fail.");
-            retry_warning.get_or_insert_with(|| self.failure(&message, Vec::new()));
+            let may_have_leaked = self.ledger.book_before_retry(attempt, event);
+            if retry_warning.is_none() {
+                retry_warning = self.warning_of_retry(action, event, may_have_leaked);
+            }
             self.setup.settings.pause(backoff).await;
         };
 
+        // One such warning is enough for a check, and none is needed beside a failure for the same code.
         let has_retry_helped = outcome.as_ref().is_ok_and(|event| !event.is_retriable());
-        // One such warning is enough for a check.
-        if self.manner == Manner::CfnTest && has_retry_helped && self.warnings.is_empty() {
+        if has_retry_helped && self.warnings.is_empty() {
             self.warnings.extend(retry_warning);
         }
         self.book(attempt, &sent, &outcome);
         outcome.map_err(|fault| self.fail(&format!("{action} failed: {fault}.")))
+    }
+
+    /// What an author should know of a call that is made again, if anything.
+    fn warning_of_retry(&self, action: Action, event: &Event, may_have_leaked: bool) -> Option<Failure> {
+        let mut consequences = String::new();
+        if self.manner == Manner::CfnTest {
+            consequences += " `cfn test` would fail here, since it never tries again.";
+        }
+        if may_have_leaked {
+            consequences += " If that call made a resource which the next did not find, it is left behind.";
+        }
+        if consequences.is_empty() {
+            return None;
+        }
+        let message = format!("{action} was tried again, as in a stack, after {event}.{consequences}");
+        Some(self.failure(&message, Vec::new()))
     }
 
     /// Enters one call in the ledger. `sent` is the model of its request.

@@ -27,6 +27,11 @@ impl Session<'_> {
                 left_behind.push(format!("{id}: {reason}"));
             }
         }
+        for (doubt, model) in ledger.suspects {
+            if self.presence(&model).await != Presence::Absent {
+                left_behind.push(doubt);
+            }
+        }
         left_behind
     }
 

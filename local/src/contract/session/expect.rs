@@ -14,9 +14,8 @@ use crate::contract::report::Failure;
 use crate::custom::Answer;
 use crate::{Action, Call, Comparison, ErrorCode, Event, Operation, Status};
 
-const ONLY_CFN_TEST_MINDS: &str = " A stack would not mind, but `cfn test` does. For it \"8\" is not 8, so write \
-    inputs in the schema's types. No array may gain an item, and one in an unordered array must come back as the \
-    same JSON text.";
+const ONLY_CFN_TEST_MINDS: &str = " A stack would not mind, but `cfn test` does: for it \"8\" is not 8, null is not \
+    absent, and an array may gain nothing. So write inputs in the schema's types, and return them as they are.";
 
 impl Session<'_> {
     /// A failure with the evidence of this moment.

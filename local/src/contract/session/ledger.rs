@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use cfn_schema::Schema;
 use serde_json::Value;
 
-use crate::{Action, Event, Fault, Status};
+use crate::{Action, ErrorCode, Event, Fault, Status};
 
 /// What one check has to remove.
 pub(super) struct Ledger<'s> {
@@ -17,6 +17,8 @@ pub(super) struct Ledger<'s> {
     pub made: BTreeMap<String, Value>,
     /// The report's lines for what may exist, but has no known identifier or may not be ours.
     pub doubtful: Vec<String>,
+    /// Likewise, but each with a model, and reported only if READ does not rule it out.
+    pub suspects: Vec<(String, Value)>,
 }
 
 /// What is known of one operation while it runs.
@@ -78,7 +80,7 @@ impl Attempt {
 
 impl<'s> Ledger<'s> {
     pub fn new(schema: &'s Schema) -> Self {
-        Self { schema, made: BTreeMap::new(), doubtful: Vec::new() }
+        Self { schema, made: BTreeMap::new(), doubtful: Vec::new(), suspects: Vec::new() }
     }
 
     /// Books what one call may have made. `sent` is the model of its request.
@@ -110,11 +112,21 @@ impl<'s> Ledger<'s> {
     }
 
     /// Books a call that has failed, and is about to be made again. The last try settles the rest.
-    pub fn book_before_retry(&mut self, attempt: &mut Attempt, event: &Event) {
-        attempt.was_repeated = true;
-        if let Some(model) = event.model().filter(|_| attempt.was_free) {
+    ///
+    /// Returns whether the call may have made a resource that nobody can name.
+    pub fn book_before_retry(&mut self, attempt: &mut Attempt, event: &Event) -> bool {
+        if !attempt.was_free {
+            return false;
+        }
+        if let Some(model) = event.model() {
             self.note(attempt, model);
         }
+
+        // Throttling and a conflict turn a request away. The other two codes leave open what became of it.
+        let is_open = event.failed_with(ErrorCode::NetworkFailure)
+            || event.failed_with(ErrorCode::ServiceInternalError);
+        attempt.was_repeated |= is_open;
+        is_open && attempt.noted.is_empty() && self.schema.physical_id(&attempt.asked).is_none()
     }
 
     /// Enters the resource that `model` names, if it names one.
@@ -134,16 +146,22 @@ impl<'s> Ledger<'s> {
         attempt.calls += 1;
         let requested = self.schema.physical_id(&attempt.asked);
         for id in attempt.noted.drain(..) {
-            self.made.remove(&id);
+            let model = self.made.remove(&id);
             // An identifier that the handler came up with may well stand for something that it made.
             if Some(&id) != requested.as_ref() {
                 let doubt = format!("perhaps {id}, which CREATE named before it answered AlreadyExists");
-                self.doubtful.push(doubt);
+                match model {
+                    // The suite has asked for this refusal, so it is no sign of trouble by itself.
+                    Some(model) if attempt.is_optional => self.suspects.push((doubt, model)),
+                    _ => self.doubtful.push(doubt),
+                }
             }
         }
 
         let is_ours = requested.as_ref().is_some_and(|id| self.made.contains_key(id));
-        if attempt.was_repeated && attempt.was_free && !is_ours {
+        // An optional CREATE without a name of its own runs into the check's first resource.
+        let was_bound_to_fail = attempt.is_optional && requested.is_none();
+        if attempt.was_repeated && attempt.was_free && !is_ours && !was_bound_to_fail {
             let name = requested.as_deref().unwrap_or("a resource");
             self.doubtful
                 .push(format!("perhaps {name}, if an earlier try made what CREATE then found to exist"));

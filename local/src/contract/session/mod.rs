@@ -74,7 +74,7 @@ impl Findings {
 /// Whose requests the suite imitates.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Manner {
-    /// The inputs as they are written, whole models and no stack tags.
+    /// The inputs as they are written, whole models and no stack.
     CfnTest,
     /// Scalars as strings, identifiers in place of models, and a stack tag.
     Production,

@@ -67,6 +67,17 @@ impl Session<'_> {
         }
         (self.last_call, self.log) = evidence;
 
+        // A failure may name what its call has made, or else somebody's resource. So that is never deleted.
+        if last_event.status() == Status::Failed
+            && let Some(model) = last_event.model()
+            && let Some(id) = self.schema.physical_id(model)
+            && !named.contains_key(&id)
+            && !self.ledger.made.contains_key(&id)
+        {
+            self.ledger.suspects.push((format!("perhaps {id}, which a failed CREATE named"), model.clone()));
+            named.insert(id, model.clone());
+        }
+
         let mut ids = Vec::from_iter(self.resource_named_by(&last_event).map(|(id, _)| id));
         for (id, model) in named {
             // A lost answer may only have chosen a name, for a call that never came.

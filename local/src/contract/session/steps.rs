@@ -20,17 +20,14 @@ impl<'s> Session<'s> {
         }
     }
 
-    /// An operation in the check's stack, which is not started yet.
+    /// An operation in the session's manner, which is not started yet.
     pub fn operation(&self, action: Action, properties: &Value) -> Operation {
-        let tags = match self.manner {
-            Manner::CfnTest => BTreeMap::new(),
-            Manner::Production => BTreeMap::from([(STACK_TAG.into(), "on".into())]),
-        };
-        Operation::new(action, properties.clone())
-            .native_scalars(self.manner == Manner::CfnTest)
-            .in_stack(&self.stack_id, LOGICAL_ID)
-            .stack_tags(tags.clone(), tags)
-            .masking(&self.findings.secrets)
+        let operation = Operation::new(action, properties.clone()).masking(&self.findings.secrets);
+        if self.manner == Manner::CfnTest {
+            return operation.like_cfn_test();
+        }
+        let tags = BTreeMap::from([(STACK_TAG.into(), "on".into())]);
+        operation.in_stack(&self.stack_id, LOGICAL_ID).stack_tags(tags.clone(), tags)
     }
 
     /// An operation from another stack, which knows nothing of the first.

@@ -104,6 +104,11 @@ pub const CASES: &[Case] = &[
             response["resourceModel"] = Value::Null;
         }
     }),
+    handler("needs_a_stack", BothFail("create_delete"), |request, response| {
+        if request["stackId"].is_null() && response["status"] == "SUCCESS" {
+            *response = failure("InternalFailure");
+        }
+    }),
     handler("no_message", BothFail("update_without_create"), |_, response| response["message"] = Value::Null),
     handler("leak", BothFail("write_only"), |request, response| {
         set_in("CREATE", request, response, "Code", "sesame".into());
