@@ -1,28 +1,10 @@
-//! Broken schemas, unusual files and the registry's rules.
+//! Broken schemas, unusual files and the limits of the loader.
+
+mod common;
 
 use cfn_schema::{ProblemKind, Provider};
+use common::{sound, with};
 use serde_json::{Map, Value, json};
-
-/// A schema in which the lint finds nothing.
-fn sound() -> Value {
-    let handler = json!({ "permissions": [] });
-    json!({
-        "typeName": "Test::Loading::Thing",
-        "description": "A thing.",
-        "properties": { "Id": { "type": "string" } },
-        "additionalProperties": false,
-        "primaryIdentifier": ["/properties/Id"],
-        "readOnlyProperties": ["/properties/Id"],
-        "handlers": { "create": handler, "read": handler, "delete": handler },
-    })
-}
-
-/// The sound schema, with `value` at `pointer`.
-fn with(pointer: &str, value: Value) -> Value {
-    let mut document = sound();
-    cfn_schema::PropertyPath::new(pointer).set(&mut document, value);
-    document
-}
 
 /// Loads a file with this content, beside an `other.json` that has a good and a bad definition.
 fn load_bytes(bytes: impl AsRef<[u8]>) -> Result<Provider, String> {
@@ -131,53 +113,4 @@ fn lint_warns_when_unions_multiply_into_thousands_of_types() {
     let [advice] = &provider.lint()[..] else { panic!("{:?}", provider.lint()) };
     assert_eq!(advice.kind, ProblemKind::Advice);
     assert_eq!(advice.pointer, "/definitions/D0");
-}
-
-#[test]
-fn lint_finds_what_the_registry_refuses_and_what_it_lets_through() {
-    assert_eq!(Provider::from_value(sound(), "thing.json").unwrap().lint(), []);
-    let string = json!({ "type": "string" });
-    let cases = [
-        ("/typeName", json!("Two::Parts"), ProblemKind::Invalid, "/typeName"),
-        ("/description", json!("é".repeat(11_000)), ProblemKind::Invalid, ""),
-        ("/additionalProperties", json!(true), ProblemKind::Invalid, "/additionalProperties"),
-        ("/readonlyProperties", json!([]), ProblemKind::Invalid, "/readonlyProperties"),
-        ("/properties/a_b", string.clone(), ProblemKind::Invalid, "/properties/a_b"),
-        ("/properties/A/not", string.clone(), ProblemKind::Invalid, "/properties/A/not"),
-        ("/properties/A/items", json!([string]), ProblemKind::Invalid, "/properties/A/items"),
-        ("/properties/A/enum", json!(["a"]), ProblemKind::Invalid, "/properties/A"),
-        (
-            "/handlers/read/timeoutInMinutes",
-            json!(1),
-            ProblemKind::Invalid,
-            "/handlers/read/timeoutInMinutes",
-        ),
-        ("/tagging/taggable", json!(true), ProblemKind::Invalid, "/tagging"),
-        (
-            "/conditionalCreateOnlyProperties",
-            json!(["/properties/Id"]),
-            ProblemKind::Invalid,
-            "/conditionalCreateOnlyProperties",
-        ),
-        (
-            "/writeOnlyProperties",
-            json!(["/properties/Gone"]),
-            ProblemKind::DeadPointer,
-            "/writeOnlyProperties/0",
-        ),
-        ("/properties/Id/default", json!(1), ProblemKind::BadDefault, "/properties/Id/default"),
-        ("/properties/Id/pattern", json!("("), ProblemKind::SkippedPattern, "/properties/Id/pattern"),
-        ("/properties/A/anyOf", json!([string, {}]), ProblemKind::Untyped, "/properties/A"),
-        ("/createOnlyProperties", json!([]), ProblemKind::Invalid, "/createOnlyProperties"),
-        ("/properties/A", json!(true), ProblemKind::Invalid, "/properties/A"),
-        ("/properties/Id/description", json!(3), ProblemKind::Invalid, "/properties/Id/description"),
-        ("/required", json!(["Id"]), ProblemKind::Advice, "/required"),
-    ];
-    for (pointer, value, kind, place) in cases {
-        let problems = Provider::from_value(with(pointer, value), "thing.json").unwrap().lint();
-        assert_eq!(
-            problems.iter().map(|problem| (problem.kind, problem.pointer.as_str())).collect::<Vec<_>>(),
-            [(kind, place)]
-        );
-    }
 }

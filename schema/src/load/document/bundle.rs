@@ -48,7 +48,7 @@ pub(crate) struct Bundle {
 }
 
 /// The pointer in the `$ref` of a linked subschema, if it has one.
-pub(super) fn reference_target(schema: &Value) -> Option<&str> {
+pub(crate) fn reference_target(schema: &Value) -> Option<&str> {
     schema["$ref"].as_str()?.strip_prefix('#')
 }
 

@@ -30,7 +30,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::error::{LoadError, Problem};
-pub(super) use bundle::{Bundle, Root};
+pub(super) use bundle::{Bundle, Root, reference_target};
 pub(super) use graph::Graph;
 pub use graph::Origin;
 

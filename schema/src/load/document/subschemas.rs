@@ -10,10 +10,10 @@ use crate::keywords::{BOUNDS, SIZES};
 const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
 
 /// Keywords that hold a list of subschemas for the same value.
-pub(super) const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+pub(crate) const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
 /// Keywords that hold an object of subschemas.
-pub(super) const SCHEMA_MAPS: [&str; 4] = ["definitions", "dependencies", "patternProperties", "properties"];
+pub(crate) const SCHEMA_MAPS: [&str; 4] = ["definitions", "dependencies", "patternProperties", "properties"];
 
 /// Keywords that hold a subschema or an array of them.
 pub(super) const SCHEMA_SLOTS: [&str; 12] = [

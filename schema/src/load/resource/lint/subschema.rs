@@ -2,31 +2,53 @@
 
 use serde_json::Value;
 
-use super::keywords;
 use super::report::Report;
+use super::scrutiny::{self, Scrutiny};
+use super::{keywords, other_type, text};
 use crate::child_pointer;
 use crate::load::document::Bundle;
 use crate::load::document::subschemas::{entries, items};
-use crate::load::error::ProblemKind;
+use crate::load::error::{Problem, ProblemKind};
 use crate::load::resource::roots;
 
-/// Reports what is wrong with the subschema at `pointer` itself. Those inside it have calls of their own.
-pub(super) fn check(bundle: &Bundle, pointer: &str, schema: &Value, report: &mut Report) {
-    let known = if pointer == roots::MODEL.pointer { keywords::TOP_LEVEL } else { &keywords::SUBSCHEMA };
-    keywords::check(pointer, schema, known, report);
-    check_structure(pointer, schema, report);
-    check_array_type(pointer, schema, report);
-    check_names(pointer, schema, report);
-    check_required(pointer, schema, report);
-    check_default(bundle, pointer, schema, report);
+/// What is wrong with the subschema at `pointer` itself. Those inside it have calls of their own.
+pub(super) fn problems(bundle: &Bundle, pointer: &str, schema: &Value) -> Vec<Problem> {
+    let scrutiny = Scrutiny::at(pointer);
+    let mut report = Report::new(bundle, scrutiny);
+    if scrutiny == Scrutiny::Full {
+        keywords::check(pointer, schema, keywords_at(pointer), &mut report);
+        check_structure(pointer, schema, &mut report);
+        check_names(pointer, schema, &mut report);
+    } else {
+        keywords::check(pointer, schema, &keywords::ANY_SUBSCHEMA, &mut report);
+    }
+    if scrutiny == Scrutiny::Unchecked {
+        check_is_readable_for_cfn(pointer, schema, &mut report);
+    }
+    check_relationship(pointer, schema, &mut report);
+    check_required(pointer, schema, &mut report);
+    check_default(bundle, pointer, schema, &mut report);
+    other_type::check(pointer, schema, &mut report);
+    report.into_problems()
+}
+
+/// Each root has a vocabulary of its own.
+fn keywords_at(pointer: &str) -> &'static [&'static str] {
+    if pointer == roots::MODEL.pointer {
+        keywords::TOP_LEVEL
+    } else if pointer == roots::CONFIGURATION.pointer {
+        keywords::CONFIGURATION
+    } else if pointer == roots::LIST_FILTER.pointer {
+        keywords::LIST_FILTER
+    } else {
+        &keywords::SUBSCHEMA
+    }
 }
 
 /// Finds forms that draft 7 allows and the registry does not.
 fn check_structure(pointer: &str, schema: &Value, report: &mut Report) {
     let has = |keyword| schema.get(keyword).is_some();
-    let may_be_boolean =
-        pointer.ends_with("/additionalProperties") || pointer.contains("/patternProperties/");
-    if !schema.is_object() && !may_be_boolean {
+    if is_boolean_schema(pointer, schema) {
         let message = "the registry does not allow true or false as a schema";
         report.invalid(pointer, message, "Write an object with a `type`");
     }
@@ -38,6 +60,10 @@ fn check_structure(pointer: &str, schema: &Value, report: &mut Report) {
         let place = child_pointer(pointer, "items");
         report.invalid(&place, "the registry does not allow tuples", "Give one schema for all items");
     }
+    if schema["properties"].as_object().is_some_and(|properties| properties.is_empty()) {
+        let place = child_pointer(pointer, "properties");
+        report.invalid(&place, "`properties` is empty", "Declare at least one property, or remove it");
+    }
     if has("properties") && has("patternProperties") {
         let message = "`properties` cannot stand beside `patternProperties`";
         report.invalid(pointer, message, "Move the map to a property of its own");
@@ -47,21 +73,36 @@ fn check_structure(pointer: &str, schema: &Value, report: &mut Report) {
     }
 }
 
-fn check_array_type(pointer: &str, schema: &Value, report: &mut Report) {
-    let Some(written) = schema.get("arrayType") else { return };
-    let place = child_pointer(pointer, "arrayType");
-    if written != "Standard" && written != "AttributeList" {
-        report.invalid(&place, "this is not an array type", "Write Standard or AttributeList");
+/// `cfn` expects an object for each subschema even where it has not checked that there is one.
+fn check_is_readable_for_cfn(pointer: &str, schema: &Value, report: &mut Report) {
+    if is_boolean_schema(pointer, schema) {
+        report.advice(pointer, "`cfn` can crash on true or false as a schema", "Write an object");
     }
-    if schema["type"].as_str().is_some_and(|name| name != "array") {
-        report.invalid(&place, "`arrayType` is only for arrays", "Remove it");
+    if schema["items"].is_array() {
+        let place = child_pointer(pointer, "items");
+        report.advice(&place, "`cfn` can crash on a tuple", "Give one schema for all items");
     }
+}
+
+/// Whether `schema` is true or false. That is the usual value of `additionalProperties`, so not there.
+fn is_boolean_schema(pointer: &str, schema: &Value) -> bool {
+    schema.is_boolean() && !scrutiny::is_under_keyword(pointer, "additionalProperties")
+}
+
+/// A `relationshipRef` must name a type, and one property of it.
+fn check_relationship(pointer: &str, schema: &Value, report: &mut Report) {
+    let Some(relationship) = schema.get("relationshipRef") else { return };
+    let place = child_pointer(pointer, "relationshipRef");
+    keywords::check(&place, relationship, keywords::RELATIONSHIP, report);
+    keywords::require(&place, relationship, "typeName", "Name the type that the value refers to", report);
+    let remedy = "Name the property of that type, as in /properties/Id";
+    keywords::require(&place, relationship, "propertyPath", remedy, report);
 }
 
 fn check_names(pointer: &str, schema: &Value, report: &mut Report) {
     for keyword in ["definitions", "properties"] {
         for (name, _) in entries(&schema[keyword]) {
-            if !keywords::is_name(name) {
+            if !text::is_name(name) {
                 let place = child_pointer(&child_pointer(pointer, keyword), name);
                 report.invalid(&place, "this name is not allowed", "Use 1 to 64 letters and digits");
             }
