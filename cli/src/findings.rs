@@ -1,7 +1,7 @@
 //! What is wrong with a schema, each finding with its file and line. `validate` and `package` use this.
 //!
-//! The rules are those of `cfn-schema`, and one against repeated keys. A schema that cannot even be
-//! loaded gives a finding too, so looking for findings never fails.
+//! The rules are those of `cfn-schema`, one against repeated keys, and one for the name of a type that is to
+//! be registered. A schema that cannot even be loaded gives a finding too, so looking for findings never fails.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,9 @@ use cfn_schema::{Problem, ProblemKind, Provider};
 use serde::Serialize;
 
 use crate::output::{BAD, NOTICE, PLAIN, paint};
+
+/// The first parts of a type name that RegisterType refuses.
+const RESERVED_ORGANIZATIONS: [&str; 6] = ["Alexa", "AMZN", "Amazon", "AWS", "Custom", "Dev"];
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -90,6 +93,25 @@ pub fn of_schema(schema: &Path) -> Vec<Finding> {
             locate(vec![problem.clone()], std::slice::from_ref(&problem.file))
         }
     }
+}
+
+/// An error if the schema's type has a name that its author cannot register.
+///
+/// [`of_schema`] leaves this out, since AWS's own schemas and those of custom resources are valid with one.
+pub fn of_reserved_name(schema: &Path) -> Option<Finding> {
+    let document = Document::read(schema).ok()?;
+    let (organization, _) = document.value()["typeName"].as_str()?.split_once("::")?;
+    if !RESERVED_ORGANIZATIONS.contains(&organization) {
+        return None;
+    }
+    Some(Finding {
+        severity: Severity::Error,
+        file: schema.display().to_string(),
+        line: document.line("/typeName"),
+        pointer: "/typeName".into(),
+        message: format!("the registry reserves the names that begin with {organization}::"),
+        remedy: "Begin the name with your own organization, or package with --custom".into(),
+    })
 }
 
 /// Reads the files again for what the loader does not keep: the lines of the problems, and repeated keys.

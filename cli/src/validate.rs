@@ -31,7 +31,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let is_valid = if args.strict { findings.is_empty() } else { !findings.iter().any(Finding::is_error) };
 
     if args.json {
-        output::json(&json!({ "valid": is_valid, "findings": findings }));
+        let warnings: Vec<_> = findings.iter().filter(|finding| !finding.is_error()).collect();
+        output::json(&json!({ "valid": is_valid, "findings": findings, "warnings": warnings }));
     } else {
         print_report(&schema, &findings, is_valid);
     }

@@ -61,17 +61,27 @@ pub struct Package {
 
 /// Faults of the schema are in the [`Outcome`]. Any other failure is an `Err`.
 pub fn package(project: &Project, request: Request) -> Result<Outcome> {
-    let findings = match request.route {
-        Route::Registry => findings::of_schema(&project.schema_path()),
-        // The registry never sees this schema, so it only has to load.
-        Route::Custom => Vec::new(),
-    };
+    let findings = check_schema(&project.schema_path(), &request);
     if findings.iter().any(Finding::is_error) {
         return Ok(Outcome { findings, package: None });
     }
 
     let package = build_and_write(project, request)?;
     Ok(Outcome { findings, package: Some(package) })
+}
+
+/// What is wrong with the schema, by the rules that matter for this request.
+fn check_schema(schema: &Path, request: &Request) -> Vec<Finding> {
+    // The registry never sees the schema of a custom resource, so it only has to load.
+    if request.route == Route::Custom {
+        return Vec::new();
+    }
+    let mut findings = findings::of_schema(schema);
+    // A bootstrap alone is for SAM to run locally, which it does under any name.
+    if let Destination::Zip(_) = request.destination {
+        findings.extend(findings::of_reserved_name(schema));
+    }
+    findings
 }
 
 fn build_and_write(project: &Project, request: Request) -> Result<Package> {

@@ -24,7 +24,7 @@ fn write_static_program(folder: &Folder) {
 #[test]
 fn a_new_project_is_valid_and_generates() {
     let folder = project();
-    assert_eq!(folder.json("validate --strict"), json!({ "valid": true, "findings": [] }));
+    assert_eq!(folder.json("validate --strict"), json!({ "valid": true, "findings": [], "warnings": [] }));
     assert!(folder.run("generate", true)[0].contains("pub rules: Option<Vec<Rule>>"));
     assert!(String::from_utf8(folder.read("Cargo.toml")).unwrap().contains("panic = \"unwind\""));
 }
@@ -79,6 +79,48 @@ fn validate_gives_each_finding_its_line_and_remedy() {
         (&json!("error"), &json!(7))
     );
     assert!(folder.run("validate", false)[1].contains("cargo cfn new"));
+}
+
+#[test]
+fn validate_lists_the_warnings_among_its_findings_again() {
+    let folder = Folder::new();
+    let faults = r#""integer", "maxLength": 9, "enum": [1, 1] }"#;
+    folder.write("crate.json", &include_str!("crate.json").replace(r#""integer" }"#, faults));
+    let report: Value = serde_json::from_str(&folder.run("validate crate.json --json", false)[0]).unwrap();
+
+    let [error, warning] = &report["findings"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(error["severity"], "error");
+    assert_eq!(warning["remedy"], "Write `maximum`, or remove it");
+    assert_eq!(report["warnings"], json!([warning]));
+}
+
+#[test]
+fn a_reserved_name_stops_only_the_package_for_the_registry() {
+    for organization in ["Alexa", "AMZN", "Amazon", "AWS", "Custom", "Dev"] {
+        let folder = Folder::new();
+        folder.run(&format!("new . --type-name {organization}::Shop::Shelf"), true);
+        write_static_program(&folder);
+
+        let refusal = &folder.run("package --bootstrap program --output out.zip", false)[1];
+        assert!(
+            refusal.contains(&format!("reserves the names that begin with {organization}::")),
+            "{refusal}"
+        );
+        assert!(refusal.contains(".json:2 /typeName"), "{refusal}");
+        assert!(!folder.0.path().join("out.zip").exists());
+
+        folder.run("validate --strict", true);
+        folder.run("package --bootstrap program --custom", true);
+        folder.run("package --bootstrap program --unzipped out", true);
+    }
+}
+
+#[test]
+fn a_name_that_only_resembles_a_reserved_one_is_packaged() {
+    let folder = Folder::new();
+    folder.run("new . --type-name Devices::AWS::Custom", true);
+    write_static_program(&folder);
+    assert_eq!(folder.json("package --bootstrap program")["file"], "devices-aws-custom.zip");
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
