@@ -6,6 +6,7 @@ mod installation;
 mod ministack;
 mod sam;
 mod server;
+mod validate;
 mod verdicts;
 
 use std::ffi::OsStr;
@@ -37,6 +38,8 @@ pub struct Args {
 enum Part {
     /// `cfn test` and our own suite, on both examples
     Examples,
+    /// `cfn validate` and ours, on mutated schemas; MUTATIONS and SEED in the environment vary them
+    Validate,
     /// Both suites on the same sound and broken handlers
     Verdicts,
     /// Logs and metrics, read back from moto
@@ -160,6 +163,7 @@ pub async fn run(args: &Args) -> Result<()> {
         let started = Instant::now();
         match part {
             Part::Examples => examples::contracts(&lab)?,
+            Part::Validate => validate::run(&lab)?,
             Part::Verdicts => verdicts::run(&lab)?,
             Part::Delivery => examples::delivery(&lab).await?,
             Part::Stacks => examples::move_between_stacks(&lab)?,
