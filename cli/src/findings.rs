@@ -1,7 +1,7 @@
 //! What is wrong with a schema, each finding with its file and line. `validate` and `package` use this.
 //!
 //! The rules are those of `cfn-schema`, one against repeated keys, and one for the name of a type that is to
-//! be registered. A schema that cannot even be loaded gives a finding too, so looking for findings never fails.
+//! be registered. A schema that cannot even be loaded gives a finding too, so the search never fails.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! The registry's rules, and the mistakes that it lets through.
 //!
-//! `cargo xtask interop validate` compares the verdicts with those of AWS's `cfn`. These tests add the places.
+//! `cargo xtask interop validate` compares the verdicts with those of `cfn`. These tests add the places.
 
 #[path = "../common/mod.rs"]
 mod common;
