@@ -56,11 +56,16 @@ fn any_handler_may_be_called_if_the_schema_has_no_list_of_them() {
 
 #[test]
 fn a_timeout_is_two_hours_unless_the_handler_states_one() {
-    let handlers = json!({ "create": { "timeoutInMinutes": 5 }, "read": { "timeoutInMinutes": "5" } });
+    let handlers = json!({
+        "create": { "timeoutInMinutes": 5 },
+        "read": { "timeoutInMinutes": "5" },
+        "update": { "timeoutInMinutes": 7.0 },
+    });
     let provider = provider(json!({ "handlers": handlers }));
     assert_eq!(provider.timeout_minutes("create"), 5);
     assert_eq!(provider.timeout_minutes("read"), 120);
     assert_eq!(provider.timeout_minutes("delete"), 120);
+    assert_eq!(provider.timeout_minutes("update"), 7);
 }
 
 #[test]

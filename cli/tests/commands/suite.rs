@@ -81,7 +81,8 @@ fn overrides_go_into_generated_inputs_only_and_stored_skips_show_their_reason() 
     let folder = labelled("written");
     folder.write("overrides.json", r#"{ "CREATE": { "/Label": "overridden" } }"#);
     assert_eq!(label_sent(&folder, ""), "written");
-    assert_eq!(label_sent(&folder, " --seed 1 --skip write_only"), "overridden");
+    // The handler returns every generated value as it came.
+    assert_eq!(label_sent(&folder, " --seed 1 --skip write_only,typed_models"), "overridden");
 
     folder.write("skipped-checks.json", r#"{ "create_repeated": "the service takes no token" }"#);
     let [shown, _] = folder.run("test --strict", true);

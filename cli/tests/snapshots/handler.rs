@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 /// Each pot is a file in this folder.
 pub const POTS: &str = "pots";
-/// If this file exists, the next READ of a pot of basil returns the wrong size.
+/// If this file exists, READ returns the wrong size for a pot of basil.
 pub const MISREAD: &str = "misread";
 
 /// A schema and the command that serves it, as `--type` takes them.
@@ -38,7 +38,7 @@ fn read(file: &Path) -> Value {
     let Ok(mut model) = serde_json::from_slice::<Value>(&fs::read(file).unwrap()) else {
         return failed("InternalFailure", "the pot is cracked");
     };
-    if model["Plant"] == "basil" && fs::remove_file(MISREAD).is_ok() {
+    if model["Plant"] == "basil" && Path::new(MISREAD).exists() {
         model["Litres"] = 99.into();
     }
     succeeded(model)

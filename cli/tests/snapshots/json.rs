@@ -136,7 +136,12 @@ fn test() {
         // The handler keeps no request tokens, so it finds its own name taken.
         project.snapshot("warned", "--seed 1 --only create_repeated --strict", 1);
         project.write(MISREAD, "");
-        project.snapshot("failed", "--inputs . --skip create_repeated", 1);
+        // One failure shows a request of `cfn test`, and the other one of a stack.
+        project.snapshot(
+            "failed",
+            "--inputs . --only create_read,create_taggable,update_read,stringified_scalars",
+            1,
+        );
     });
 }
 

@@ -8,6 +8,7 @@ use super::provider::Provider;
 use super::tagging::Tagging;
 use crate::PropertyPath;
 use crate::load::document::subschemas::entries;
+use crate::scalar::whole;
 
 /// The `replacementStrategy` of a type whose old resource must go before the new one is made.
 pub(super) const DELETE_THEN_CREATE: &str = "delete_then_create";
@@ -34,7 +35,8 @@ impl Provider {
     /// How long this handler may keep answering IN_PROGRESS: its `timeoutInMinutes`, or else 120.
     pub fn timeout_minutes(&self, name: &str) -> u64 {
         let written = &self.document()["handlers"][name]["timeoutInMinutes"];
-        written.as_u64().unwrap_or(DEFAULT_TIMEOUT_MINUTES)
+        let minutes = written.as_number().and_then(whole).and_then(|minutes| u64::try_from(minutes).ok());
+        minutes.unwrap_or(DEFAULT_TIMEOUT_MINUTES)
     }
 
     /// The IAM actions under this handler's `permissions`, as they are written.
