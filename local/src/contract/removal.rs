@@ -47,7 +47,10 @@ pub(super) async fn update_empty_arrays(session: &mut Session<'_>) -> Result<(),
     if !optional.paths.is_empty() {
         let created = session.create_like_production().await?;
         session.update(&created, &optional.desired).await?;
-        session.delete(&created).await?;
+        // The second resource needs the name.
+        if !required.paths.is_empty() {
+            session.delete(&created).await?;
+        }
     }
     if !required.paths.is_empty() {
         let created = session.create_like_production().await?;

@@ -40,7 +40,7 @@ impl Selection {
         self.skipped.get(name).map(String::as_str)
     }
 
-    /// Whether the report has a line for this check.
+    /// Whether this check is asked for.
     ///
     /// A rule for all responses makes no call. So if only such rules are asked for, every check runs for them.
     pub fn includes(&self, name: &str) -> bool {

@@ -111,7 +111,8 @@ impl<'r> Suite<'r> {
         self
     }
 
-    /// Runs this check, and no other that is not named in the same way.
+    /// Runs this check, and no other that is not named in the same way. A rule for all responses is still
+    /// reported if it is broken.
     pub fn only(mut self, name: impl Into<String>) -> Self {
         self.selection.only.push(name.into());
         self
