@@ -138,9 +138,7 @@ impl<'t> Comparison<'t> {
     }
 
     fn transformed<'e>(&'e self, expected: &'e Value, properties: &Value) -> Transformed<'e> {
-        let mut typed = properties.clone();
-        self.recast(&mut typed);
-        Transformed::new(self.resource.provider(), expected, &typed)
+        Transformed::new(self.resource.provider(), expected, &typed(self.schema(), properties))
     }
 
     /// A returned model without the stack's tags, and otherwise as it came.
@@ -165,6 +163,13 @@ impl<'t> Comparison<'t> {
             path.remove(model);
         }
     }
+}
+
+/// A model with its scalars in the schema's types. What does not fit stays as it is.
+pub(crate) fn typed(schema: &Schema, model: &Value) -> Value {
+    let mut typed = model.clone();
+    schema.recast(schema.model, &mut typed, OnViolation::Keep);
+    typed
 }
 
 /// Whether the returned model only lacks an object that is empty because its uncompared values were removed.

@@ -54,13 +54,10 @@ async fn create_create(session: &mut Session<'_>) -> Result<(), EarlyEnd> {
     let created = session.create().await?;
 
     let second_create = session.operation(Action::Create, session.create_input());
-    let refusal = session.expect_failure(second_create, ErrorCode::AlreadyExists).await;
-    if let Err(EarlyEnd::Failed(mut failure)) = refusal {
-        if !is_named {
-            failure.message += "\n`cfn test` expects that of any type whose identifier is create-only. Give the \
-                identifier in the inputs, or take it out of `createOnlyProperties` if it is read-only.";
-        }
-        return Err(EarlyEnd::Failed(failure));
+    let mut refusal = session.expect_failure(second_create, ErrorCode::AlreadyExists).await;
+    if !is_named && let Err(EarlyEnd::Failed(failure)) = &mut refusal {
+        failure.message += "\n`cfn test` expects that of any type whose identifier is create-only. Give the \
+            identifier in the inputs, or take it out of `createOnlyProperties` if it is read-only.";
     }
     refusal?;
 
@@ -93,13 +90,14 @@ fn require_tags(session: &mut Session, input: &Value, action: Action) -> Result<
     // A type that is not taggable has no tag property, but may still say `tagUpdatable`.
     let path = session.schema.tag_property.clone().unwrap_or_else(|| PropertyPath::new("/Tags"));
     let name = path.segments().last().map_or("", String::as_str);
-    if !path.select(input).is_empty() && input.get(name).is_none() {
+    let has_tags = !path.select(input).is_empty();
+    if has_tags && input.get(name).is_none() {
         let message =
             format!("`cfn test` fails this check, since it looks for {name} only at the top of the inputs.");
         session.warn(&message, Vec::new());
     }
     let message = format!("The inputs for {action} have no tags, so tagging goes untested.");
-    session.require(!path.select(input).is_empty(), &message)
+    session.require(has_tags, &message)
 }
 
 async fn create_taggable(session: &mut Session<'_>) -> Result<(), EarlyEnd> {

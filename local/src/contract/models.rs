@@ -6,6 +6,7 @@ use cfn_schema::{OnViolation, Schema, Validator, Violation, ViolationKind};
 use serde_json::Value;
 
 use super::session::STACK_TAG;
+use crate::comparison::typed;
 use crate::{Event, Status};
 
 /// The first fault in a model of a SUCCESS, in words that follow the name of its action.
@@ -26,9 +27,7 @@ pub(super) fn type_fault(schema: &Schema, model: &Value) -> Option<String> {
 
 /// The first value that recasting has to repair, such as `"8"` for an integer.
 pub(super) fn recast_value(schema: &Schema, model: &Value) -> Option<String> {
-    let mut recast = model.clone();
-    schema.recast(schema.model, &mut recast, OnViolation::Keep);
-    let repaired = schema.differences(model, &recast);
+    let repaired = schema.differences(model, &typed(schema, model));
     Some(format!("{}: not of its declared type", repaired.first()?.pointer))
 }
 

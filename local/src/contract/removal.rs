@@ -65,9 +65,13 @@ pub(super) async fn update_empty_arrays(session: &mut Session<'_>) -> Result<(),
 /// The create inputs with `[]` for each array that is required, or for each that is not.
 fn emptied_arrays(session: &Session, are_required: bool) -> Edited {
     edit_inputs(session, |path, model| {
+        if !path.get(model).is_some_and(Value::is_array) {
+            return;
+        }
         let mut without = model.clone();
         path.remove(&mut without);
-        if path.get(model).is_some_and(Value::is_array) && session.is_valid(&without) != are_required {
+        let is_required = !session.is_valid(&without);
+        if is_required == are_required {
             path.set(model, json!([]));
         }
     })

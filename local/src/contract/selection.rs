@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::catalogue::checks_and_rules;
 use super::error::SetupError;
 use super::responses::Rule;
-use crate::Document;
+use crate::document::read_value;
 
 /// The caller's choices, by the names of the checks.
 #[derive(Default)]
@@ -62,9 +62,8 @@ fn require_known(name: &str) -> Result<(), String> {
 
 /// The file is one object, with a reason for each check that it skips.
 fn stored_skips(file: &Path) -> Result<Vec<(String, String)>, String> {
-    let file_name = file.display().to_string();
-    let content = Document::read(file).and_then(|document| document.into_value(&file_name));
-    let content = content.map_err(|error| error.to_string())?;
+    let file_name = file.display();
+    let content = read_value(file).map_err(|error| error.to_string())?;
     let Some(entries) = content.as_object() else {
         return Err(format!(r#"{file_name}: write it as {{ "name_of_check": "why it is skipped" }}"#));
     };

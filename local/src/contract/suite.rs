@@ -17,7 +17,8 @@ use super::report::{CheckResult, Report, Warning};
 use super::runner::Runner;
 use super::selection::Selection;
 use super::session::{Findings, Setup};
-use crate::{Document, ResourceType, Settings, check_type_configuration};
+use crate::document::read_value;
+use crate::{ResourceType, Settings, check_type_configuration};
 
 /// One run of the suite against a resource type. Each check removes what it made.
 ///
@@ -197,9 +198,8 @@ impl<'r> Suite<'r> {
         let is_wanted = self.resource.schema().configuration.is_some();
         let is_given = self.resource.type_configuration(&self.settings).is_some();
         if let Some(file) = self.configuration_file.as_ref().filter(|_| is_wanted && !is_given) {
-            let content = Document::read(file).and_then(|read| read.into_value(&file.display().to_string()));
-            let content =
-                content.map_err(|error| format!("the type configuration cannot be read: {error}"))?;
+            let content = read_value(file)
+                .map_err(|error| format!("the type configuration cannot be read: {error}"))?;
             self.settings.type_configuration = Some(content);
         }
 

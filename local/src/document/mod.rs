@@ -126,6 +126,11 @@ impl Document {
     }
 }
 
+/// The content of a file in which no key is repeated.
+pub(crate) fn read_value(path: &Path) -> Result<Value, DocumentError> {
+    Document::read(path)?.into_value(&path.display().to_string())
+}
+
 /// The text of a UTF-8 file of at most 10 MB.
 pub(crate) fn read_text(path: &Path) -> Result<String, DocumentError> {
     let name = path.display().to_string();

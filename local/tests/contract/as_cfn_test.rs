@@ -2,13 +2,11 @@
 //!
 //! `cargo xtask interop verdicts` holds them against the real one.
 
-use std::sync::{Arc, Mutex};
-
 use cfn_local::contract::Suite;
 use cfn_schema::stringify;
 use serde_json::{Value, json};
 
-use crate::service::{failure, properties, provider, provider_with, wrapped};
+use crate::service::{failure, properties, provider, provider_with, recorded, wrapped};
 use crate::{assert_mentions, failed, full_run, inputs, only, warned};
 
 const SEND_THE_UPDATE: [&str; 5] =
@@ -21,16 +19,10 @@ async fn updates_of(
     create: Value,
     update: Value,
 ) -> Vec<Value> {
-    let updates = Arc::new(Mutex::new(Vec::new()));
-    let seen = updates.clone();
-    let (resource, _) = wrapped(provider_with(change), move |request, sound| {
-        if request["action"] == "UPDATE" {
-            seen.lock().unwrap().push(properties(request).clone());
-        }
-        sound(request)
-    });
+    let (resource, requests) = recorded(change);
     only(&resource, check).inputs(inputs(&create, &update).path()).run().await.unwrap().assert_passed();
-    updates.lock().unwrap().clone()
+    let requests = requests.lock().unwrap();
+    requests.iter().filter(|request| request["action"] == "UPDATE").map(properties).cloned().collect()
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,25 +1,13 @@
 //! What the suite takes from a project's files: placeholders, overrides and the type configuration.
 
 use std::fs;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use cfn_local::ResourceType;
 use cfn_local::contract::Suite;
 use serde_json::{Value, json};
 
-use crate::service::{properties, provider_with, wrapped};
+use crate::service::{properties, recorded};
 use crate::{assert_mentions, full_inputs, inputs, only};
-
-/// The sound handler, with every request that it gets.
-fn recorded(change: impl FnOnce(&mut Value)) -> (ResourceType, Arc<Mutex<Vec<Value>>>) {
-    let requests = Arc::new(Mutex::new(Vec::new()));
-    let seen = requests.clone();
-    let (resource, _) = wrapped(provider_with(change), move |request, sound| {
-        seen.lock().unwrap().push(request.clone());
-        sound(request)
-    });
-    (resource, requests)
-}
 
 /// The properties of the first request for this action.
 fn first(requests: &Mutex<Vec<Value>>, action: &str) -> Value {

@@ -139,6 +139,17 @@ pub fn wrapped(
     (ResourceType::new(provider, handler), store)
 }
 
+/// The sound handler, with every request that it gets.
+pub fn recorded(change: impl FnOnce(&mut Value)) -> (ResourceType, Arc<Mutex<Vec<Value>>>) {
+    let requests = Arc::new(Mutex::new(Vec::new()));
+    let seen = requests.clone();
+    let (resource, _) = wrapped(provider_with(change), move |request, sound| {
+        seen.lock().unwrap().push(request.clone());
+        sound(request)
+    });
+    (resource, requests)
+}
+
 pub fn failure(code: &str) -> Value {
     json!({ "status": "FAILED", "errorCode": code, "message": "refused" })
 }

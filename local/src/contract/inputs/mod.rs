@@ -8,10 +8,11 @@ mod generated;
 mod overrides;
 mod placeholders;
 
-use cfn_schema::{OnViolation, PropertyPath, Schema, Validator, Violation};
+use cfn_schema::{PropertyPath, Schema, Validator, Violation};
 use serde_json::Value;
 
 use super::error::SetupError;
+use crate::comparison::typed;
 pub(super) use files::read;
 pub(super) use generated::generate;
 pub use generated::sample_inputs;
@@ -68,12 +69,6 @@ impl Inputs {
             changed.join(", ")
         ))
     }
-}
-
-fn typed(schema: &Schema, properties: &Value) -> Value {
-    let mut typed = properties.clone();
-    schema.recast(schema.model, &mut typed, OnViolation::Keep);
-    typed
 }
 
 fn is_quoted_somewhere(written: &Value, typed: &Value) -> bool {

@@ -20,8 +20,8 @@ type Unfilled = BTreeSet<String>;
 impl Exports {
     /// The JSON in a file, with its placeholders filled in.
     pub fn read(&self, file: &Path) -> Result<Value, SetupError> {
-        self.require_all_for(&[file.into()])?;
-        let (text, _) = self.fill(&read_text(file)?);
+        let (text, unfilled) = self.fill(&read_text(file)?);
+        require_none(vec![(file, unfilled)])?;
 
         // A `Document` has the better errors, but turns `1.10` into a string, which `cfn test` does not.
         let name = file.display().to_string();
@@ -33,24 +33,12 @@ impl Exports {
 
     /// Fails if the files have placeholders without a value, and names them all.
     pub fn require_all_for(&self, files: &[PathBuf]) -> Result<(), SetupError> {
-        let mut lines = Vec::new();
-        let mut said = Unfilled::new();
+        let mut by_file = Vec::new();
         for file in files {
             let (_, unfilled) = self.fill(&read_text(file)?);
-            for name in unfilled {
-                if said.insert(name.clone()) {
-                    lines.push(format!("\n  {{{{{name}}}}} in {}: --export {name}=VALUE", file.display()));
-                }
-            }
+            by_file.push((file.as_path(), unfilled));
         }
-        if lines.is_empty() {
-            return Ok(());
-        }
-        Err(SetupError(format!(
-            "these placeholders have no value. Give each with --export (in a test, Suite::export), or deploy a \
-             local stack that exports it in this region:{}",
-            lines.concat()
-        )))
+        require_none(by_file)
     }
 
     fn fill(&self, text: &str) -> (String, Unfilled) {
@@ -78,6 +66,27 @@ impl Exports {
         }
         (filled, unfilled)
     }
+}
+
+/// Fails with each unfilled name, and the first file that has it.
+fn require_none(by_file: Vec<(&Path, Unfilled)>) -> Result<(), SetupError> {
+    let mut lines = Vec::new();
+    let mut said = Unfilled::new();
+    for (file, unfilled) in by_file {
+        for name in unfilled {
+            if said.insert(name.clone()) {
+                lines.push(format!("\n  {{{{{name}}}}} in {}: --export {name}=VALUE", file.display()));
+            }
+        }
+    }
+    if lines.is_empty() {
+        return Ok(());
+    }
+    Err(SetupError(format!(
+        "these placeholders have no value. Give each with --export (in a test, Suite::export), or deploy a \
+         local stack that exports it in this region:{}",
+        lines.concat()
+    )))
 }
 
 fn read_text(file: &Path) -> Result<String, SetupError> {

@@ -117,7 +117,7 @@ impl Session<'_> {
     }
 
     /// A READ that stays off the record.
-    pub(super) async fn read_with_retries(&self, properties: &Value) -> Call {
+    async fn read_with_retries(&self, properties: &Value) -> Call {
         let mut read = self.operation(Action::Read, properties);
         let mut retries = Retries::default();
         loop {

@@ -127,9 +127,10 @@ impl Session<'_> {
         }
 
         // Without the evaluator, nothing shows that the handler is at fault.
-        let is_all_unevaluated = comparison.transform_faults(input, &unmet).iter().all(Option::is_some);
+        let lacks_evidence = !cfg!(feature = "transforms")
+            && comparison.transform_faults(input, &unmet).iter().all(Option::is_some);
         let differences = unmet.iter().map(describe).collect();
-        if is_all_unevaluated && !cfg!(feature = "transforms") {
+        if lacks_evidence {
             if self.warnings.is_empty() {
                 self.warn(&message, differences);
             }

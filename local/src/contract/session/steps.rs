@@ -77,7 +77,7 @@ impl<'s> Session<'s> {
         self.schema.primary_identifier.iter().chain(self.schema.additional_identifiers.iter().flatten())
     }
 
-    pub fn with_identifier_of(&self, model: &Value, properties: &Value) -> Value {
+    pub(super) fn with_identifier_of(&self, model: &Value, properties: &Value) -> Value {
         let mut properties = properties.clone();
         for path in &self.schema.primary_identifier {
             if let Some(part) = path.get(model) {
