@@ -17,11 +17,10 @@ pub fn read_for(file: &Path, provider: &Provider) -> Result<Value> {
     Ok(configuration)
 }
 
-/// Checks a file that several types get. Each may find keys in it that are meant for another.
+/// Checks the content of a file that several types get. Each may find keys in it that are meant for another.
 ///
 /// With `has_functions`, a key that no type declares may be meant for one of those, and is only warned of.
-pub fn check_shared(file: &Path, providers: &[&Provider], has_functions: bool) -> Result<()> {
-    let shared = read_value(file)?;
+pub fn check_shared(file: &Path, shared: &Value, providers: &[&Provider], has_functions: bool) -> Result<()> {
     let is_declared_by_any = |key: &str| providers.iter().any(|provider| declares(provider, key));
 
     for provider in providers.iter().filter(|provider| provider.schema().configuration.is_some()) {

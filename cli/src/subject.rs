@@ -157,12 +157,18 @@ impl RequestArgs {
 
     /// The types that `handler` names, ready to be invoked. Their type configurations fit their schemas.
     ///
-    /// `has_functions` says whether functions without a schema get `--type-configuration` too.
-    pub fn resource_types(&self, handler: &HandlerArgs, has_functions: bool) -> Result<Vec<ResourceType>> {
+    /// `settings` has the content of `--type-configuration`, which may be a pipe and so is read only once.
+    /// `has_functions` says whether functions without a schema get it too.
+    pub fn resource_types(
+        &self,
+        handler: &HandlerArgs,
+        settings: &Settings,
+        has_functions: bool,
+    ) -> Result<Vec<ResourceType>> {
         let subjects = handler.subjects()?;
-        if let Some(file) = &self.type_configuration {
+        if let (Some(file), Some(shared)) = (&self.type_configuration, &settings.type_configuration) {
             let providers: Vec<_> = subjects.iter().map(|subject| &subject.provider).collect();
-            configuration::check_shared(file, &providers, has_functions)?;
+            configuration::check_shared(file, shared, &providers, has_functions)?;
         }
 
         let mut types = Vec::new();

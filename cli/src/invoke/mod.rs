@@ -57,11 +57,13 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 
     let mut settings = args.request.settings()?;
     let mut input = Input::read(&args)?;
-    if input.type_configuration.is_some() {
-        settings.type_configuration = input.type_configuration.take();
+    let resource = single(args.request.resource_types(&args.handler, &settings, false)?)?;
+    if let Some(configuration) = input.type_configuration.take() {
+        cfn_local::check_type_configuration(resource.provider(), &configuration)
+            .map_err(|fault| anyhow::anyhow!("`typeConfiguration` in the input: {fault}"))?;
+        settings.type_configuration = Some(configuration);
     }
 
-    let resource = single(args.request.resource_types(&args.handler, false)?)?;
     let format = Format::from_json_flag(args.json);
     let invoker = Invoker { resource, settings, format };
     if args.custom {

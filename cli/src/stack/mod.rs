@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use cfn_local::ResourceType;
+use cfn_local::{ResourceType, Settings};
 use cfn_stack::{DriftStatus, Engine, Error, Stack, Store};
 use serde_json::{Value, json};
 
@@ -117,8 +117,9 @@ impl Stacks {
     /// An engine that prints its progress. Without `--type`, this builds the current project.
     fn engine(&self, handlers: &Handlers) -> Result<Engine> {
         let functions = handlers.custom.functions(handlers.handler.timeout)?;
-        let types = resource_types(handlers)?;
-        let mut engine = Engine::new(self.store.clone(), types, handlers.request.settings()?);
+        let settings = handlers.request.settings()?;
+        let types = resource_types(handlers, &settings)?;
+        let mut engine = Engine::new(self.store.clone(), types, settings);
         for (type_name, function) in functions {
             engine = engine.with_custom(type_name, function);
         }
@@ -152,7 +153,7 @@ impl Stacks {
 }
 
 /// The types that the flags name, each at most once.
-fn resource_types(handlers: &Handlers) -> Result<Vec<ResourceType>> {
+fn resource_types(handlers: &Handlers, settings: &Settings) -> Result<Vec<ResourceType>> {
     // A stack of mocks, or one that is rolled back, needs no handler. So a missing project is only a warning.
     if let Err(error) = handlers.handler.project() {
         if handlers.custom.is_empty() {
@@ -161,7 +162,7 @@ fn resource_types(handlers: &Handlers) -> Result<Vec<ResourceType>> {
         return Ok(Vec::new());
     }
 
-    let types = handlers.request.resource_types(&handlers.handler, !handlers.custom.is_empty())?;
+    let types = handlers.request.resource_types(&handlers.handler, settings, !handlers.custom.is_empty())?;
     let mut seen = HashSet::new();
     for resource_type in &types {
         let name = &resource_type.schema().type_name;

@@ -95,7 +95,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 async fn run_suite(args: &Args) -> Result<(String, Report)> {
     let given_exports = pairs("--export", &args.export)?;
     let settings = args.request.settings()?;
-    let resource = single(args.request.resource_types(&args.handler, false)?)?;
+    let resource = single(args.request.resource_types(&args.handler, &settings, false)?)?;
     let files = UsualFiles::of(&args.handler, &resource);
 
     let mut suite = Suite::new(&resource);

@@ -1,6 +1,7 @@
 //! What `cargo cfn test` adds to the suite: the project's files, local exports, `--strict` and `--junit`.
 
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -107,7 +108,31 @@ fn a_mistyped_setting_stops_every_command_before_the_handler_runs() {
             assert!(error.contains("type-configuration.json") && error.contains("/ApiURL"), "{error}");
         }
     }
+
+    folder.write("type-configuration.json", "{}");
+    let request =
+        json!({ "desiredResourceState": { "Name": "a" }, "typeConfiguration": { "ApiURL": "url" } });
+    folder.write("request.json", &request.to_string());
+    let [_, error] = folder.run("invoke CREATE request.json", false);
+    assert!(error.contains("`typeConfiguration` in the input") && error.contains("/ApiURL"), "{error}");
     assert_eq!(folder.crates(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_type_configuration_may_come_through_a_pipe() {
+    let folder = labelled("a");
+    make_configurable(&folder);
+    for (configuration, fits) in [(r#"{ "ApiUrl": "url" }"#, true), (r#"{ "ApiURL": "url" }"#, false)] {
+        let mut command = folder.command("test --only create_delete --type-configuration /dev/stdin");
+        let mut run =
+            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        run.stdin.take().unwrap().write_all(configuration.as_bytes()).unwrap();
+
+        let output = run.wait_with_output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.success(), error.contains("/ApiURL")), (fits, !fits), "{error}");
+    }
 }
 
 #[test]
