@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cfn_schema::{Definitions, Provider};
+use cfn_schema::{Definitions, Extension, HookSchema};
 
 use crate::error::Error;
 use crate::input::Input;
@@ -65,8 +65,11 @@ impl Config {
     /// Cargo is told what to watch and what to warn of, as [`compile`](crate::compile) describes. One
     /// `Config` may compile any number of schemas.
     pub fn compile(&self, schema: impl AsRef<Path>) -> Result<(), Error> {
-        let provider = Provider::load(&schema).map_err(Error::new)?;
-        self.write(Input::Resource(&provider), schema.as_ref())
+        let extension = Extension::load(&schema).map_err(Error::new)?;
+        match extension.hook() {
+            Some(hook) => self.write_hook(hook, schema.as_ref()),
+            None => self.write(Input::Resource(extension.provider()), schema.as_ref()),
+        }
     }
 
     /// Writes the types of a file's `definitions` to `<file stem>.rs` in the output folder, for schemas to
@@ -82,14 +85,33 @@ impl Config {
 
     /// Writes the code for `input`, which was loaded from `path`.
     fn write(&self, input: Input, path: &Path) -> Result<(), Error> {
+        let source = emit::source(input, &self.watch_with_shared_files(input)?)?;
+        output::write(&self.prepare_folder()?, path, &source)
+    }
+
+    fn write_hook(&self, hook: &HookSchema, path: &Path) -> Result<(), Error> {
+        let filled = hook.filled_schema();
+        let shared_files = self.watch_with_shared_files(Input::Hook(hook.provider(), &filled))?;
+        // Cargo runs the script at every build while a watched path is missing, so only a needed one is watched.
+        let folder = hook.targets_folder();
+        if folder.exists() || !hook.named_types().is_empty() {
+            cargo::watch(&[folder]);
+        }
+        let targets = hook.target_schemas().map_err(Error::new)?;
+        for target in &targets {
+            cargo::watch(target.files());
+        }
+        output::write(&self.prepare_folder()?, path, &emit::hook_source(hook, &targets, &shared_files)?)
+    }
+
+    /// Tells cargo of the input and of the files that it shares, and returns those.
+    fn watch_with_shared_files(&self, input: Input) -> Result<Vec<SharedFile>, Error> {
         cargo::print_directives(input);
         let shared_files = SharedFile::load_all(input, &self.shared)?;
         for file in &shared_files {
             cargo::watch(file.definitions.files());
         }
-        let source = emit::source(input, &shared_files)?;
-        let folder = self.prepare_folder()?;
-        output::write(&folder, path, &source)
+        Ok(shared_files)
     }
 
     /// The folder to write into. Cargo has created its own already.

@@ -17,6 +17,7 @@ const MAX_ANONYMOUS_NESTING: usize = 12;
 
 /// The names that no type of a schema can have, because generated code or Rust needs them.
 const RESERVED: [&str; 5] = ["Identifier", "ListFilter", "ResourceModel", "Self", "TypeConfiguration"];
+const RESERVED_IN_HOOKS: [&str; 2] = ["Hook", "Request"];
 
 /// The decisions for one schema.
 pub(crate) struct Layout {
@@ -37,7 +38,7 @@ impl Layout {
         let names = type_names(input);
         let declared = names.values().map(Ident::to_string).collect();
         let secret = match input {
-            Input::Resource(_) => secret_shapes(schema),
+            Input::Resource(_) | Input::Hook(..) | Input::Target(_) => secret_shapes(schema),
             Input::Definitions(_) => hidden_shapes(schema),
         };
         Self { names, declared, cycles: by_value_cycles(schema), secret }
@@ -138,7 +139,7 @@ fn named_shapes(schema: &Schema) -> BTreeSet<ShapeId> {
 fn type_names(input: Input) -> BTreeMap<ShapeId, Ident> {
     let schema = input.schema();
     let mut type_names = BTreeMap::new();
-    if let Input::Resource(_) = input {
+    if !matches!(input, Input::Definitions(_)) {
         type_names.insert(schema.model, names::ident("ResourceModel"));
     }
     if let Some(id) = schema.configuration {
@@ -158,7 +159,11 @@ fn type_names(input: Input) -> BTreeMap<ShapeId, Ident> {
             claims.push(Claim::for_type(&origin.words, &origin.pointer));
         }
     }
-    type_names.extend(claimants.into_iter().zip(names::allocate(&claims, &RESERVED)));
+    let mut reserved = RESERVED.to_vec();
+    if let Input::Hook(..) = input {
+        reserved.extend(RESERVED_IN_HOOKS);
+    }
+    type_names.extend(claimants.into_iter().zip(names::allocate(&claims, &reserved)));
     type_names
 }
 

@@ -23,7 +23,7 @@ mod sharing;
 
 use std::path::Path;
 
-use cfn_schema::Provider;
+use cfn_schema::Extension;
 
 pub use config::Config;
 pub use error::Error;
@@ -35,6 +35,8 @@ use input::Input;
 /// A pattern that cannot be enforced, a write-only pointer that protects nothing and a name that two
 /// imported definitions want are build warnings.
 ///
+/// A hook's schema gives its configuration, and a module for each schema in `target-schemas/` beside it.
+///
 /// A build script may call this for any number of schemas. Two that have the same file stem and
 /// different models are an error, since one would overwrite the other.
 ///
@@ -45,8 +47,11 @@ pub fn compile(schema: impl AsRef<Path>) -> Result<(), Error> {
 
 /// Returns the source that [`compile`] would write.
 pub fn generate(schema: impl AsRef<Path>) -> Result<String, Error> {
-    let provider = Provider::load(schema).map_err(Error::new)?;
-    emit::source(Input::Resource(&provider), &[])
+    let extension = Extension::load(schema).map_err(Error::new)?;
+    match extension.hook() {
+        Some(hook) => emit::hook_source(hook, &hook.target_schemas().map_err(Error::new)?, &[]),
+        None => emit::source(Input::Resource(extension.provider()), &[]),
+    }
 }
 
 #[cfg(doctest)]

@@ -11,3 +11,8 @@ pub(crate) fn now_millis() -> u64 {
 pub(crate) fn since(millis: u64) -> Duration {
     Duration::from_millis(now_millis().saturating_sub(millis))
 }
+
+/// A delay as CloudFormation takes it: rounded up, and no more than a signed 32-bit integer holds.
+pub(crate) fn whole_seconds(delay: Duration) -> u64 {
+    (delay.as_secs_f64().ceil() as u64).min(i32::MAX as u64)
+}

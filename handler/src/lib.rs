@@ -20,11 +20,12 @@
 //!
 //! # Features
 //!
-//! All but `http` are on by default.
+//! All but `hook` and `http` are on by default.
 //!
 //! - `aws`: an SDK config from the caller's credentials, and `?` on SDK errors.
 //! - `custom`: the same functions also serve a `Custom::` resource, with no registration. Implies `aws`.
 //! - `delivery`: logs and metrics go to the provider's CloudWatch. Implies `aws`.
+//! - `hook`: the module `hook`, which judges resources and templates before CloudFormation acts. Implies `aws`.
 //! - `http`: a client for REST services.
 
 #[cfg(feature = "aws")]
@@ -32,7 +33,11 @@ mod aws;
 mod backoff;
 mod clock;
 mod credentials;
+#[cfg(any(feature = "custom", feature = "hook"))]
+mod environment;
 mod error;
+#[cfg(feature = "hook")]
+pub mod hook;
 #[cfg(feature = "http")]
 pub mod http;
 mod number;
@@ -76,6 +81,18 @@ macro_rules! include_resource {
     };
 }
 
+/// Includes what `cfn_codegen::compile` made from the hook's schema file with this stem.
+///
+/// It declares `Hook`, `Request`, `TypeConfiguration` and a module for each target where it stands, so give it a
+/// module: `mod hook { include_hook!("example-storage-encrypted"); }`.
+#[cfg(feature = "hook")]
+#[macro_export]
+macro_rules! include_hook {
+    ($stem:literal) => {
+        $crate::include_resource!($stem);
+    };
+}
+
 /// For generated code only. It changes with `cfn-codegen`, whose version must be the same.
 #[doc(hidden)]
 pub mod __private {
@@ -83,6 +100,8 @@ pub mod __private {
     pub use serde_json::Value;
 
     pub use crate::__string_enum_traits as string_enum_traits;
+    #[cfg(feature = "hook")]
+    pub use crate::hook::glue as hook;
     pub use crate::resource::Tables;
     pub use crate::resource::glue::*;
 }

@@ -28,6 +28,9 @@ pub enum Fault {
     /// The handler kept answering IN_PROGRESS past its `timeoutInMinutes`.
     #[error("the operation was still in progress after its limit of {0} minutes")]
     NeverFinished(u64),
+    /// A hook kept answering IN_PROGRESS.
+    #[error("the hook was still in progress after its limit of {0} calls")]
+    TooManyCalls(u32),
 }
 
 /// What one invocation gave.

@@ -61,7 +61,7 @@ pub async fn serve_resource_type(
 }
 
 /// Serves the API, with `invoke` giving the answer to each payload.
-async fn serve<F, R>(listener: TcpListener, invoke: F) -> std::io::Result<Infallible>
+pub(crate) async fn serve<F, R>(listener: TcpListener, invoke: F) -> std::io::Result<Infallible>
 where
     F: Fn(Bytes) -> R + Clone + Send + Sync + 'static,
     R: Future<Output = Result<Vec<u8>, Fault>> + Send,

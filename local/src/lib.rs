@@ -7,7 +7,7 @@
 //! The [`contract`] suite is a series of such operations. It reads its inputs as a [`Document`] or makes
 //! them with [`Instances`], and judges what comes back with a [`Comparison`].
 //!
-//! [`custom`] speaks the other protocol, that of `Custom::` resources.
+//! [`custom`] speaks the protocol of `Custom::` resources, and [`hook`] that of hooks.
 
 mod action;
 mod call;
@@ -20,6 +20,7 @@ mod document;
 mod error_code;
 mod event;
 mod handler;
+pub mod hook;
 mod host;
 mod http;
 mod instances;

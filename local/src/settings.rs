@@ -94,6 +94,16 @@ impl Settings {
         format!("arn:{partition}:cloudformation:{region}:{account_id}:stack/{name}/{}", uuid::Uuid::new_v4())
     }
 
+    /// The environment of a function whose requests carry neither credentials nor a `configuration`.
+    pub(crate) fn variables(&self, configuration: Option<&Value>) -> Vec<(&'static str, String)> {
+        let mut variables = self.credentials.variables().to_vec();
+        variables.push(("AWS_REGION", self.region.clone()));
+        variables.push(("AWS_DEFAULT_REGION", self.region.clone()));
+        variables
+            .extend(configuration.map(|configuration| ("CFN_TYPE_CONFIGURATION", configuration.to_string())));
+        variables
+    }
+
     /// Waits for `delay`, or for `max_delay` if that is shorter.
     pub async fn pause(&self, delay: Duration) {
         let delay = delay.min(self.max_delay.unwrap_or(Duration::MAX));

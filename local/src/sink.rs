@@ -76,3 +76,8 @@ fn keep_log_events(body: &[u8], lines: &Mutex<CappedLog>) {
         lines.push(b"\n");
     }
 }
+
+/// `example-storage-shelf-logs` for `Example::Storage::Shelf`.
+pub(crate) fn log_group_name(type_name: &str) -> String {
+    type_name.to_lowercase().replace("::", "-") + "-logs"
+}

@@ -8,6 +8,8 @@
 //! |---|---|---|
 //! | Read and lint a schema file | `Provider` | `load` |
 //! | Read a file of shared definitions | `Definitions` | `load` |
+//! | Read and lint a hook's schema, or a file of either kind | `HookSchema`, `Extension` | `load` |
+//! | Read a template | `Parsed` | `parse` |
 //! | Give stringified values their types back | [`Schema::recast`] | |
 //! | Check a model against the whole schema | `Validator` | `validate` |
 //! | Compare two models | [`Schema::differences`] | |
@@ -16,6 +18,9 @@
 mod acronyms;
 mod canonical;
 mod compare;
+#[cfg(feature = "parse")]
+mod document;
+mod hook;
 #[cfg(any(feature = "load", feature = "validate"))]
 mod keywords;
 #[cfg(feature = "load")]
@@ -38,9 +43,13 @@ mod violation;
 
 pub use acronyms::with_plain_acronyms;
 pub use compare::Difference;
+#[cfg(feature = "parse")]
+pub use document::Parsed;
+pub use hook::{CHANGE_SET, Defaults, HookAction, STACK};
 #[cfg(feature = "load")]
 pub use load::{
-    Definitions, Import, LoadError, Origin, Problem, ProblemKind, Provider, Tagging, is_type_name,
+    Definitions, Extension, HookSchema, Import, LoadError, Origin, Problem, ProblemKind, Provider, Tagging,
+    is_type_name,
 };
 pub use mask::{MASK, mask_presigned_urls};
 pub use partition::Partition;

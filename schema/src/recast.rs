@@ -194,29 +194,40 @@ fn is_native(shape: &Shape, value: &Value) -> bool {
 
 /// Converts a scalar in place, and returns whether it then fits. One that does not is left as it was.
 fn convert_scalar(schema: &Schema, id: ShapeId, value: &mut Value) -> bool {
-    let shape = &schema[id];
-    if is_native(shape, value) {
-        return true;
-    }
-    let converted = match (shape, &*value) {
-        (Shape::Nullable(inner), _) => return convert_scalar(schema, *inner, value),
-        (Shape::Kinds(members), _) => {
-            // The string member comes last, so an unlisted enum value is tried as a number first.
-            return members.iter().any(|member| is_native(&schema[*member], value))
-                || members.iter().any(|member| convert_scalar(schema, *member, value));
+    match &schema[id] {
+        Shape::Nullable(inner) => value.is_null() || convert_scalar(schema, *inner, value),
+        // The string member comes last, so an unlisted enum value is tried as a number first.
+        Shape::Kinds(members) => {
+            members.iter().any(|member| is_native(&schema[*member], value))
+                || members.iter().any(|member| convert_scalar(schema, *member, value))
         }
-        // Whether a value is listed is for the validator to say.
-        (Shape::Enum(_), Value::String(_)) => return true,
-        (Shape::String | Shape::Enum(_), Value::Bool(_) | Value::Number(_)) => Some(value.to_string().into()),
-        (Shape::Boolean, Value::String(text)) => parse_boolean(text).map(Value::Bool),
-        (Shape::Integer, Value::String(text)) => text.parse::<i64>().ok().map(Value::from),
-        (Shape::Integer, Value::Number(number)) => whole(number).map(Value::from),
-        (Shape::Number, Value::String(text)) => parse_number(text).map(Value::Number),
-        _ => None,
-    };
-    let Some(converted) = converted else { return false };
-    *value = converted;
-    true
+        shape => shape.recast_scalar(value),
+    }
+}
+
+impl Shape {
+    /// Converts a scalar to this shape, which is no union, and returns whether it then fits. One that does not is
+    /// left as it was.
+    pub fn recast_scalar(&self, value: &mut Value) -> bool {
+        if is_native(self, value) {
+            return true;
+        }
+        let converted = match (self, &*value) {
+            // Whether a value is listed is for the validator to say.
+            (Self::Enum(_), Value::String(_)) => return true,
+            (Self::String | Self::Enum(_), Value::Bool(_) | Value::Number(_)) => {
+                Some(value.to_string().into())
+            }
+            (Self::Boolean, Value::String(text)) => parse_boolean(text).map(Value::Bool),
+            (Self::Integer, Value::String(text)) => text.parse::<i64>().ok().map(Value::from),
+            (Self::Integer, Value::Number(number)) => whole(number).map(Value::from),
+            (Self::Number, Value::String(text)) => parse_number(text).map(Value::Number),
+            _ => None,
+        };
+        let Some(converted) = converted else { return false };
+        *value = converted;
+        true
+    }
 }
 
 /// What the shape admits, in words that follow "expected".

@@ -3,6 +3,7 @@
 //! It writes nothing, so drift detection and planning can use it alone. Only NotFound is ever taken to mean
 //! that a resource is absent. Whatever a handler says has its secrets masked before it is passed on.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use cfn_local::{Action, ErrorCode, Event, Fault, Operation, ResourceType, Settings};
@@ -160,10 +161,10 @@ impl<'e> Caller<'e> {
 
     /// Shows the log of a call, which must be masked already: all of it after a failure or on request, and
     /// otherwise its warnings.
-    pub fn show_log(&self, site: &Site, log: &str, has_failed: bool) {
+    pub fn show_log(&self, source: &impl Display, log: &str, has_failed: bool) {
         if !has_failed && !self.options.shows_all_logs {
             for line in warnings_in(log) {
-                self.observer.notify(Progress::Warning(&format!("{site} logged: {line}")));
+                self.observer.notify(Progress::Warning(&format!("{source} logged: {line}")));
             }
         } else if !log.is_empty() {
             self.observer.notify(Progress::Log(log));

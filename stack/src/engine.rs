@@ -7,6 +7,7 @@
 use std::fmt;
 
 use cfn_local::custom::Function;
+use cfn_local::hook::Hook;
 use cfn_local::{ResourceType, Settings};
 
 use crate::caller::Caller;
@@ -14,6 +15,7 @@ use crate::conflicts;
 use crate::deployment::Deployment;
 use crate::drift::{self, Drift};
 use crate::error::{Error, Problem};
+use crate::hooks;
 use crate::plan::{self, Draft, Plan};
 use crate::progress::{Observer, Progress};
 use crate::report::Stack;
@@ -119,6 +121,15 @@ impl Engine {
         self
     }
 
+    /// Has a hook judge each deployment and deletion, and each plan. It replaces any earlier one of its name.
+    ///
+    /// Mocked resources are judged too, by their properties in the template. A rollback and a clean-up call no hook.
+    #[must_use]
+    pub fn with_hook(mut self, hook: Hook) -> Self {
+        self.types.add_hook(hook);
+        self
+    }
+
     /// Sets the function that sees progress as it happens.
     #[must_use]
     pub fn on_progress(mut self, observer: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
@@ -127,7 +138,7 @@ impl Engine {
     }
 
     /// Checks a deployment and says what it would do. It writes nothing, and calls no handler but
-    /// READ, for imports.
+    /// READ, for imports. It asks the hooks what the deployment would, and fails if one refuses.
     pub async fn plan(&self, deployment: &Deployment) -> Result<Plan, Error> {
         let (mut run, mut draft) = self.check(deployment)?;
         conflicts::refuse_dead_end(run.recorder.tree())?;
@@ -135,6 +146,9 @@ impl Engine {
             run::predict_imports(&mut run, &mut draft).await?;
         }
         self.announce(&mut run, &draft)?;
+        if !draft.is_up_to_date {
+            hooks::judge_everything(&run.caller, &self.observer, &draft.outlooks, &draft.secrets).await?;
+        }
         Ok(self.publish(&draft, deployment))
     }
 
@@ -165,6 +179,7 @@ impl Engine {
             if stack_exists {
                 self.observer.notify(Progress::Plan(&self.publish(&draft, deployment)));
             }
+            hooks::judge_change_sets(&run.caller, &self.observer, &draft.outlooks, &draft.secrets).await?;
             run::deploy(&mut run, deployment, draft).await?;
         }
         let tree = run.recorder.tree();
@@ -269,16 +284,28 @@ impl Engine {
     fn announce(&self, run: &mut Run, draft: &Draft) -> Result<(), Error> {
         self.show_findings(run, draft.findings.clone())?;
         run.recorder.show_inventions(draft.inventions.clone());
+        self.show_what_hooks_miss(draft);
 
         // A misspelt type would otherwise be mocked, and the deployment succeed in silence.
         let is_all_mocked = draft.inputs.mocks.others && !draft.has_call && draft.warnings.is_empty();
         let type_names: Vec<&str> = self.types.all().map(|kind| kind.schema().type_name.as_str()).collect();
-        if is_all_mocked && !type_names.is_empty() {
+        if is_all_mocked && !type_names.is_empty() && !self.types.has_hooks() {
             let message =
                 format!("every resource is mocked, since none has the type {}", type_names.join(" or "));
             self.observer.warn(&draft.secrets, &message);
         }
         Ok(())
+    }
+
+    fn show_what_hooks_miss(&self, draft: &Draft) {
+        if self.types.has_hooks() && draft.is_up_to_date {
+            self.observer.warn(&draft.secrets, "no hook is asked, since nothing changes");
+        } else if !draft.hidden_from_hooks.is_empty() {
+            let paths = draft.hidden_from_hooks.join(", ");
+            let message =
+                format!("no hook sees the resources behind {paths}, which only AWS could expand or fetch");
+            self.observer.warn(&draft.secrets, &message);
+        }
     }
 
     /// Warns of what the service would refuse, or refuses it too.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::hooks::{HookResult, names_of_failed};
 use crate::status::Status;
 
 /// Why a command did not do what was asked. Messages follow the service's wording.
@@ -44,7 +45,7 @@ pub enum Error {
         later: Vec<String>,
     },
     /// A [strict](crate::Engine::strict) deployment has succeeded, but a handler did something that could lose a
-    /// resource in a real stack.
+    /// resource in a real stack, or a hook in the mode WARN has failed.
     #[error("stack {stack_id} is deployed, but strict mode takes these warnings for errors:\n  {}", .warnings.join("\n  "))]
     #[non_exhaustive]
     Hazardous {
@@ -53,6 +54,9 @@ pub enum Error {
         /// What was warned of.
         warnings: Vec<String>,
     },
+    /// These hooks have refused a change set or a plan, and nothing was changed.
+    #[error("{}", explain_refusal(.0))]
+    Refused(Vec<HookResult>),
     /// The stored state cannot be read or written.
     #[error("{}: {reason}", .path.display())]
     #[non_exhaustive]
@@ -76,6 +80,13 @@ fn list_problems(problems: &[Problem]) -> String {
     }
     let lines: String = problems.iter().map(|problem| format!("\n  {problem}")).collect();
     format!("{} problems:{lines}", problems.len())
+}
+
+fn explain_refusal(results: &[HookResult]) -> String {
+    let is_change_set = results.iter().all(|result| result.target_name == cfn_schema::CHANGE_SET);
+    let opening = if is_change_set { "Change set creation failed. " } else { "" };
+    let lines: String = results.iter().map(|result| format!("\n  {result}")).collect();
+    format!("{opening}{}{lines}", names_of_failed(results))
 }
 
 fn list_later_failures(later: &[String]) -> String {

@@ -25,6 +25,7 @@ mod drift;
 mod engine;
 mod error;
 mod exports;
+mod hooks;
 mod logs;
 mod mocks;
 mod plan;
@@ -46,6 +47,7 @@ pub use deployment::{Deployment, OnFailure};
 pub use drift::{DifferenceType, Drift, DriftStatus, PropertyDifference};
 pub use engine::Engine;
 pub use error::{Error, Problem};
+pub use hooks::{HookEvent, HookResult, HookStatus};
 pub use plan::{
     Change, ChangeAction, ChangeDetail, ChangeScope, Plan, PolicyAction, Replacement, RequiresRecreation,
     TemplateDiff,

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::hooks::HookResult;
 use crate::plan::Plan;
 use crate::report::StackEvent;
 use crate::secrets::Secrets;
@@ -33,6 +34,8 @@ pub enum Progress<'a> {
     Warning(&'a str),
     /// A value that the template needs and that was not given.
     Invented(&'a Invention),
+    /// What a hook has said of a change set, or of anything in a plan. Otherwise hooks show in events.
+    Hook(&'a HookResult),
 }
 
 /// A value that was made up, since the deployment [mocks all others](crate::Deployment::mock_others).

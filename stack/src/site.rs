@@ -4,11 +4,12 @@
 
 use std::fmt;
 
-/// Whether work goes towards a new template or undoes a deployment.
+/// Whether work goes towards a new template, undoes a deployment, or deletes a stack at the user's wish.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
     Forward,
     Rollback,
+    Deletion,
 }
 
 /// A stack that is being worked on.

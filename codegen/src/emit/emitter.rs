@@ -28,6 +28,10 @@ impl<'p> Emitter<'p> {
         if self.layout.declares(name) { quote!(::std::#module::#ident) } else { quote!(#ident) }
     }
 
+    fn is_target(&self) -> bool {
+        matches!(self.input, Input::Target(_))
+    }
+
     pub fn option(&self) -> TokenStream {
         self.prelude(quote!(option), "Option")
     }
@@ -126,11 +130,11 @@ impl<'p> Emitter<'p> {
         };
         let is_variant = matches!(schema[owner], Shape::Choice(_));
         let secrecy = match self.input {
-            Input::Resource(_) => "write-only",
             Input::Definitions(_) => "hidden in `Debug`",
+            _ => "write-only",
         };
         let roles = [
-            (field.required && !field.always && !is_variant, "required on input"),
+            (field.required && (!field.always || self.is_target()) && !is_variant, "required on input"),
             (is_listed(&schema.primary_identifier), "identifier"),
             (is_listed(&schema.read_only), "read-only"),
             (is_listed(&schema.create_only), "create-only"),

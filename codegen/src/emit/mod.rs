@@ -6,9 +6,11 @@ mod branches;
 mod builders;
 mod emitter;
 mod enums;
+mod hook;
 mod resource;
 mod shared;
 mod structs;
+mod target;
 mod traits;
 
 use cfn_schema::{Shape, ShapeId};
@@ -20,6 +22,7 @@ use crate::input::Input;
 use crate::layout::Layout;
 use crate::sharing::{SharedFile, Sharing};
 use emitter::Emitter;
+pub(crate) use hook::hook_source;
 
 /// A module of its own keeps the code safe from the names around it, and carries the lint levels.
 const OPENING: &str = "\
@@ -38,8 +41,20 @@ pub use self::generated::*;
 mod generated {
 ";
 
-/// The whole file: a resource's model and identifier, its other roots, and then the rest by name.
+/// The whole file for a resource type or for shared definitions.
 pub(crate) fn source(input: Input, shared_files: &[SharedFile]) -> Result<String, Error> {
+    Ok(closed(open_source(input, shared_files)?))
+}
+
+/// Ends the module that `source` is in.
+fn closed(mut source: String) -> String {
+    // The last item needs no blank line after it.
+    source.pop();
+    source + "}\n"
+}
+
+/// A file up to its last item: a resource's model and identifier, the other roots, and then the rest by name.
+fn open_source(input: Input, shared_files: &[SharedFile]) -> Result<String, Error> {
     let schema = input.schema();
     let layout = Layout::new(input);
     let sharing = Sharing::find(input, &layout, shared_files)?;
@@ -69,12 +84,10 @@ pub(crate) fn source(input: Input, shared_files: &[SharedFile]) -> Result<String
     let closing = match input {
         Input::Resource(provider) => emitter.resource_impl(provider),
         Input::Definitions(_) => shared::fingerprint_constant(schema, &layout),
+        Input::Hook(..) | Input::Target(_) => emitter.configuration_stand_in().unwrap_or_default(),
     };
     append(&mut source, closing)?;
-
-    // The last item needs no blank line after it.
-    source.pop();
-    Ok(source + "}\n")
+    Ok(source)
 }
 
 /// The declaration of one named type, with its docs and its implementations.

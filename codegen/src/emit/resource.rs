@@ -60,18 +60,23 @@ impl Emitter<'_> {
         )
     }
 
-    /// The types that are there for every schema, even one that does not describe them.
-    pub(super) fn stand_ins(&self) -> TokenStream {
+    /// An empty `TypeConfiguration`, unless the schema describes one.
+    pub(super) fn configuration_stand_in(&self) -> Option<TokenStream> {
         let derives = Derives { debug: true, default: true }.attribute();
         let serde = serde_derives(None);
-        let configuration = self.schema.configuration.is_none().then(|| {
+        self.schema.configuration.is_none().then(|| {
             quote! {
                 /// The schema declares no `typeConfiguration`.
                 #derives
                 #serde
                 pub struct TypeConfiguration {}
             }
-        });
+        })
+    }
+
+    /// The types that are there for every schema, even one that does not describe them.
+    pub(super) fn stand_ins(&self) -> TokenStream {
+        let configuration = self.configuration_stand_in();
         let list_filter = self.schema.list_filter.is_none().then(|| {
             quote! {
                 /// The schema declares no `handlerSchema` for LIST, so any property may be a filter.

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::steps::Record;
-use super::wait::{Wait, whole_seconds};
-use crate::clock::{now_millis, since};
+use super::wait::Wait;
+use crate::clock::{now_millis, since, whole_seconds};
 use crate::progress::Pace;
 use crate::{Error, ErrorCode, NoState, Result};
 

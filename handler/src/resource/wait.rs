@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::Backoff;
-use crate::clock::{now_millis, since};
+use crate::clock::{now_millis, since, whole_seconds};
 
 /// A run of polls that share one [`Backoff`].
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -51,9 +51,4 @@ impl Wait {
         self.asked = self.asked.saturating_add(delay);
         Ok(delay)
     }
-}
-
-/// Rounds up, to no more than a signed 32-bit integer holds.
-pub(super) fn whole_seconds(delay: Duration) -> u64 {
-    (delay.as_secs_f64().ceil() as u64).min(i32::MAX as u64)
 }

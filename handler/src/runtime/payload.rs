@@ -24,7 +24,10 @@ pub(crate) type Payload = Result<Value, Unreadable>;
 pub(crate) struct Unreadable {
     pub error: Error,
     /// Those of its top-level entries that can be read by themselves. They may say where to answer.
-    #[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "the registry needs no address"))]
+    #[cfg_attr(
+        not(any(feature = "custom", feature = "hook")),
+        expect(dead_code, reason = "the registry needs no address")
+    )]
     pub remains: Value,
 }
 

@@ -3,6 +3,8 @@
 //! It works on real resources if the handler does. It touches only what it made, removes that after each
 //! check, and names in its [`Report`] whatever it may have left behind.
 //!
+//! [`HookSuite`] does the same for a hook.
+//!
 //! ```no_run
 //! use cfn_local::contract::Suite;
 //! use cfn_local::{Bootstrap, Handler, ResourceType};
@@ -22,6 +24,7 @@ mod custom;
 mod early_end;
 mod envelope;
 mod error;
+mod hook;
 mod inputs;
 mod lifecycle;
 mod listing;
@@ -38,6 +41,7 @@ mod suite;
 
 pub use catalogue::checks_and_rules;
 pub use error::SetupError;
+pub use hook::HookSuite;
 pub use inputs::sample_inputs;
 pub use report::{CheckResult, Failure, Report, Verdict, Warning};
 pub use suite::Suite;

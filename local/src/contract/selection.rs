@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::catalogue::checks_and_rules;
 use super::error::SetupError;
 use super::responses::Rule;
 use crate::document::read_value;
@@ -20,13 +19,13 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    /// Reads the file, if there is one, and makes sure that each name is that of a check.
-    pub fn settle(&mut self) -> Result<(), SetupError> {
+    /// Reads the file, if there is one, and makes sure that each name is among the `known` checks.
+    pub fn settle(&mut self, known: &[&str]) -> Result<(), SetupError> {
         for name in self.only.iter().chain(self.skipped.keys()) {
-            require_known(name).map_err(SetupError)?;
+            require_known(name, known).map_err(SetupError)?;
         }
         let Some(file) = self.file.as_deref().filter(|file| file.exists()) else { return Ok(()) };
-        for (name, reason) in stored_skips(file).map_err(SetupError)? {
+        for (name, reason) in stored_skips(file, known).map_err(SetupError)? {
             // To ask for a check by name is how one finds out whether its skip is still needed.
             if !self.only.contains(&name) {
                 self.skipped.insert(name, reason);
@@ -52,8 +51,7 @@ fn is_rule(name: &str) -> bool {
     Rule::ALL.iter().any(|rule| rule.name() == name)
 }
 
-fn require_known(name: &str) -> Result<(), String> {
-    let names: Vec<_> = checks_and_rules().map(|(name, _)| name).collect();
+fn require_known(name: &str, names: &[&str]) -> Result<(), String> {
     if names.contains(&name) {
         return Ok(());
     }
@@ -61,7 +59,7 @@ fn require_known(name: &str) -> Result<(), String> {
 }
 
 /// The file is one object, with a reason for each check that it skips.
-fn stored_skips(file: &Path) -> Result<Vec<(String, String)>, String> {
+fn stored_skips(file: &Path, known: &[&str]) -> Result<Vec<(String, String)>, String> {
     let file_name = file.display();
     let content = read_value(file).map_err(|error| error.to_string())?;
     let Some(entries) = content.as_object() else {
@@ -70,7 +68,7 @@ fn stored_skips(file: &Path) -> Result<Vec<(String, String)>, String> {
 
     let mut skips = Vec::new();
     for (name, reason) in entries {
-        require_known(name).map_err(|fault| format!("{file_name}: {fault}"))?;
+        require_known(name, known).map_err(|fault| format!("{file_name}: {fault}"))?;
         match reason.as_str().map(str::trim) {
             Some(reason) if !reason.is_empty() => skips.push((name.clone(), reason.into())),
             _ => return Err(format!("{file_name}: `{name}` needs a reason, as text")),

@@ -11,6 +11,7 @@ use cfn_schema::Validator;
 use serde_json::{Value, json};
 use tokio::sync::{OnceCell, watch};
 
+use super::catalogue::checks_and_rules;
 use super::error::SetupError;
 use super::inputs::{self, Exports, Inputs, Overrides};
 use super::report::{CheckResult, Report, Warning};
@@ -155,7 +156,7 @@ impl<'r> Suite<'r> {
     }
 
     async fn run_checks(mut self, interrupted: watch::Receiver<bool>) -> Result<Report, SetupError> {
-        self.selection.settle()?;
+        self.selection.settle(&Vec::from_iter(checks_and_rules().map(|(name, _)| name)))?;
         self.require_basic_handlers()?;
         self.settle_configuration().map_err(SetupError)?;
 

@@ -104,12 +104,8 @@ impl Function {
     }
 
     fn variables(&self, settings: &Settings) -> Variables {
-        let mut variables = settings.credentials.variables().to_vec();
-        variables.push(("AWS_REGION", settings.region.clone()));
-        variables.push(("AWS_DEFAULT_REGION", settings.region.clone()));
-        if let Some(configuration) = self.type_configuration(settings) {
-            variables.push(("CFN_TYPE_CONFIGURATION", configuration.value.to_string()));
-        }
+        let configuration = self.type_configuration(settings).map(|resolved| resolved.value);
+        let mut variables = settings.variables(configuration.as_ref());
         if let Some(delay) = settings.max_delay {
             variables.push(("CFN_MAX_DELAY", delay.as_secs_f64().to_string()));
         }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::Operation;
 use crate::call::secrets_of;
-use crate::sink::PROVIDER_KEY;
+use crate::sink::{PROVIDER_KEY, log_group_name};
 use crate::{Action, Credentials, ResourceType, Settings};
 
 /// The keys that `cfn test` never sends, at the top of a request or in its `requestData`.
@@ -118,9 +118,4 @@ impl ResourceType {
         secrets.include(operation.secrets());
         secrets
     }
-}
-
-/// `example-storage-shelf-logs` for `Example::Storage::Shelf`.
-fn log_group_name(type_name: &str) -> String {
-    type_name.to_lowercase().replace("::", "-") + "-logs"
 }

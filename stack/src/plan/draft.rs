@@ -5,6 +5,7 @@ use super::prediction::Prediction;
 use super::shapes::{Plan, TemplateDiff};
 use super::template_diff::{Notation, Versions};
 use crate::error::Problem;
+use crate::hooks::Outlook;
 use crate::progress::Invention;
 use crate::secrets::Secrets;
 use crate::state::Uses;
@@ -33,6 +34,10 @@ pub(crate) struct Draft {
     pub warnings: Vec<String>,
     /// In the order of the deployment.
     pub changes: Vec<Prediction>,
+    /// What hooks would be asked about each stack of the tree, parents first. Empty if there are no hooks.
+    pub outlooks: Vec<Outlook>,
+    /// The paths of the resources that stand for others, which no hook gets to see.
+    pub hidden_from_hooks: Vec<String>,
     /// For each stack of the tree.
     pub(super) versions: Vec<Versions>,
 }

@@ -7,6 +7,7 @@
 mod custom_diff;
 mod deletion;
 mod draft;
+mod hooks;
 mod inputs;
 mod nested;
 mod planner;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::draft::Draft;
+use super::hooks::Watch;
 use super::inputs::Inputs;
 use super::prediction::Prediction;
 use super::template_diff::Versions;
@@ -66,6 +67,8 @@ pub(crate) fn check_deployment(
             planned_uses: Uses::default(),
             has_call: false,
             changes: Vec::new(),
+            outlooks: Vec::new(),
+            hidden_from_hooks: Vec::new(),
             versions: Vec::new(),
         },
         ancestors: Vec::new(),
@@ -105,6 +108,8 @@ pub(super) struct Level<'p> {
     pub existing: Option<&'p StackState>,
     /// The templates of its nested stacks, by logical id.
     pub nested: HashMap<String, Arc<Template>>,
+    /// `None` if there are no hooks.
+    pub watch: Option<Watch>,
 }
 
 /// What a parent sees of a stack that has been planned.
@@ -171,12 +176,13 @@ impl<'p> Planner<'p> {
         let parent_uses = std::mem::take(&mut self.evaluations.outside.used);
         self.ancestors.push(written.clone());
 
+        let watch = self.begin_watch(&path, &written, existing);
         let root_id = self.tree.root.as_str();
         let stack_id = if path.is_empty() { Some(root_id) } else { existing.map(|stack| stack.id.as_str()) };
         let scope = Scope::new(written, root_id, stack_id, arguments, &mut self.evaluator());
         let template = scope.template().clone();
         let backers = Backers::choose(self.types, self.mocks, &path, &scope, &mut self.evaluator());
-        let mut level = Level { path, scope, backers, tags, existing, nested: HashMap::new() };
+        let mut level = Level { path, scope, backers, tags, existing, nested: HashMap::new(), watch };
         let attributes = if level.scope.has_its_names {
             Some(self.contents(&mut level))
         } else {
@@ -227,6 +233,7 @@ impl<'p> Planner<'p> {
         let schedule = level.scope.schedule(|id| level.backers.is_mocked(id), &mut self.evaluations.flaws);
         self.size.add_stack(&template, schedule.turns.len());
         for turn in &schedule.turns {
+            self.watch_resource(level, &turn.id);
             if let Some(exposed) = self.resource(level, turn) {
                 level.scope.expose(&turn.id, exposed);
             }
@@ -236,6 +243,7 @@ impl<'p> Planner<'p> {
         if let Some(stack) = level.existing {
             let kept = schedule.turns.iter().map(|turn| &turn.id).collect();
             self.removals(&level.path, stack, &kept);
+            self.watch_removals(level, stack, &kept);
         }
         self.draft.versions[own_versions].passed_secrets = self.passed_secrets(level);
         self.draft.is_up_to_date &= self.is_deployed_as_asked(level);

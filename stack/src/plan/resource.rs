@@ -27,7 +27,7 @@ impl<'p> Planner<'p> {
             self.cannot_predict(&format!("{stack_path}/{id}"), "condition");
             return None;
         }
-        let old = held.and_then(instance_to_go_on_from);
+        let old = held.and_then(Resource::to_go_on_from);
         let is_mocked = backer.backing() == Backing::Mock;
         // The number of the pass only orders deletions, so a plan can give 0.
         let placement = if is_mocked {
@@ -159,11 +159,4 @@ impl<'p> Planner<'p> {
 pub(crate) fn obstacle_to_import(declared: &Declaration) -> Option<Flaw> {
     let message = "CloudFormation imports only a resource that has a DeletionPolicy in its template";
     (!declared.has_deletion_policy).then(|| Flaw::new(&declared.pointer, message).into_warning())
-}
-
-/// The instance that a deployment will change. A half-made resource is made anew, but a half-made nested
-/// stack is carried on with.
-fn instance_to_go_on_from(held: &Resource) -> Option<&Instance> {
-    let mut candidates = held.current.iter().chain(&held.replaced);
-    candidates.find(|instance| instance.is_usable() || instance.backing == Backing::Stack)
 }

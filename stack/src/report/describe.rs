@@ -3,6 +3,7 @@
 use cfn_schema::MASK;
 
 use super::shapes::{Output, Parameter, Stack, StackEvent, StackResource, StackSummary, Tag};
+use crate::hooks::HookEvent;
 use crate::secrets::Secrets;
 use crate::stack_id::name_of;
 use crate::state::{Definition, EventState, OutputState, StackState, Tree};
@@ -94,6 +95,10 @@ impl StackEvent {
             timestamp: event.time.clone(),
             resource_status: event.status,
             resource_status_reason: event.reason.as_ref().map(|reason| secrets.mask_no_echo(reason)),
+            hook: event.hook.as_deref().map(|hook| HookEvent {
+                hook_status_reason: secrets.mask_no_echo(&hook.hook_status_reason),
+                ..hook.clone()
+            }),
         }
     }
 }

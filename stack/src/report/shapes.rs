@@ -4,6 +4,7 @@
 
 use serde::Serialize;
 
+use crate::hooks::HookEvent;
 use crate::status::Status;
 
 /// An item of `Stacks`, from `DescribeStacks`.
@@ -144,6 +145,9 @@ pub struct StackEvent {
     /// Why.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_status_reason: Option<String>,
+    /// Only in an event about a hook. Its keys stand beside the others.
+    #[serde(flatten)]
+    pub hook: Option<HookEvent>,
 }
 
 /// `StackResourceDetail`, from `DescribeStackResource`.

@@ -54,7 +54,7 @@ fn retired_instances(stack: &StackState) -> Vec<Doomed> {
     let mut retired = Vec::new();
     for (id, resource) in &stack.resources {
         for instance in &resource.retired {
-            retired.push(Doomed { logical_id: id.clone(), instance: instance.clone() });
+            retired.push(Doomed { logical_id: id.clone(), instance: instance.clone(), question: None });
         }
     }
     retired

@@ -13,10 +13,12 @@ use super::baton::lock;
 use super::commit::Converged;
 use super::evaluation::Notes;
 use super::failure::{Failure, StepResult};
+use super::hooks;
 use super::jobs::{Job, run_jobs};
 use super::parts::Run;
 use crate::error::Error;
 use crate::exports::Importers;
+use crate::hooks::{Before, Question};
 use crate::mocks::Mocks;
 use crate::recursion::{Recursive, recursive};
 use crate::site::Place;
@@ -60,6 +62,8 @@ pub(super) struct Level<'l> {
     pub pass_number: usize,
     /// The logical ids that `Fn::GetAtt` asks about.
     pub ids_with_attributes: HashSet<String>,
+    /// What its resources are to hooks before this pass. `None` if no hook is to be asked.
+    pub before: Option<Before>,
     /// In the order in which they happened.
     failures: Mutex<Vec<FailedTurn>>,
 }
@@ -104,12 +108,18 @@ impl<'p> Pass<'p> {
         reason: Option<&'r str>,
     ) -> Recursive<'r, StepResult<()>> {
         recursive(async move {
-            let (level, turns, notes) = self.enter(run, &target);
+            let before = hooks::before(run, &target.place)?;
+            let (level, turns, notes) = self.enter(run, &target, before);
             let stack = &target.place.stack;
             let definition = lock(&level.scope).definition(&target.tags, self.mocks, Uses::default());
             run.recorder.define(stack, definition);
             run.recorder.set_status(stack, begun, reason)?;
             self.check_and_record(run, &level, notes).await?;
+            if level.before.is_some() {
+                let previous = run.recorder.stack(stack).deployed.as_ref().map(|deployed| &deployed.template);
+                let question = Question::of_deployment(stack, &target.template.text, previous);
+                hooks::ask(run, None, &question, begun).await?;
+            }
 
             self.save_retaining_policies(run, &level, &turns)?;
             self.take_turns(run, &level, &turns).await?;
@@ -121,7 +131,12 @@ impl<'p> Pass<'p> {
     }
 
     /// Binds a stack's template, and finds the order of its resources. Nothing is staged yet.
-    fn enter<'l, 'e: 'l>(&'l self, run: &mut Run<'e>, target: &'l Target) -> (Level<'l>, Vec<Turn>, Notes) {
+    fn enter<'l, 'e: 'l>(
+        &'l self,
+        run: &mut Run<'e>,
+        target: &'l Target,
+        before: Option<Before>,
+    ) -> (Level<'l>, Vec<Turn>, Notes) {
         let Place { stack, path, .. } = &target.place;
         let root_id = run.recorder.tree().root.clone();
         let types = run.caller.types;
@@ -150,6 +165,7 @@ impl<'p> Pass<'p> {
             // Every pass adds an event, so their count only grows. This pass is about to add its own.
             pass_number: run.recorder.stack(stack).events.len() + 1,
             ids_with_attributes: get_atts.map(|reference| reference.target).collect(),
+            before,
             failures: Mutex::default(),
         };
         (level, schedule.turns, notes)

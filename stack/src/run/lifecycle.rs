@@ -91,7 +91,9 @@ pub(crate) async fn resume(run: &mut Run<'_>) -> Result<bool, Error> {
         }
         Status::UpdateCompleteCleanupInProgress => clean_up(run, &forward).await,
         Status::UpdateRollbackCompleteCleanupInProgress => clean_up(run, &undoing).await,
-        Status::DeleteInProgress => delete_stack(run, &forward, Some(USER_INITIATED)).await,
+        Status::DeleteInProgress => {
+            delete_stack(run, &Place::top(&root, Direction::Deletion), Some(USER_INITIATED)).await
+        }
         // The clean-up after a creation has no status of its own, and nor has one that failed.
         Status::CreateComplete | Status::UpdateComplete if needs_clean_up(tree, stack) => {
             clean_up(run, &forward).await
@@ -118,7 +120,7 @@ pub(crate) async fn delete(run: &mut Run<'_>, stack: &str, retained: &[ResourceK
             }
         });
     }
-    let result = delete_stack(run, &Place::top(stack, Direction::Forward), Some(USER_INITIATED)).await;
+    let result = delete_stack(run, &Place::top(stack, Direction::Deletion), Some(USER_INITIATED)).await;
     end_command(run, stack, result)
 }
 

@@ -13,6 +13,7 @@
 //! | `turn`, `provision`, `import`, `update`, `replace`, `stand_in`, `remove` | A logical resource |
 //! | `create`, `sighting`, `mutation` | An operation on a physical resource |
 //! | `custom` | A custom resource, logical and physical |
+//! | `hooks` | What must pass before a stack or a resource is touched |
 //! | `recorder`, `claims` | The journal, and the other stacks' journals |
 //! | `jobs`, `baton` | Several resources at a time |
 
@@ -25,6 +26,7 @@ mod create;
 mod custom;
 mod evaluation;
 mod failure;
+mod hooks;
 mod import;
 mod jobs;
 mod lifecycle;

@@ -21,7 +21,7 @@ use crate::state::{Instance, Journal, Store};
 /// One command's means of working on a tree of stacks.
 pub(crate) struct Run<'e> {
     /// Calls handlers.
-    pub(super) caller: Arc<Caller<'e>>,
+    pub caller: Arc<Caller<'e>>,
     /// Writes down what happens.
     pub recorder: Baton<Recorder<'e>>,
     /// Knows which stack holds a physical resource.

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use super::failure::Failure;
 use crate::error::{Error, Problem};
+use crate::hooks::HookEvent;
 use crate::plan;
 use crate::progress::{Invention, Observer, Progress};
 use crate::report::StackEvent;
@@ -25,7 +26,7 @@ pub(crate) struct Recorder<'e> {
     observer: &'e Observer,
     /// The findings and inventions that have been shown. The plan and the run meet most of them both.
     shown: HashSet<String>,
-    /// The warnings of what could lose a resource in a real stack.
+    /// The warnings of what could lose a resource in a real stack, and of hooks that have failed in the mode WARN.
     pub hazards: Vec<String>,
 }
 
@@ -162,6 +163,25 @@ impl<'e> Recorder<'e> {
         Ok(failure.cause.unwrap_or_else(|| format!("{site} {status}: {}", failure.reason)))
     }
 
+    /// Adds an event about a hook, for a resource or else for the stack. It changes the status of neither.
+    pub(super) fn report_hook(
+        &mut self,
+        stack: &str,
+        site: Option<&Site>,
+        status: Status,
+        hook: HookEvent,
+    ) -> Result<(), Error> {
+        let event = match site {
+            Some(site) => {
+                let physical_id =
+                    self.stack(stack).current(&site.id).and_then(|current| current.physical_id.as_deref());
+                new_event(Some(&site.id), &site.type_name, physical_id, status, None)
+            }
+            None => new_event(None, STACK_TYPE, Some(stack), status, None),
+        };
+        self.record(stack, EventState { hook: Some(Box::new(hook)), ..event })
+    }
+
     fn record(&mut self, stack: &str, event: EventState) -> Result<(), Error> {
         let shown = StackEvent::new(&self.secrets, stack, &event);
         self.journal.stage(Entry::Event { stack: stack.into(), event });
@@ -197,5 +217,6 @@ fn new_event(
         physical_id: physical_id.map(String::from),
         status,
         reason: reason.map(String::from),
+        hook: None,
     }
 }

@@ -6,12 +6,14 @@ use std::sync::Mutex;
 
 use super::baton::lock;
 use super::failure::{Failure, StepResult, catch, fail};
+use super::hooks;
 use super::jobs::{Job, run_jobs};
 use super::parts::Run;
 use super::remove::dispose;
 use crate::error::Error;
+use crate::hooks::Question;
 use crate::recursion::{Recursive, recursive};
-use crate::site::Place;
+use crate::site::{Direction, Place};
 use crate::state::{Backing, Instance};
 use crate::status::Status;
 
@@ -19,6 +21,8 @@ use crate::status::Status;
 pub(super) struct Doomed {
     pub logical_id: String,
     pub instance: Instance,
+    /// What the hooks must pass first. They are asked only when the user deletes a stack.
+    pub question: Option<Question>,
 }
 
 /// Deletes a stack, with all that it holds.
@@ -29,7 +33,13 @@ pub(super) fn delete_stack<'r>(
 ) -> Recursive<'r, StepResult<()>> {
     recursive(async move {
         begin_deletion(run, &place.stack, reason).await?;
-        if let Err(failure) = catch(dispose_all(run, place).await)? {
+        let deletion = async {
+            if place.direction == Direction::Deletion {
+                hooks::ask(run, None, &Question::of_deletion(&place.stack), Status::DeleteInProgress).await?;
+            }
+            dispose_all(run, place).await
+        };
+        if let Err(failure) = catch(deletion.await)? {
             run.recorder.set_status(&place.stack, Status::DeleteFailed, Some(&failure.explanation()))?;
             return Err(failure.into());
         }
@@ -49,6 +59,7 @@ async fn begin_deletion(run: &mut Run<'_>, stack: &str, reason: Option<&str>) ->
 
 /// Disposes of all that a stack holds.
 pub(super) async fn dispose_all(run: &mut Run<'_>, place: &Place) -> StepResult<()> {
+    let before = if place.direction == Direction::Deletion { hooks::before(run, place)? } else { None };
     let mut doomed = Vec::new();
     for (id, resource) in run.recorder.stack(&place.stack).resources.clone() {
         // A resource whose CREATE failed has a status and no instance. It gets a last status too.
@@ -59,7 +70,16 @@ pub(super) async fn dispose_all(run: &mut Run<'_>, place: &Place) -> StepResult<
             run.recorder.report(&place.site(&id, &latest.type_name), Status::DeleteComplete, None)?;
         }
         for instance in resource.instances() {
-            doomed.push(Doomed { logical_id: id.clone(), instance: instance.clone() });
+            let is_judged = resource.current.as_ref() == Some(instance)
+                && instance.physical_id.is_some()
+                && !instance.is_retained();
+            let removal =
+                before.as_ref().filter(|_| is_judged).map(|before| before.removal(&id, &instance.type_name));
+            // What a transform or a module has made was never shown to a hook, and has no properties to show now.
+            let question = removal
+                .filter(|removal| removal.before.is_some())
+                .map(|removal| removal.question(&place.stack));
+            doomed.push(Doomed { logical_id: id.clone(), instance: instance.clone(), question });
         }
     }
     sweep(run, place, doomed).await
@@ -100,7 +120,7 @@ fn jobs_of(doomed: &[Doomed]) -> Vec<Job> {
     let mut instances_of: HashMap<&String, Vec<usize>> = HashMap::new();
     let mut dependants_of: HashMap<&String, Vec<usize>> = HashMap::new();
     let mut jobs = Vec::new();
-    for (index, Doomed { logical_id, instance }) in doomed.iter().enumerate() {
+    for (index, Doomed { logical_id, instance, .. }) in doomed.iter().enumerate() {
         let depends_on = &instance.placement.depends_on;
         let earlier = depends_on.iter().chain([logical_id]).filter_map(|id| instances_of.get(id));
         let mut needs: BTreeSet<usize> =
@@ -121,16 +141,19 @@ fn jobs_of(doomed: &[Doomed]) -> Vec<Job> {
 async fn sweep_one(
     mut run: Run<'_>,
     place: &Place,
-    Doomed { logical_id, instance }: &Doomed,
+    Doomed { logical_id, instance, question }: &Doomed,
     losses: &Mutex<Losses>,
 ) -> Result<(), Error> {
     let is_spared = lock(losses).spared_ids.contains(logical_id);
     if !is_spared {
         let site = place.site(logical_id, &instance.type_name);
-        let Err(failure) = catch(dispose(&mut run, &site, instance.clone(), instance.is_retained()).await)?
-        else {
-            return Ok(());
+        let disposal = async {
+            if let Some(question) = question {
+                hooks::ask_about_resource(&mut run, &site, question, Status::DeleteInProgress).await?;
+            }
+            dispose(&mut run, &site, instance.clone(), instance.is_retained()).await
         };
+        let Err(failure) = catch(disposal.await)? else { return Ok(()) };
         let cause = run.recorder.report_failure(&site, Some(instance), Status::DeleteFailed, failure)?;
         let mut losses = lock(losses);
         losses.first_cause.get_or_insert(cause);

@@ -16,7 +16,7 @@ use crate::plan::obstacle_to_import;
 use crate::site::Site;
 use crate::state::{Backing, Instance};
 use crate::status::Status;
-use crate::template::{Exposed, Nesting, Source, Turn};
+use crate::template::{Exposed, Nesting, Turn};
 use crate::types::{self, Backer, conformance};
 
 pub(super) const UNRESOLVED: &str = "a value in the properties could not be resolved";
@@ -33,14 +33,18 @@ impl Pass<'_> {
         let has_existed = |instance: &Instance| instance.committed || instance.is_usable();
         let is_update = site.is_rollback() || run.recorder.held(&site).instances().any(has_existed);
 
-        let result = match backer(&run.recorder, level, &site) {
-            Some(Backer::Mock { values, may_invent }) => {
-                self.converge_mock(run, level, turn, &site, values, may_invent).await
+        let begun = if is_update { Status::UpdateInProgress } else { Status::CreateInProgress };
+        let result = async {
+            self.ask_resource_hooks(run, level, &site, begun).await?;
+            match backer(&run.recorder, level, &site) {
+                Some(Backer::Mock { values, may_invent }) => {
+                    self.converge_mock(run, level, turn, &site, values, may_invent).await
+                }
+                Some(backer) => self.converge_resource(run, level, turn, &site, backer).await,
+                None => fail(format!("there is no handler for {}", site.type_name)),
             }
-            Some(backer) => self.converge_resource(run, level, turn, &site, backer).await,
-            None => fail(format!("there is no handler for {}", site.type_name)),
         };
-        let failure = match catch(result)? {
+        let failure = match catch(result.await)? {
             Ok(exposed) => return Ok(Ok(exposed)),
             Err(failure) => failure,
         };
@@ -130,7 +134,7 @@ impl Pass<'_> {
             read_attributes(run, site, &mut provisioned.instance).await?;
         }
         let instance = finish(&mut run.recorder, site, provisioned, wanted)?;
-        Ok(exposed(&run.recorder, instance))
+        Ok(Exposed::of_instance(run.recorder.tree(), instance))
     }
 }
 
@@ -181,16 +185,6 @@ fn finish(
         recorder.report(site, status, reason.as_deref())?;
     }
     Ok(instance)
-}
-
-/// What the rest of the template sees of a resource that is not mocked.
-fn exposed(recorder: &Recorder, instance: Instance) -> Exposed {
-    let source = if instance.backing == Backing::Custom { Source::Custom } else { Source::Model };
-    let attributes = match recorder.tree().nested(&instance) {
-        Some(nested) => Exposed::attributes_of_outputs(&nested.outputs),
-        None => instance.attributes.unwrap_or_default(),
-    };
-    Exposed { reference: instance.physical_id, attributes, may_gain_attributes: false, source }
 }
 
 /// The status that a resource which needed no work is still owed, if its `latest` one is not a good end.

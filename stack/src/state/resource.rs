@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::hooks::HookEvent;
 use crate::stamps::new_token;
 use crate::status::Status;
 use crate::tags::Tags;
@@ -133,6 +134,8 @@ pub(crate) struct EventState {
     pub physical_id: Option<String>,
     pub status: Status,
     pub reason: Option<String>,
+    /// Only in an event about a hook, which repeats the status and does not set it.
+    pub hook: Option<Box<HookEvent>>,
 }
 
 impl Resource {
@@ -142,6 +145,13 @@ impl Resource {
 
     pub fn instances_mut(&mut self) -> impl Iterator<Item = &mut Instance> {
         self.current.iter_mut().chain(&mut self.replaced).chain(&mut self.retired)
+    }
+
+    /// The instance that a deployment will change. A half-made resource is made anew, but a half-made nested
+    /// stack is carried on with.
+    pub fn to_go_on_from(&self) -> Option<&Instance> {
+        let mut candidates = self.current.iter().chain(&self.replaced);
+        candidates.find(|instance| instance.is_usable() || instance.backing == Backing::Stack)
     }
 
     /// Whether no physical resource is left.
@@ -251,5 +261,11 @@ impl Policy {
             Self::RetainExceptOnCreate => "RetainExceptOnCreate",
             Self::Snapshot => "Snapshot",
         }
+    }
+}
+
+impl EventState {
+    pub fn sets_status_of_stack(&self) -> bool {
+        self.logical_id.is_none() && self.hook.is_none()
     }
 }

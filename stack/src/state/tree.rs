@@ -234,7 +234,7 @@ impl StackState {
     }
 
     fn add_event(&mut self, event: EventState) {
-        if event.logical_id.is_none() {
+        if event.sets_status_of_stack() {
             self.status = event.status;
             self.reason.clone_from(&event.reason);
         }
@@ -255,6 +255,6 @@ impl StackState {
 
     /// The last event that gave the stack itself one of these statuses.
     pub fn last_event(&self, statuses: &[Status]) -> Option<&EventState> {
-        self.events.iter().rfind(|event| event.logical_id.is_none() && statuses.contains(&event.status))
+        self.events.iter().rfind(|event| event.sets_status_of_stack() && statuses.contains(&event.status))
     }
 }

@@ -31,8 +31,8 @@ impl Loader {
         if let Some(template) = self.templates.get(&identity) {
             return Ok(template.clone());
         }
-        let document = read_document(file)?;
-        let template = Arc::new(parse::from_document(document, file.into()));
+        let (document, text) = read_document(file)?;
+        let template = Arc::new(Template { text, ..parse::from_document(document, file.into()) });
         self.templates.insert(identity, template.clone());
         Ok(template)
     }
@@ -63,7 +63,8 @@ pub(super) fn local_path(url: &str) -> Option<&str> {
     (!path.contains("://")).then_some(path)
 }
 
-fn read_document(file: &Path) -> Result<Document, String> {
+/// The parsed file, and its text.
+fn read_document(file: &Path) -> Result<(Document, String), String> {
     let name = file.display().to_string();
     let mut bytes = Vec::new();
     // One byte past the limit is enough to tell that a file is too large.
@@ -80,5 +81,5 @@ fn read_document(file: &Path) -> Result<Document, String> {
              shorten the keys that have many values under them"
         ));
     }
-    Ok(document)
+    Ok((document, String::from_utf8_lossy(&bytes).into_owned()))
 }

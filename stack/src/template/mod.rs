@@ -30,7 +30,7 @@ mod scope;
 mod size;
 mod sources;
 
-pub(crate) use evaluate::{Evaluations, Evaluator, Expected, Exposed, Source};
+pub(crate) use evaluate::{Evaluations, Evaluator, Expected, Exposed};
 pub(crate) use expression::Reference;
 pub(crate) use filled::Filled;
 pub(crate) use flaw::Flaw;

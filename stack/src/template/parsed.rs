@@ -26,6 +26,8 @@ pub(crate) struct Template {
     pub value: Value,
     /// Empty for a template that comes from the stored state.
     pub file: PathBuf,
+    /// The content of that file, for hooks.
+    pub text: String,
     /// Knows the line of each value. A template from the stored state has none.
     pub(super) document: Option<Arc<Document>>,
     /// For the pointer of each entry that an `Fn::ForEach` has made in a section, where that is written.
@@ -109,9 +111,13 @@ impl Declaration {
 impl Template {
     /// Gives a flaw this template's file, and its line there.
     pub fn locate(&self, flaw: Flaw) -> Problem {
-        let written_at = self.as_written(&flaw.pointer);
-        let line = self.document.as_ref().and_then(|document| document.line(&written_at));
+        let line = self.line(&flaw.pointer);
         Problem { file: Some(self.file.clone()), line, pointer: flaw.pointer, message: flaw.message }
+    }
+
+    /// The line in its file from which the value at `pointer` comes.
+    pub fn line(&self, pointer: &str) -> Option<usize> {
+        self.document.as_ref()?.line(&self.as_written(pointer))
     }
 
     /// Where in the file the value at `pointer` comes from.

@@ -1,11 +1,12 @@
-//! Knows which types have a handler or a custom resource's function, and says what is missing.
+//! Knows which types have a handler or a custom resource's function, and which hooks there are. It says what is missing.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use cfn_local::ResourceType;
 use cfn_local::custom::Function;
-use cfn_schema::Validator;
+use cfn_local::hook::Hook;
+use cfn_schema::{Schema, Validator};
 
 use super::custom;
 use crate::error::Problem;
@@ -18,6 +19,7 @@ pub(crate) struct Types {
     validators: BTreeMap<String, OnceLock<Option<Validator>>>,
     /// The functions that were given for types of custom resources.
     functions: BTreeMap<String, Function>,
+    hooks: BTreeMap<String, Hook>,
 }
 
 impl Types {
@@ -25,7 +27,7 @@ impl Types {
         let handlers: BTreeMap<_, _> =
             types.into_iter().map(|kind| (kind.schema().type_name.clone(), kind)).collect();
         let validators = handlers.keys().map(|type_name| (type_name.clone(), OnceLock::new())).collect();
-        Self { handlers, validators, functions: BTreeMap::new() }
+        Self { handlers, validators, functions: BTreeMap::new(), hooks: BTreeMap::new() }
     }
 
     /// The validator for the properties of a type, if its schema compiles.
@@ -36,6 +38,25 @@ impl Types {
 
     pub fn add_function(&mut self, type_name: String, function: Function) {
         self.functions.insert(type_name, function);
+    }
+
+    pub fn add_hook(&mut self, hook: Hook) {
+        self.hooks.insert(hook.schema().type_name().into(), hook);
+    }
+
+    /// In the order of their names.
+    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
+        self.hooks.values()
+    }
+
+    pub fn has_hooks(&self) -> bool {
+        !self.hooks.is_empty()
+    }
+
+    /// The schema of a type, from its handler or else from a hook. It says where a mock's value must be a list.
+    pub fn schema_for_hooks(&self, type_name: &str) -> Option<&Schema> {
+        let of_handler = self.get(type_name).map(ResourceType::schema);
+        of_handler.or_else(|| self.hooks().find_map(|hook| hook.schema_of_target(type_name)))
     }
 
     pub fn get(&self, type_name: &str) -> Option<&ResourceType> {

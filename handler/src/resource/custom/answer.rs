@@ -6,9 +6,9 @@
 use serde_json::{Value, json};
 
 use super::attributes::Attributes;
-use super::environment::CONFIGURATION_VARIABLE;
 use super::request::Ids;
 use crate::ErrorCode;
+use crate::environment::CONFIGURATION_VARIABLE;
 use crate::runtime::Failure;
 
 /// The most that CloudFormation reads. It fails the resource for a longer answer, and shows no reason.

@@ -5,10 +5,10 @@
 use tokio::time::Instant;
 
 use super::course::Course;
-use super::environment::Environment;
 use super::request::Request;
 use super::retry::{self, Setback, Twice};
 use crate::aws::plain::{self, Service};
+use crate::environment::Environment;
 use crate::runtime::{Invocation, region_or_default};
 
 /// Lambda takes a chain of about 16 invocations for an endless loop, and stops it without a word.

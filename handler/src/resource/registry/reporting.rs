@@ -17,7 +17,7 @@ pub(super) fn cloudwatch(request: &Request, type_name: &'static str) -> Option<C
         credentials,
         region,
         log_destination,
-        metric_labels: MetricLabels { type_name, dimensions },
+        metric_labels: MetricLabels { namespace: type_name.replace("::", "/"), dimensions },
     })
 }
 

@@ -11,9 +11,9 @@ use serde_json::Value;
 
 use super::RETRY_TIME;
 use super::record::Record;
+use crate::clock::whole_seconds;
 use crate::resource::action::Action;
 use crate::resource::model::copy_identifier;
-use crate::resource::wait::whole_seconds;
 use crate::runtime::Invocation;
 use crate::{Error, ErrorCode};
 

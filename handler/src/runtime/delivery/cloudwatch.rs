@@ -24,8 +24,8 @@ pub(crate) struct LogDestination {
 
 /// What tells the metrics of one kind of request from those of another.
 pub(crate) struct MetricLabels {
-    /// Such as `Example::Storage::Shelf`. It gives the metrics their namespace.
-    pub type_name: &'static str,
+    /// What follows `AWS/CloudFormation/` in their namespace, such as `Example/Storage/Shelf`.
+    pub namespace: String,
     /// The names and values of the dimensions that every metric has.
     pub dimensions: [(&'static str, &'static str); 2],
 }

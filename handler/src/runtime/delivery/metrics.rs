@@ -73,7 +73,7 @@ pub(super) async fn put(cloudwatch: &CloudWatch, metrics: &[Metric]) -> Result<(
 /// The body of the call, in AWS's query protocol, which numbers the members of a list from 1.
 fn form(labels: &MetricLabels, metrics: &[Metric]) -> String {
     let mut form = form_urlencoded::Serializer::new(String::new());
-    let namespace = format!("AWS/CloudFormation/{}", labels.type_name.replace("::", "/"));
+    let namespace = format!("AWS/CloudFormation/{}", labels.namespace);
     form.extend_pairs([("Action", "PutMetricData"), ("Version", "2010-08-01"), ("Namespace", &namespace)]);
     for (number, metric) in (1..).zip(metrics) {
         for (key, text) in [("MetricName", metric.name), ("Unit", metric.unit), ("Value", &metric.value)] {

@@ -11,14 +11,24 @@ use crate::load::document::Bundle;
 use crate::load::error::{LoadError, Problem, ProblemKind};
 use crate::{PropertyPath, Schema, child_pointer};
 
+/// Whether a schema must have a primary identifier.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Identifier {
+    Required,
+    Ignored,
+}
+
 /// Fills in the lists of `schema`, which has its shapes already.
 pub(super) fn resolve(
     bundle: &Bundle,
     schema: &mut Schema,
+    identifier: Identifier,
     problems: &mut Vec<Problem>,
 ) -> Result<(), LoadError> {
     let mut lists = Lists { bundle, problems };
-    schema.primary_identifier = lists.primary_identifier(schema)?;
+    if identifier == Identifier::Required {
+        schema.primary_identifier = lists.primary_identifier(schema)?;
+    }
     schema.additional_identifiers = lists.additional_identifiers(schema)?;
     schema.read_only = lists.paths(schema, "/readOnlyProperties")?;
     schema.write_only = lists.write_only(schema)?;

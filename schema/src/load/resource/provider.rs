@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{lists, marks, roots};
+use super::lists::{self, Identifier};
+use super::{marks, roots};
 use crate::load::document::{Bundle, Document, Import, Origin, constraints, file};
 use crate::load::error::{LoadError, Problem};
+use crate::load::hook::is_hook;
 use crate::{Schema, ShapeId};
 
 /// A provider schema file, read and understood.
@@ -34,7 +36,7 @@ use crate::{Schema, ShapeId};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Provider {
-    pub(super) bundle: Bundle,
+    pub(in crate::load) bundle: Bundle,
     schema: Schema,
     pub(super) origins: Vec<Option<Origin>>,
     imports: Vec<Import>,
@@ -50,7 +52,24 @@ impl Provider {
 
     /// Takes a parsed schema. `path` names it in errors and anchors its references to other files.
     pub fn from_value(document: Value, path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        let Document { bundle, graph, mut problems } = Document::load(document, path.as_ref(), roots::ALL)?;
+        if is_hook(&document) {
+            let message = "the type has no primary identifier, and looks like a hook".into();
+            return Err(LoadError::of_file(
+                path.as_ref(),
+                message,
+                "Give the schema of a resource type here",
+            ));
+        }
+        Self::read(document, path.as_ref(), Identifier::Required)
+    }
+
+    /// For a hook and for its targets, which nothing ever has to identify.
+    pub(in crate::load) fn without_identifier(document: Value, path: &Path) -> Result<Self, LoadError> {
+        Self::read(document, path, Identifier::Ignored)
+    }
+
+    fn read(document: Value, path: &Path, identifier: Identifier) -> Result<Self, LoadError> {
+        let Document { bundle, graph, mut problems } = Document::load(document, path, roots::ALL)?;
         let Some(type_name) = bundle.document["typeName"].as_str() else {
             let remedy = "Set `typeName` to Organization::Service::Resource";
             return Err(bundle.error("/typeName", "the type has no name", remedy));
@@ -61,7 +80,7 @@ impl Provider {
             list_filter: graph.root(roots::LIST_FILTER),
             ..Schema::without_lists(type_name.into(), graph.shapes, model)
         };
-        lists::resolve(&bundle, &mut schema, &mut problems)?;
+        lists::resolve(&bundle, &mut schema, identifier, &mut problems)?;
         marks::apply(&bundle, &mut schema);
         let constraints = constraints::extract(&bundle, &mut problems);
         problems.sort_by(|one, other| one.pointer.cmp(&other.pointer));

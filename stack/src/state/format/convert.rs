@@ -4,6 +4,7 @@
 //! has decided here how it is stored.
 
 use super::stored;
+use crate::hooks::HookEvent;
 use crate::mocks::Mocks;
 use crate::secrets::Secrecy;
 use crate::state::changes::{Move, Redefinition, Spot};
@@ -78,8 +79,8 @@ convert_both_ways! { OutputState:
 }
 
 convert_both_ways! { EventState:
-    Source { id, time, logical_id, type_name, physical_id, status, reason } => {
-        Self { id, time, logical_id, type_name, physical_id, status, reason }
+    Source { id, time, logical_id, type_name, physical_id, status, reason, hook } => {
+        Self { id, time, logical_id, type_name, physical_id, status, reason, hook: hook.map(Into::into) }
     },
 }
 
@@ -171,6 +172,33 @@ impl From<stored::Definition> for Definition {
         let order = WrittenOrder { ids: order };
         let mocks = Mocks { by_target: mocks, others: mock_others };
         Self { template, order, parameters, given, tags, mocks, uses: Uses::default() }
+    }
+}
+
+impl From<Box<HookEvent>> for stored::HookEvent {
+    fn from(event: Box<HookEvent>) -> Self {
+        let HookEvent {
+            hook_type: name,
+            hook_status: status,
+            hook_status_reason: reason,
+            hook_invocation_point: point,
+            hook_failure_mode: mode,
+            hook_invocation_id: id,
+        } = *event;
+        Self { name, status, reason, point, mode, id }
+    }
+}
+
+impl From<stored::HookEvent> for Box<HookEvent> {
+    fn from(event: stored::HookEvent) -> Self {
+        Box::new(HookEvent {
+            hook_type: event.name,
+            hook_status: event.status,
+            hook_status_reason: event.reason,
+            hook_invocation_point: event.point,
+            hook_failure_mode: event.mode,
+            hook_invocation_id: event.id,
+        })
     }
 }
 

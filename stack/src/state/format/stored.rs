@@ -8,10 +8,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cfn_local::hook::FailureMode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-// A status is stored in the service's spelling, which the public type is bound to as well.
+// Statuses and modes are stored in the service's spelling, which the public types are bound to as well.
+use crate::hooks::HookStatus;
 use crate::status::Status;
 
 #[derive(Serialize, Deserialize)]
@@ -104,6 +106,19 @@ pub(super) struct EventState {
     pub physical_id: Option<String>,
     pub status: Status,
     pub reason: Option<String>,
+    /// The first release overlooks it, and sees an event that repeats a status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hook: Option<HookEvent>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct HookEvent {
+    pub name: String,
+    pub status: HookStatus,
+    pub reason: String,
+    pub point: String,
+    pub mode: FailureMode,
+    pub id: String,
 }
 
 #[derive(Serialize, Deserialize)]

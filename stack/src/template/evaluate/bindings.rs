@@ -12,7 +12,7 @@ use super::expected::Expected;
 use super::gap::{Gap, refuse};
 use crate::mocks::{REFERENCE, as_list};
 use crate::stack_id::{home_of, name_of};
-use crate::state::OutputState;
+use crate::state::{Backing, Instance, OutputState, Tree};
 use crate::template::expression::Reference;
 use crate::template::outside::{Inventor, Subject};
 use crate::template::parameters::{Parameters, declaration};
@@ -41,6 +41,16 @@ pub(crate) enum Source {
 }
 
 impl Exposed {
+    /// A resource that exists, and is not mocked.
+    pub fn of_instance(tree: &Tree, instance: Instance) -> Self {
+        let source = if instance.backing == Backing::Custom { Source::Custom } else { Source::Model };
+        let attributes = match tree.nested(&instance) {
+            Some(nested) => Self::attributes_of_outputs(&nested.outputs),
+            None => instance.attributes.unwrap_or_default(),
+        };
+        Self { reference: instance.physical_id, attributes, may_gain_attributes: false, source }
+    }
+
     /// What a plan expects, which need not be all that the resource will have.
     pub fn predicted(reference: Option<String>, attributes: Value) -> Self {
         Self { reference, attributes, may_gain_attributes: true, source: Source::Model }

@@ -126,6 +126,17 @@ impl Evaluator<'_> {
         met
     }
 
+    /// Like [`resolve_references`](Self::resolve_references), but it invents nothing.
+    pub(in crate::template) fn resolve_given_references(
+        &mut self,
+        value: &mut Partial,
+        is_wanted: fn(&str) -> bool,
+    ) {
+        let may_invent = std::mem::replace(&mut self.pass.outside.may_invent, false);
+        self.resolve_references(value, "", is_wanted);
+        self.pass.outside.may_invent = may_invent;
+    }
+
     fn secret(&mut self, name: &str, pointer: &str) -> Option<String> {
         if self.pass.produced_bytes > MAX_PRODUCED_BYTES {
             return Some(String::new());

@@ -13,6 +13,6 @@ mod network;
 mod other_stacks;
 
 pub(super) use bindings::Bindings;
-pub(crate) use bindings::{Exposed, Source};
+pub(crate) use bindings::Exposed;
 pub(crate) use evaluator::{Evaluations, Evaluator};
 pub(crate) use expected::Expected;

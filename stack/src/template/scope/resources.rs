@@ -1,7 +1,7 @@
 //! Evaluates the properties and the policies of a resource.
 
 use cfn_schema::{Schema, child_pointer};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::bound::Scope;
 use super::schedule::Turn;
@@ -14,6 +14,8 @@ use crate::template::parsed::Declaration;
 use crate::template::partial::{Partial, Text};
 
 const DYNAMIC_REFERENCE: &str = "{{resolve:";
+/// What a change set has for a value that only the deployment will show.
+const PENDING: &str = "{{changeSet:KNOWN_AFTER_APPLY}}";
 
 /// Whether a dynamic reference is to a secret, and not to a plain parameter.
 pub(super) fn is_secure(name: &str) -> bool {
@@ -50,6 +52,26 @@ impl Scope {
             evaluator.flaws().push(Flaw::new(pointer, message).into_warning());
         }
         properties
+    }
+
+    /// A resource's properties as the service shows them to a hook, whether or not it is mocked. A secure reference
+    /// stays text, and so does a plain one that was given no value. Nothing here is a flaw.
+    pub fn properties_for_hooks(
+        &self,
+        declared: &Declaration,
+        schema: Option<&Schema>,
+        evaluator: &mut Evaluator,
+    ) -> Value {
+        let expected = schema.map_or(Expected::Anything, Expected::model_of);
+        let flaws_so_far = evaluator.flaws().len();
+        let properties = evaluator.quietly(|evaluator| {
+            let mut properties = evaluator.value_as(&self.names, &declared.properties, expected)?;
+            evaluator.resolve_given_references(&mut properties, |name| !is_secure(name));
+            evaluator.fit_invented(&mut properties, expected);
+            Some(properties)
+        });
+        evaluator.flaws().truncate(flaws_so_far);
+        properties.map_or(json!({}), |properties| properties.with_holes_as(&PENDING.into()))
     }
 
     /// Resolves the wanted dynamic references in the value at `pointer`, and returns the names of those with a value.

@@ -5,6 +5,7 @@
 //! validate` holds it to that.
 
 mod array_type;
+mod hook;
 mod keywords;
 mod lookalikes;
 mod other_type;

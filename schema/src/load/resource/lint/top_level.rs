@@ -45,7 +45,7 @@ fn check_roots(document: &Value, report: &mut Report) {
     }
 }
 
-fn check_setting_names(document: &Value, report: &mut Report) {
+pub(super) fn check_setting_names(document: &Value, report: &mut Report) {
     let settings = child_pointer(roots::CONFIGURATION.pointer, "properties");
     for (name, _) in entries(document.pointer(&settings).unwrap_or(&Value::Null)) {
         if name.starts_with("CloudFormation") {

@@ -1,22 +1,10 @@
-//! Reads the JSON and YAML that people write: properties, configurations and templates.
-//!
-//! A file is read by `json` or, if it is not JSON, by `yaml`. Both build the tree of `node`. Size, depth and
-//! aliases are limited, so that no file can exhaust the memory or the stack.
-
-mod control;
-mod extent;
-mod json;
-mod node;
-mod survey;
-mod yaml;
+//! Reads the JSON and YAML files that people write, within a limit of size. `cfn-schema` parses them.
 
 use std::io::Read;
 use std::path::Path;
 
+use cfn_schema::Parsed;
 use serde_json::Value;
-
-use node::Node;
-use survey::Survey;
 
 const MAX_BYTES: u64 = 10_000_000;
 /// Editors on Windows put this before UTF-8 text.
@@ -46,12 +34,7 @@ pub struct DocumentError(String);
 /// # Ok::<(), cfn_local::DocumentError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Document {
-    value: Value,
-    /// The content as it was written, for lines and the order of keys.
-    root: Node,
-    survey: Survey,
-}
+pub struct Document(Parsed);
 
 impl Document {
     /// Reads a UTF-8 file of at most 10 MB.
@@ -66,21 +49,13 @@ impl Document {
     }
 
     fn parse(text: &str, name: &str) -> Result<Self, DocumentError> {
-        let fail = |reason: String| DocumentError(format!("{name}: {reason}"));
-        let root = match json::read(text) {
-            Ok(root) => root,
-            Err(error) if name.ends_with(".json") => return Err(fail(format!("not valid JSON: {error}"))),
-            Err(_) => yaml::read(text).map_err(fail)?,
-        };
-        let mut value = root.to_value();
-        // The same whether or not serde_json has `preserve_order`. The file's order is in `keys`.
-        value.sort_all_objects();
-        Ok(Self { value, survey: Survey::of(&root), root })
+        let parse = if name.ends_with(".json") { Parsed::from_json } else { Parsed::from_json_or_yaml };
+        parse(text).map(Self).map_err(|reason| DocumentError(format!("{name}: {reason}")))
     }
 
     /// The content. Of a repeated key it holds the last value.
     pub fn value(&self) -> &Value {
-        &self.value
+        self.0.value()
     }
 
     /// The content, or an error that names the first repeated key.
@@ -89,56 +64,35 @@ impl Document {
             Some((pointer, line)) => {
                 Err(DocumentError(format!("{name}: the key {pointer} is repeated at line {line}")))
             }
-            None => Ok(self.value),
+            None => Ok(self.0.into_value()),
         }
     }
 
     /// The line, from 1, of the value at a JSON pointer or else of its nearest ancestor.
     pub fn line(&self, pointer: &str) -> Option<usize> {
-        let mut node = &self.root;
-        for segment in segments(pointer)? {
-            match node.child(segment) {
-                Some(child) => node = child,
-                None => break,
-            }
-        }
-        Some(node.line)
+        self.0.line(pointer)
     }
 
     /// The keys of the object at a JSON pointer, in the order of the file. Anything else has none.
     pub fn keys(&self, pointer: &str) -> Vec<&str> {
-        match self.node_at(pointer) {
-            Some(node) => node.keys(),
-            None => Vec::new(),
-        }
-    }
-
-    /// The node at a JSON pointer, with aliases followed.
-    fn node_at(&self, pointer: &str) -> Option<&Node> {
-        let mut node = self.root.resolved();
-        for segment in segments(pointer)? {
-            node = node.child(segment)?.resolved();
-        }
-        Some(node)
+        self.0.keys(pointer)
     }
 
     /// The pointer and line of each key that repeats an earlier one, up to the first hundred.
     pub fn duplicates(&self) -> &[(String, usize)] {
-        &self.survey.duplicates
+        self.0.duplicates()
     }
 
     /// The pointer of each place where a YAML alias stands, in the order of the file, up to the first hundred.
     pub fn aliases(&self) -> &[String] {
-        &self.survey.aliases
+        self.0.aliases()
     }
 
     /// Whether the last key of a JSON pointer is written in YAML as a number without quotes, such as `007:`.
     ///
     /// In the [value](Self::value) every key is a string, with the digits as they were written.
     pub fn has_numeric_key(&self, pointer: &str) -> bool {
-        let Some((parent, segment)) = pointer.rsplit_once('/') else { return false };
-        let entry = self.node_at(parent).and_then(|parent| parent.entry(segment));
-        entry.is_some_and(|entry| entry.has_numeric_key)
+        self.0.has_numeric_key(pointer)
     }
 }
 
@@ -165,11 +119,4 @@ fn text_of(reader: impl Read, name: &str) -> Result<String, DocumentError> {
 
     let text = str::from_utf8(&bytes).map_err(|error| fail(format!("{error}; save it as UTF-8")))?;
     Ok(text.trim_start_matches(BYTE_ORDER_MARK).into())
-}
-
-/// The segments of a JSON pointer, still escaped. `None` if it is not one.
-fn segments(pointer: &str) -> Option<impl Iterator<Item = &str>> {
-    let mut parts = pointer.split('/');
-    let before_first_slash = parts.next()?;
-    if before_first_slash.is_empty() { Some(parts) } else { None }
 }

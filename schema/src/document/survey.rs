@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use cfn_schema::child_pointer;
+use crate::child_pointer;
 
 use super::node::{Content, Entry, Node};
 

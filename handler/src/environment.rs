@@ -1,4 +1,4 @@
-//! What a custom resource takes from its function's environment, since its requests do not carry it.
+//! What a custom resource or a Lambda hook takes from its function's environment, since its requests do not carry it.
 
 use std::time::Duration;
 
@@ -8,14 +8,15 @@ use serde_json::Value;
 use crate::{Credentials, Error, ErrorCode, Result};
 
 /// Holds the type configuration, as a JSON object.
-pub(super) const CONFIGURATION_VARIABLE: &str = "CFN_TYPE_CONFIGURATION";
+pub(crate) const CONFIGURATION_VARIABLE: &str = "CFN_TYPE_CONFIGURATION";
 /// Holds the longest wait in seconds. It is for tests.
 const MAX_DELAY_VARIABLE: &str = "CFN_MAX_DELAY";
 
 /// The environment, as it was when a request arrived.
-pub(super) struct Environment {
+pub(crate) struct Environment {
     /// Those of the function's own role.
     pub credentials: Option<Credentials>,
+    #[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "a hook never waits by itself"))]
     pub max_delay: Duration,
     /// The text of the type configuration; empty if there is none.
     configuration: String,
