@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use cfn_local::hook::Hook;
 use cfn_local::{DynamicReferences, Settings, check_type_configuration};
 use cfn_schema::Provider;
 use serde_json::Value;
@@ -15,6 +16,9 @@ use crate::output;
 use crate::project::{TYPE_CONFIGURATION_FILE, read_value};
 use crate::subject::Subject;
 
+/// Where the document that SetTypeConfiguration takes for a hook has the hook's own settings.
+const HOOK_PROPERTIES: &str = "/CloudFormationConfiguration/HookConfiguration/Properties";
+
 /// What `--type-configuration` has given.
 #[derive(Default)]
 pub struct Configurations {
@@ -22,6 +26,8 @@ pub struct Configurations {
     by_type: BTreeMap<String, File>,
     /// The file that was given without one.
     shared: Option<File>,
+    /// In place of that, one in the form that only hooks have. It is for all of them.
+    for_hooks: Option<File>,
     /// The settings that any type declares which gets the shared file.
     declared: BTreeSet<String>,
     /// Whether the shared file is also for types whose settings are unknown.
@@ -72,9 +78,11 @@ impl Configurations {
             ensure!(earlier.is_none(), "--type-configuration is given twice for {type_name}");
         }
 
+        given.set_aside_for_hooks(subjects)?;
+
         let readers: Vec<_> = subjects.iter().filter(|subject| !subject.is_sibling).collect();
         for reader in &readers {
-            given.declared.extend(settings_of(&reader.provider).into_iter().map(String::from));
+            given.declared.extend(settings_of(reader.provider()).into_iter().map(String::from));
         }
         given.has_schemaless_readers = schemaless.iter().any(|name| !given.by_type.contains_key(*name));
         // With `-p`, the file may also be for the types that were not chosen.
@@ -83,21 +91,52 @@ impl Configurations {
         Ok(given)
     }
 
+    fn set_aside_for_hooks(&mut self, subjects: &[Subject]) -> Result<()> {
+        let is_reader =
+            |subject: &&Subject| subject.hook().is_some() && !self.by_type.contains_key(subject.type_name());
+        let readers = subjects.iter().filter(is_reader).count();
+        let is_for_hooks = |file: &mut File| file.content.get("CloudFormationConfiguration").is_some();
+        self.for_hooks = self.shared.take_if(|file| readers > 0 && is_for_hooks(file));
+
+        if let Some(file) = &self.for_hooks {
+            let settings = file.content.pointer(HOOK_PROPERTIES).and_then(Value::as_object);
+            ensure!(
+                readers == 1 || settings.is_none_or(|settings| settings.is_empty()),
+                "{} has Properties, and several hooks run. Say whose they are with --type-configuration TYPE=FILE",
+                file.path.display()
+            );
+        }
+        Ok(())
+    }
+
     /// The file that names this type, or else its part of the shared one, or else the file in its project.
+    fn file_for(&self, subject: &Subject) -> Result<Option<File>> {
+        let named = self.by_type.get(subject.type_name());
+        let for_hooks = self.for_hooks.as_ref().filter(|_| subject.hook().is_some());
+        let given = named.or(for_hooks).cloned().or_else(|| self.part_for(subject));
+        let in_project = subject.project.as_ref().map(|project| project.root.join(TYPE_CONFIGURATION_FILE));
+        match (given, in_project) {
+            (None, Some(path)) if path.exists() => File::read(&path).map(Some),
+            (given, _) => Ok(given),
+        }
+    }
+
+    /// A resource type's configuration.
     ///
     /// Its dynamic references stay in it. Each request resolves them, and so learns which values to mask.
     pub fn of_type(&self, subject: &Subject) -> Result<Option<Value>> {
-        let named = self.by_type.get(subject.type_name()).cloned();
-        let given = named.or_else(|| self.part_for(subject));
-        let in_project = subject.project.as_ref().map(|project| project.root.join(TYPE_CONFIGURATION_FILE));
-        let file = match (given, in_project) {
-            (Some(file), _) => file,
-            (None, Some(path)) if path.exists() => File::read(&path)?,
-            _ => return Ok(None),
-        };
-        check_type_configuration(&subject.provider, &self.resolve(&file))
+        let Some(file) = self.file_for(subject)? else { return Ok(None) };
+        check_type_configuration(subject.provider(), &self.resolve(&file))
             .map_err(|fault| anyhow!("{}: {fault}", file.path.display()))?;
         Ok(Some(file.content))
+    }
+
+    /// Gives a hook its settings, and with them its failure mode and its filters.
+    pub fn set_up(&self, hook: Hook, subject: &Subject) -> Result<Hook> {
+        let Some(file) = self.file_for(subject)? else { return Ok(hook) };
+        let checked = hook.with_configuration(self.resolve(&file));
+        let hook = checked.and_then(|hook| hook.with_configuration(file.content));
+        hook.map_err(|fault| anyhow!("{}: {fault}", file.path.display()))
     }
 
     /// The same for a function, which has no schema to pick a part with.
@@ -138,9 +177,9 @@ impl Configurations {
             return Some(part);
         }
 
-        let own = settings_of(&subject.provider);
+        let own = settings_of(subject.provider());
         // A key that no type declares is probably mistyped. It stays only where the schema will refuse it.
-        let keeps_strays = refuses_other_settings(&subject.provider) && !self.has_schemaless_readers;
+        let keeps_strays = refuses_other_settings(subject.provider()) && !self.has_schemaless_readers;
         if let Some(entries) = part.content.as_object_mut() {
             entries.retain(|key, _| {
                 let is_stray = !self.declared.contains(key);
@@ -150,7 +189,7 @@ impl Configurations {
                 own.contains(&key.as_str()) || (is_stray && keeps_strays)
             });
         }
-        subject.provider.schema().configuration.is_some().then_some(part)
+        subject.provider().schema().configuration.is_some().then_some(part)
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use cfn_local::Document;
-use cfn_schema::{Problem, ProblemKind, Provider};
+use cfn_schema::{Extension, Problem, ProblemKind};
 use serde::Serialize;
 
 use crate::output::{BAD, NOTICE, PLAIN, paint};
@@ -86,8 +86,8 @@ impl Finding {
 
 /// Everything that is wrong with a schema and the files that it refers to, sorted by file and line.
 pub fn of_schema(schema: &Path) -> Vec<Finding> {
-    match Provider::load(schema) {
-        Ok(provider) => locate(provider.lint(), provider.files()),
+    match Extension::load(schema) {
+        Ok(extension) => locate(extension.lint(), extension.provider().files()),
         Err(error) => {
             let problem = error.problem();
             locate(vec![problem.clone()], std::slice::from_ref(&problem.file))
@@ -107,7 +107,8 @@ pub fn of_reserved_name(schema: &Path) -> Option<Finding> {
         line: document.line("/typeName"),
         pointer: "/typeName".into(),
         message,
-        remedy: "Begin the name with your own organization, or package with --custom".into(),
+        remedy: "Begin the name with your own organization, or package with --custom (a hook with --lambda)"
+            .into(),
     })
 }
 

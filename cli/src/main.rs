@@ -1,4 +1,4 @@
-//! `cargo cfn`: create, run, test and package CloudFormation resource types.
+//! `cargo cfn`: create, run, test and package CloudFormation resource types and hooks.
 //!
 //! Each command is a module with its `Args` and a `run` function. This file picks one and sets the exit
 //! status: 0 for success, 1 for a failure and 2 for a wrong command line.
@@ -24,6 +24,7 @@ mod requests;
 mod serve;
 mod stack;
 mod subject;
+mod targets;
 mod template;
 mod test;
 mod validate;
@@ -36,7 +37,7 @@ use clap::{Parser, Subcommand};
 
 use interrupt::unless_interrupted;
 
-/// Create, run, test and package CloudFormation resource types.
+/// Create, run, test and package CloudFormation resource types and hooks.
 #[derive(Parser)]
 #[command(name = "cargo-cfn", bin_name = "cargo cfn", version)]
 struct Cli {
@@ -57,6 +58,7 @@ enum Command {
     Template(template::Args),
     Compat(compat::Args),
     Docs(docs::Args),
+    Targets(targets::Args),
 }
 
 impl Command {
@@ -71,6 +73,7 @@ impl Command {
             Self::Template(args) => template::run(args),
             Self::Compat(args) => compat::run(args),
             Self::Docs(args) => docs::run(args),
+            Self::Targets(args) => targets::run(args),
             Self::Test(args) => unless_interrupted(test::run(args)).await,
             Self::Invoke(args) => unless_interrupted(invoke::run(args)).await,
             Self::Serve(args) => unless_interrupted(serve::run(args)).await,

@@ -33,9 +33,10 @@ pub fn refuse(project: &Project) -> Result<()> {
     };
 
     let flag = quoted(&format!("{}.json={command}", hyphenated(&project.type_name)));
+    let name = if project.is_hook() { "--hook" } else { "--type" };
     bail!(
-        "this is a {language} project, which cargo cannot build. Name its handler with --type SCHEMA_FILE=COMMAND. \
-         After {preparation}, add this in the project's folder:\n  --no-log-group --type {flag}"
+        "this is a {language} project, which cargo cannot build. Name its handler with {name} SCHEMA_FILE=COMMAND. \
+         After {preparation}, add this in the project's folder:\n  --no-log-group {name} {flag}"
     )
 }
 

@@ -1,4 +1,4 @@
-//! A resource type project: its folder and its files.
+//! The project of a resource type or a hook: its folder and its files.
 //!
 //! A project is a folder with a `.rpdk-config`. Its files have the names that AWS's `cfn` gives them, so
 //! both tools work on the same folder.
@@ -39,6 +39,11 @@ pub fn package_name(type_name: &str) -> String {
 /// The name of the zip with a custom resource's function, by which its template refers to it.
 pub fn custom_package_name(type_name: &str) -> String {
     hyphenated(type_name) + "-custom.zip"
+}
+
+/// The name of the zip with a Lambda hook's function, by which its template refers to it.
+pub fn lambda_package_name(type_name: &str) -> String {
+    hyphenated(type_name) + "-lambda.zip"
 }
 
 /// Reads a JSON or YAML file in which no key is repeated.
@@ -84,14 +89,8 @@ impl Project {
         self.root.join(hyphenated(&self.type_name) + ".json")
     }
 
-    /// Where the package goes unless the user says otherwise.
-    pub fn package_path(&self) -> PathBuf {
-        self.root.join(package_name(&self.type_name))
-    }
-
-    /// Where the zip of a custom resource's function goes unless the user says otherwise.
-    pub fn custom_package_path(&self) -> PathBuf {
-        self.root.join(custom_package_name(&self.type_name))
+    pub fn is_hook(&self) -> bool {
+        self.config["artifact_type"] == "HOOK"
     }
 
     /// The root as a path in which a process can start, which the empty one is not.

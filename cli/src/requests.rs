@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use cfn_local::hook::Hook;
 use cfn_local::{Credentials, DynamicReferences, Handler, ResourceType, Settings};
+use cfn_schema::HookSchema;
 
 use crate::configuration::Configurations;
 use crate::subject::{Subject, pairs, parse_seconds};
@@ -16,7 +18,8 @@ use crate::subject::{Subject, pairs, parse_seconds};
 pub struct RequestArgs {
     /// A JSON or YAML file with the type configuration [default: type-configuration.json in each project]
     ///
-    /// With TYPE, such as Org::Svc::Res or Custom::Seed, only that type gets it. May be repeated.
+    /// With TYPE, such as Org::Svc::Res or Custom::Seed, only that type gets it. May be repeated. A hook's file
+    /// has its Properties, or all that SetTypeConfiguration takes, with the failure mode and the filters.
     #[arg(long, value_name = "[TYPE=]FILE")]
     type_configuration: Vec<PathBuf>,
     /// Give a dynamic reference in a template or a type configuration its value
@@ -76,12 +79,25 @@ impl RequestArgs {
 
     /// A type that is ready to be invoked, with a type configuration that fits its schema.
     pub fn resource_type(&self, subject: &Subject, configurations: &Configurations) -> Result<ResourceType> {
-        let process = Handler::process(subject.bootstrap.clone().log_sink(!self.no_log_group));
-        let resource = ResourceType::new(subject.provider.clone(), process);
+        let resource = ResourceType::new(subject.provider().clone(), self.process(subject));
         Ok(match configurations.of_type(subject)? {
             Some(configuration) => resource.with_type_configuration(configuration),
             None => resource,
         })
+    }
+
+    /// The same for a hook, whose schema is `schema`.
+    pub fn hook(
+        &self,
+        subject: &Subject,
+        schema: &HookSchema,
+        configurations: &Configurations,
+    ) -> Result<Hook> {
+        configurations.set_up(Hook::new(schema.clone(), self.process(subject)), subject)
+    }
+
+    fn process(&self, subject: &Subject) -> Handler {
+        Handler::process(subject.bootstrap.clone().log_sink(!self.no_log_group))
     }
 }
 

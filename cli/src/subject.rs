@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use cfn_local::Bootstrap;
-use cfn_schema::Provider;
+use cfn_schema::{Extension, HookSchema, Provider};
 
 use crate::cargo::{Build, cargo};
 use crate::project::Project;
-use crate::workspace::{Selection, refuse_repeated_types};
+use crate::workspace::{Member, Selection, refuse_repeated_types};
 use crate::{other_language, output};
 
 /// A flag's value of the form `NAME=COMMAND`: what is served, and the command that starts its handler.
@@ -58,9 +58,9 @@ pub fn pairs<'a>(flag: &str, arguments: &'a [String]) -> Result<Vec<(&'a str, &'
     Ok(pairs)
 }
 
-/// A resource type that a command runs: its schema, and the program that handles it.
+/// A resource type or a hook that a command runs: its schema, and the program that handles it.
 pub struct Subject {
-    pub provider: Provider,
+    schema: Extension,
     pub bootstrap: Bootstrap,
     /// The project whose inputs and type configuration it may have. They may hold secrets, so this is never
     /// the project of another type.
@@ -73,7 +73,15 @@ pub struct Subject {
 
 impl Subject {
     pub fn type_name(&self) -> &str {
-        &self.provider.schema().type_name
+        &self.provider().schema().type_name
+    }
+
+    pub fn provider(&self) -> &Provider {
+        self.schema.provider()
+    }
+
+    pub fn hook(&self) -> Option<&HookSchema> {
+        self.schema.hook()
     }
 }
 
@@ -82,6 +90,23 @@ pub struct BrokenType {
     /// The name of its crate, if its own cannot be read.
     pub name: String,
     pub cause: anyhow::Error,
+    pub is_hook: bool,
+}
+
+impl BrokenType {
+    pub fn of_member(member: &Member, cause: anyhow::Error) -> Self {
+        Self { name: member.name.clone(), cause, is_hook: member.may_be_hook() }
+    }
+
+    /// Goes on without a sibling. A stack that needs its type is refused later, and the others still work.
+    ///
+    /// A hook cannot be left out, since everything would then pass unchecked.
+    pub fn leave_out(self) -> Result<()> {
+        let Self { name, cause, is_hook } = self;
+        ensure!(!is_hook, "the hook {name} cannot run: {cause:#}. Mend it, or choose the types with -p");
+        output::warning(format_args!("{name} is left out: {cause:#}"));
+        Ok(())
+    }
 }
 
 #[derive(clap::Args)]
@@ -93,6 +118,9 @@ pub struct HandlerArgs {
     #[arg(long = "type", value_name = "SCHEMA_FILE=COMMAND", value_parser = parse_type)]
     #[arg(conflicts_with_all = Selection::FLAGS)]
     types: Vec<NamedCommand>,
+    /// Run this hook, in any language, instead of the project's or the workspace's; a stack takes several
+    #[arg(long = "hook", value_name = "SCHEMA_FILE=COMMAND", value_parser = parse_type)]
+    hooks: Vec<NamedCommand>,
     /// The Lambda function's timeout
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
     pub timeout: Duration,
@@ -106,13 +134,37 @@ impl HandlerArgs {
         !self.types.is_empty() || self.selection.is_given()
     }
 
+    pub fn names_hooks(&self) -> bool {
+        !self.hooks.is_empty()
+    }
+
+    /// Whether the one type that would run is a hook. It builds nothing, and needs no project.
+    pub fn is_hook(&self) -> bool {
+        let is_hook_file =
+            |spec: &NamedCommand| Extension::load(&spec.name).is_ok_and(|schema| schema.hook().is_some());
+        let is_hook_project = || self.selection.projects().is_ok_and(|all| all.iter().all(Project::is_hook));
+        self.names_hooks() || self.types.first().map_or_else(is_hook_project, is_hook_file)
+    }
+
     /// The one type of a command that cannot run several.
     pub fn subject(&self) -> Result<Subject> {
         ensure!(self.types.len() <= 1, "this command takes one --type");
-        if self.selection.is_given() {
-            ensure!(self.selection.projects()?.len() == 1, "this command takes one type: choose it with -p");
-        }
-        self.subjects()?.pop().context("there is no type to run")
+        let mut subjects = if self.names_hooks() {
+            ensure!(
+                self.hooks.len() == 1 && !self.names_types(),
+                "this command takes one --hook, and no other type"
+            );
+            self.named_hooks()?
+        } else {
+            if self.selection.is_given() {
+                ensure!(
+                    self.selection.projects()?.len() == 1,
+                    "this command takes one type: choose it with -p"
+                );
+            }
+            self.subjects()?
+        };
+        subjects.pop().context("there is no type to run")
     }
 
     /// Each `--type`, or else each chosen project, which this builds.
@@ -120,31 +172,46 @@ impl HandlerArgs {
         if self.types.is_empty() {
             return self.build(self.selection.projects()?, Vec::new());
         }
+        self.types.iter().map(|spec| self.named(spec)).collect()
+    }
 
-        let current = Project::find().ok();
+    /// Each `--hook`.
+    pub fn named_hooks(&self) -> Result<Vec<Subject>> {
         let mut subjects = Vec::new();
-        for spec in &self.types {
-            let provider = Provider::load(&spec.name)?;
-            let project = current.clone().filter(|project| project.type_name == provider.schema().type_name);
-            subjects.push(Subject {
-                provider,
-                bootstrap: spec.bootstrap(self.timeout),
-                project,
-                is_sibling: false,
-                is_selected: false,
-            });
+        for spec in &self.hooks {
+            let subject = self.named(spec)?;
+            ensure!(
+                subject.hook().is_some(),
+                "{} is not the schema of a hook; give it with --type",
+                spec.name
+            );
+            subjects.push(subject);
         }
         Ok(subjects)
     }
 
+    fn named(&self, spec: &NamedCommand) -> Result<Subject> {
+        let schema = Extension::load(&spec.name)?;
+        let project =
+            Project::find().ok().filter(|current| current.type_name == schema.provider().schema().type_name);
+        Ok(Subject {
+            schema,
+            bootstrap: spec.bootstrap(self.timeout),
+            project,
+            is_sibling: false,
+            is_selected: false,
+        })
+    }
+
     /// Builds the types that `--workspace` or `-p` chooses. One that is broken stops no other.
     pub fn selected_subjects(&self) -> Result<(Vec<Subject>, Vec<BrokenType>)> {
+        ensure!(!self.names_hooks(), "this command takes one --hook, and no other type");
         let mut broken = Vec::new();
         let mut projects = Vec::new();
         for member in self.selection.members()? {
             match member.open() {
                 Ok(project) => projects.push(project),
-                Err(cause) => broken.push(BrokenType { name: member.name, cause }),
+                Err(cause) => broken.push(BrokenType::of_member(&member, cause)),
             }
         }
         refuse_repeated_types(&projects)?;
@@ -155,7 +222,7 @@ impl HandlerArgs {
         Ok((subjects, broken))
     }
 
-    /// Makes one debug build of all these projects. Of the `siblings`, one that fails is [`left_out`].
+    /// Makes one debug build of all these projects. Of the `siblings`, one that fails is [left out](BrokenType::leave_out).
     pub fn build(&self, projects: Vec<Project>, siblings: Vec<Project>) -> Result<Vec<Subject>> {
         // The schemas come first, so that a fault in one is reported without waiting for the build.
         let mut loaded = projects.iter().map(Loaded::new).collect::<Result<Vec<_>>>()?;
@@ -163,7 +230,8 @@ impl HandlerArgs {
         loaded.extend(load_each(siblings, &mut broken));
         let build = debug_build(&loaded)?;
         let loaded_siblings = loaded.split_off(projects.len());
-        ensure!(build.has_succeeded || !loaded_siblings.is_empty(), "the project does not build");
+        let has_failed = !build.has_succeeded && !loaded.is_empty();
+        ensure!(!has_failed || !loaded_siblings.is_empty(), "the project does not build");
 
         let mut subjects = Vec::new();
         for own in loaded {
@@ -172,15 +240,13 @@ impl HandlerArgs {
         for sibling in self.each_built(loaded_siblings, &build, &mut broken) {
             subjects.push(Subject { is_sibling: true, ..sibling });
         }
-        for BrokenType { name, cause } in &broken {
-            left_out(name, cause);
-        }
+        broken.into_iter().try_for_each(BrokenType::leave_out)?;
         Ok(subjects)
     }
 
-    fn built(&self, Loaded { project, provider }: Loaded, build: &Build) -> Result<Subject> {
+    fn built(&self, Loaded { project, schema }: Loaded, build: &Build) -> Result<Subject> {
         Ok(Subject {
-            provider,
+            schema,
             bootstrap: Bootstrap::new(build.handler_of(&project)?).timeout(self.timeout),
             project: Some(project),
             is_sibling: false,
@@ -193,9 +259,10 @@ impl HandlerArgs {
         let mut subjects = Vec::new();
         for loaded in types {
             let name = loaded.project.type_name.clone();
+            let is_hook = loaded.schema.hook().is_some();
             match self.built(loaded, build) {
                 Ok(subject) => subjects.push(subject),
-                Err(cause) => broken.push(BrokenType { name, cause }),
+                Err(cause) => broken.push(BrokenType { name, cause, is_hook }),
             }
         }
         subjects
@@ -205,13 +272,13 @@ impl HandlerArgs {
 /// A project that is ready to be built.
 struct Loaded {
     project: Project,
-    provider: Provider,
+    schema: Extension,
 }
 
 impl Loaded {
     fn new(project: &Project) -> Result<Self> {
         other_language::refuse(project)?;
-        Ok(Self { project: project.clone(), provider: Provider::load(project.schema_path())? })
+        Ok(Self { project: project.clone(), schema: Extension::load(project.schema_path())? })
     }
 }
 
@@ -221,7 +288,9 @@ fn load_each(projects: Vec<Project>, broken: &mut Vec<BrokenType>) -> Vec<Loaded
     for project in projects {
         match Loaded::new(&project) {
             Ok(loaded) => types.push(loaded),
-            Err(cause) => broken.push(BrokenType { name: project.type_name, cause }),
+            Err(cause) => {
+                broken.push(BrokenType { is_hook: project.is_hook(), name: project.type_name, cause })
+            }
         }
     }
     types
@@ -236,9 +305,4 @@ fn debug_build(types: &[Loaded]) -> Result<Build> {
     let mut command = cargo();
     command.arg("build").args((projects.len() > 1).then_some("--keep-going"));
     Build::run(&mut command, &projects)
-}
-
-/// Warns of a sibling that cannot run. A stack that needs it is refused later, and the others still work.
-pub fn left_out(name: &str, cause: &anyhow::Error) {
-    output::warning(format_args!("{name} is left out: {cause:#}"));
 }

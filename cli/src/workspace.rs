@@ -1,11 +1,11 @@
-//! The resource types of a cargo workspace, and the flags that choose among them.
+//! The resource types and hooks of a cargo workspace, and the flags that choose among them.
 //!
 //! A type is a member of the workspace that has a `.rpdk-config` beside its `Cargo.toml`. Cargo says who the
 //! members are, so `members`, its globs and `exclude` mean what they mean to cargo.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use cargo_metadata::MetadataCommand;
 use toml_edit::DocumentMut;
 
@@ -14,7 +14,7 @@ use crate::project::{CONFIG_FILE, Project};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Workspace")]
 pub struct Selection {
-    /// Take every resource type of the cargo workspace
+    /// Take every resource type and hook of the cargo workspace
     #[arg(long)]
     workspace: bool,
     /// Take this type of the workspace, by its crate's name or its own; may be repeated
@@ -57,6 +57,18 @@ impl Selection {
         Ok(projects)
     }
 
+    /// The chosen projects that are hooks, or those that are not, as `flag` needs them.
+    ///
+    /// `--workspace` leaves the others out. To choose one of them in any other way is an error.
+    pub fn projects_for(&self, flag: &str, wants_hooks: bool) -> Result<Vec<Project>> {
+        let is_wanted = |project: &Project| project.is_hook() == wants_hooks;
+        let (wanted, others): (Vec<_>, Vec<_>) = self.projects()?.into_iter().partition(is_wanted);
+        match others.first() {
+            Some(other) if wanted.is_empty() || !self.workspace => Err(wrong_kind(flag, &other.type_name)),
+            _ => Ok(wanted),
+        }
+    }
+
     /// The members that the flags choose, none of which has been opened yet.
     pub fn members(&self) -> Result<Vec<Member>> {
         let workspace = Workspace::around(Path::new("."))?;
@@ -66,6 +78,14 @@ impl Selection {
             workspace.root.display()
         );
         if self.workspace { Ok(workspace.members) } else { workspace.named(&self.packages) }
+    }
+}
+
+/// The error for `--custom` with a hook, or for `--lambda` with a resource type.
+pub fn wrong_kind(flag: &str, type_name: &str) -> anyhow::Error {
+    match flag {
+        "--custom" => anyhow!("{type_name} is a hook. To deploy it without registration, use --lambda"),
+        _ => anyhow!("{flag} is for hooks, and {type_name} is a resource type"),
     }
 }
 
@@ -125,6 +145,11 @@ impl Workspace {
 impl Member {
     pub fn open(&self) -> Result<Project> {
         Ok(Project { package: Some(self.name.clone()), ..Project::open(self.folder.clone())? })
+    }
+
+    /// For a member that cannot be opened: whether its `.rpdk-config` seems to be that of a hook.
+    pub fn may_be_hook(&self) -> bool {
+        std::fs::read_to_string(self.folder.join(CONFIG_FILE)).map_or(true, |text| text.contains("HOOK"))
     }
 
     fn is_called(&self, name: &str) -> bool {

@@ -8,13 +8,14 @@ use crate::reading::paths::declared;
 const HANDLERS: [&str; 5] = ["create", "read", "update", "delete", "list"];
 
 pub fn compare(old: &Provider, new: &Provider) -> Vec<Change> {
+    let permissions = |old: &Provider, new: &Provider| permissions(old, new, &HANDLERS);
     [name, handlers, permissions, list_filter, tagging, replacement, transforms]
         .iter()
         .flat_map(|rule| rule(old, new))
         .collect()
 }
 
-fn name(old: &Provider, new: &Provider) -> Vec<Change> {
+pub fn name(old: &Provider, new: &Provider) -> Vec<Change> {
     let before = &old.schema().type_name;
     let now = &new.schema().type_name;
     if before == now {
@@ -47,17 +48,17 @@ fn handlers(old: &Provider, new: &Provider) -> Vec<Change> {
 }
 
 /// One role has the permissions of all handlers and of tagging, so an action may move between them.
-fn permissions(old: &Provider, new: &Provider) -> Vec<Change> {
+pub fn permissions(old: &Provider, new: &Provider, handlers: &[&str]) -> Vec<Change> {
     let mut granted = old.tagging_permissions();
-    granted.extend(HANDLERS.iter().flat_map(|handler| old.permissions(handler)));
+    granted.extend(handlers.iter().flat_map(|handler| old.permissions(handler)));
 
-    let of_handlers = HANDLERS.map(|handler| {
+    let of_handlers = handlers.iter().map(|handler| {
         (format!("the {handler} handler"), format!("/handlers/{handler}"), new.permissions(handler))
     });
     let of_tagging = ("tagging".to_owned(), "/tagging".to_owned(), new.tagging_permissions());
 
     let mut changes = Vec::new();
-    for (user, pointer, mut added) in of_handlers.into_iter().chain([of_tagging]) {
+    for (user, pointer, mut added) in of_handlers.chain([of_tagging]) {
         // Many schemas use the empty string for "none".
         added.retain(|action| !action.is_empty() && !granted.iter().any(|other| grants(other, action)));
         if !added.is_empty() {

@@ -2,12 +2,13 @@
 //!
 //! [`pairing`] finds the releases. Four modules compare them: [`behaviour`] the type as a whole, [`roles`]
 //! its lists of properties, [`input`] what a template may say, and [`shapes`] what a handler reads and
-//! returns. All printing is in this file.
+//! returns. For a hook, [`hook`] takes the place of the first two. All printing is in this file.
 
 mod behaviour;
 mod change;
 mod git;
 mod history;
+mod hook;
 mod imports;
 mod input;
 mod pairing;
@@ -21,6 +22,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use cfn_schema::Provider;
 use serde::Serialize;
 use serde_json::json;
 
@@ -48,6 +50,8 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
 }
+
+type Rule = fn(&Provider, &Provider) -> Vec<Change>;
 
 /// The outcome for one type. The fields are the keys of an entry of `types` in the JSON.
 #[derive(Serialize)]
@@ -93,21 +97,30 @@ fn judge(releases: &Releases, is_strict: bool) -> Verdict {
         Releases::Both { old, new } => (new, Some(old.name()), Some(new.name()), compare(old, new)),
         Releases::OnlyNew(new) => (new, None, Some(new.name()), Vec::new()),
         Releases::OnlyOld(old) => {
-            let message = format!("the type {} is gone", old.provider.schema().type_name);
+            let message = format!("the type {} is gone", old.provider().schema().type_name);
             let remedy = "Keep it until no stack uses it. To check the other types alone, name them with -p";
             let change = Change::error(Place::Old("/typeName".into()), message, remedy);
             (old, Some(old.name()), None, vec![finding(change, old, old)])
         }
     };
     let compatible = if is_strict { findings.is_empty() } else { !findings.iter().any(Finding::is_error) };
-    Verdict { type_name: named.provider.schema().type_name.clone(), old, new, compatible, findings }
+    Verdict { type_name: named.provider().schema().type_name.clone(), old, new, compatible, findings }
 }
 
 /// The errors and then the warnings, each sorted by their message, which mostly begins with a property's
 /// path.
 fn compare(old: &Release, new: &Release) -> Vec<Finding> {
-    let rules = [behaviour::compare, roles::compare, input::compare, shapes::compare];
-    let mut changes: Vec<_> = rules.iter().flat_map(|rule| rule(&old.provider, &new.provider)).collect();
+    let by = |rules: &[Rule]| {
+        rules.iter().flat_map(|rule| rule(old.provider(), new.provider())).collect::<Vec<_>>()
+    };
+    let mut changes = match (old.hook(), new.hook()) {
+        (None, None) => by(&[behaviour::compare, roles::compare, input::compare, shapes::compare]),
+        (Some(old), Some(new)) => [hook::compare(old, new), by(&[input::compare, shapes::compare])].concat(),
+        _ => {
+            let message = "one of the two schemas is a hook's, and the other a resource type's";
+            vec![Change::error(Place::New("/handlers".into()), message, "Give the new one a name of its own")]
+        }
+    };
     changes.sort_by_cached_key(|change| (change.severity != Severity::Error, change.message.clone()));
     // The branches of a union share rules, and so find the same changes.
     let mut messages = HashSet::new();

@@ -49,9 +49,9 @@ pub fn releases(args: &Args) -> Result<Vec<Releases>> {
     let mut all = Vec::new();
     let mut succeeded = Vec::new();
     for (schema, new) in schemas.iter().zip(current) {
-        all.push(match history.earlier(schema, &new.provider.schema().type_name)? {
+        all.push(match history.earlier(schema, &new.provider().schema().type_name)? {
             Some(old) => {
-                succeeded.push(old.provider.schema().type_name.clone());
+                succeeded.push(old.provider().schema().type_name.clone());
                 Releases::Both { old: Box::new(old), new }
             }
             // A file outside any project may just have had another name.
@@ -63,7 +63,7 @@ pub fn releases(args: &Args) -> Result<Vec<Releases>> {
     }
     if args.selection.is_whole_workspace() {
         let mut gone = history.gone(&Workspace::around(Path::new("."))?.root)?;
-        gone.retain(|old| !succeeded.contains(&old.provider.schema().type_name));
+        gone.retain(|old| !succeeded.contains(&old.provider().schema().type_name));
         all.extend(gone.into_iter().map(|old| Releases::OnlyOld(Box::new(old))));
     }
     Ok(all)

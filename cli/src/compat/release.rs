@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use cfn_local::Document;
-use cfn_schema::Provider;
+use cfn_schema::{Extension, HookSchema, Provider};
 use tempfile::TempDir;
 use zip::ZipArchive;
 use zip::result::ZipError;
@@ -18,7 +18,7 @@ use super::imports::{self, Import};
 use super::unpack;
 
 pub struct Release {
-    pub provider: Provider,
+    schema: Extension,
     /// If the files had to be unpacked: where they are, and the name of the package or the revision.
     unpacked: Option<(TempDir, String)>,
     /// Only a finding needs these, so they are made on demand.
@@ -41,7 +41,7 @@ impl Release {
     /// Reads a schema file or a package.
     pub fn of_file(path: &Path) -> Result<Self> {
         if !is_zip(path) {
-            return Ok(Self { provider: Provider::load(path)?, unpacked: None, sources: OnceCell::new() });
+            return Ok(Self { schema: Extension::load(path)?, unpacked: None, sources: OnceCell::new() });
         }
         let archive = ZipArchive::new(File::open(path)?);
         let mut archive = archive.with_context(|| format!("{} is not a valid zip file", path.display()))?;
@@ -65,31 +65,39 @@ impl Release {
         let folder = tempfile::tempdir()?;
         unpack::schema(schema, folder.path(), read)
             .with_context(|| format!("cannot take the schema from {name}"))?;
-        let provider = Provider::load(folder.path().join(schema)).map_err(|error| {
+        let extension = Extension::load(folder.path().join(schema)).map_err(|error| {
             let mut problem = error.problem().clone();
             problem.file = unpacked_name(&problem.file, &folder, name).into();
             anyhow!("{problem}")
         })?;
-        Ok(Self { provider, unpacked: Some((folder, name.into())), sources: OnceCell::new() })
+        Ok(Self { schema: extension, unpacked: Some((folder, name.into())), sources: OnceCell::new() })
+    }
+
+    pub fn provider(&self) -> &Provider {
+        self.schema.provider()
+    }
+
+    pub fn hook(&self) -> Option<&HookSchema> {
+        self.schema.hook()
     }
 
     /// What the schema's own file is called in a report.
     pub fn name(&self) -> String {
-        self.name_of(&self.provider.files()[0])
+        self.name_of(&self.provider().files()[0])
     }
 
     /// Where the value at a pointer into the provider's document was written, which may be in another file.
     pub fn locate(&self, pointer: &str) -> Location {
         let sources = self.sources.get_or_init(|| {
             // A pipe has been read to its end, and to open it again could block.
-            let files = self.provider.files().iter().filter(|file| file.is_file());
+            let files = self.provider().files().iter().filter(|file| file.is_file());
             let documents =
                 files.filter_map(|file| Some((file.clone(), Document::read(file).ok()?))).collect();
-            Sources { imports: imports::find(&self.provider, &documents), documents }
+            Sources { imports: imports::find(self.provider(), &documents), documents }
         });
         let imported =
             sources.imports.iter().find_map(|import| Some((&import.file, import.original_of(pointer)?)));
-        let (file, pointer) = imported.unwrap_or((&self.provider.files()[0], pointer.into()));
+        let (file, pointer) = imported.unwrap_or((&self.provider().files()[0], pointer.into()));
         let line = sources.documents.get(file).and_then(|document| document.line(&pointer));
         Location { file: self.name_of(file), line, pointer }
     }

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use cfn_schema::{Provider, is_type_name};
+use cfn_schema::{Extension, is_type_name};
 
 use crate::output::{self, GOOD, paint};
 use crate::project::hyphenated;
@@ -49,7 +49,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     // Every page is made and checked first, so that a refusal leaves all files as they were.
     let mut pages = Vec::new();
     for schema in &schemas {
-        let provider = Provider::load(schema)?;
+        let extension = Extension::load(schema)?;
+        let provider = extension.provider();
         let type_name = &provider.schema().type_name;
         let destination = match &args.output {
             None => Destination::in_own_folder(schema.with_file_name(DEFAULT_FOLDER))?,
@@ -60,8 +61,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
             Some(folder) => Destination::in_folder(folder.clone())?,
         };
         let outline =
-            outliner::outline(&provider).with_context(|| format!("cannot document {}", schema.display()))?;
-        pages.push((destination, page::print(&outline)));
+            outliner::outline(provider).with_context(|| format!("cannot document {}", schema.display()))?;
+        pages.push((destination, page::print(&outline, extension.hook())));
     }
 
     for (destination, page) in pages {

@@ -1,16 +1,28 @@
 //! Prints an outline as Markdown. Whatever comes from the schema passes through [`text`](super::text) first.
 
+use cfn_schema::{HookAction, HookSchema};
+
 use super::outline::{Entry, Outline, Section, Type, anchor};
 use super::syntax;
 use super::text::{code, codes, line, prose};
 
-pub fn print(outline: &Outline) -> String {
+/// `hook` is the schema that the outline is of, if that is a hook's.
+pub fn print(outline: &Outline, hook: Option<&HookSchema>) -> String {
     let mut page = Page { outline, blocks: Vec::new() };
-    page.resource();
-    page.return_values();
+    page.add(format!("# {}", line(outline.type_name)));
+    page.add(prose(outline.sections[0].description));
+    if let Some(hook) = hook {
+        page.hook(hook);
+    } else {
+        page.resource();
+        page.return_values();
+    }
     if let Some(configuration) = outline.configuration {
         page.add("## Type configuration");
         page.add("Each account sets this in each region, with `aws cloudformation set-type-configuration`.");
+        if hook.is_some() {
+            page.add("It goes under `CloudFormationConfiguration.HookConfiguration.Properties`.");
+        }
         page.object(&outline.sections[configuration]);
     }
     for (index, section) in outline.sections.iter().enumerate().skip(1) {
@@ -37,11 +49,23 @@ impl Page<'_> {
         self.add(items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n"));
     }
 
+    fn hook(&mut self, hook: &HookSchema) {
+        self.add("## Targets");
+        for action in HookAction::all().filter(|action| !hook.targets(*action).is_empty()) {
+            self.add(format!("### Before {action}"));
+            self.add_list(hook.targets(action).into_iter().map(code));
+
+            let mut permissions = hook.provider().permissions(action.handler());
+            permissions.retain(|permission| !permission.is_empty());
+            if !permissions.is_empty() {
+                self.add(format!("For these, the hook's role needs {}.", codes(permissions)));
+            }
+        }
+    }
+
     fn resource(&mut self) {
         let outline = self.outline;
         let resource = &outline.sections[0];
-        self.add(format!("# {}", line(outline.type_name)));
-        self.add(prose(resource.description));
         self.add("## Syntax");
         self.add(syntax::of_resource(outline));
 

@@ -2,24 +2,27 @@
 //!
 //! An UPDATE is preceded by a READ unless its previous properties are given, and a LIST is followed
 //! through all its pages. Whatever is printed has its secrets masked. `custom` sends the request of a
-//! `Custom::` resource instead.
+//! `Custom::` resource instead, and `hook` asks a hook.
 
 mod custom;
+mod file;
+mod hook;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use cfn_local::{Action, Document, Event, Operation, ResourceType, Settings, Status};
+use cfn_local::{Action, Event, Operation, ResourceType, Settings, Status};
 use cfn_schema::Secrets;
 use serde_json::{Value, json};
 
 use crate::call;
 use crate::output::{self, Format, PLAIN, paint};
-use crate::project::read_value;
 use crate::requests::RequestArgs;
 use crate::subject::HandlerArgs;
+use crate::workspace::wrong_kind;
+use file::InputFile;
 
 const NO_PREVIOUS: &str =
     "UPDATE was not sent, since READ did not give the previous properties; give them with --previous FILE";
@@ -31,9 +34,10 @@ pub struct Args {
     action: Action,
     /// The properties, in JSON or YAML; `-` reads standard input [default: none]
     ///
-    /// A file for `cfn invoke`, with `desiredResourceState`, works too.
+    /// A file for `cfn invoke`, with `desiredResourceState`, works too. A hook takes a template, an input file
+    /// of `cfn test`, or with --target the properties of a resource.
     file: Option<PathBuf>,
-    /// The properties before an UPDATE [default: the result of a READ]
+    /// The properties before an UPDATE [default: the result of a READ]; for a hook, these or the previous template
     #[arg(long, value_name = "FILE")]
     previous: Option<PathBuf>,
     /// Send the request of a Custom:: resource, which has only CREATE, UPDATE and DELETE
@@ -42,6 +46,12 @@ pub struct Args {
     /// The custom resource to update or delete [default: the identifier in the properties]
     #[arg(long, value_name = "ID", requires = "custom")]
     physical_id: Option<String>,
+    /// What a hook is to judge: a resource type, STACK or CHANGE_SET [default: all that FILE has]
+    #[arg(long, value_name = "NAME", conflicts_with = "custom")]
+    target: Option<String>,
+    /// Send the request of a Lambda hook, which finds its configuration and credentials in its environment
+    #[arg(long, conflicts_with = "custom")]
+    lambda: bool,
     /// Print the last event as JSON, and the rest to standard error
     #[arg(long)]
     json: bool,
@@ -57,9 +67,19 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     }
 
     let mut settings = args.request.settings()?;
-    let mut input = Input::read(&args)?;
+    let file = args.file.as_deref().map(InputFile::read).transpose()?;
+    let previous = args.previous.as_deref().map(InputFile::read).transpose()?;
     let subject = args.handler.subject()?;
     let configurations = args.request.configurations(std::slice::from_ref(&subject), &[])?;
+    if let Some(schema) = subject.hook() {
+        let hook = args.request.hook(&subject, schema, &configurations)?;
+        return hook::run(&args, hook, &settings, file, previous).await;
+    }
+    if args.lambda || args.target.is_some() {
+        return Err(wrong_kind(if args.lambda { "--lambda" } else { "--target" }, subject.type_name()));
+    }
+
+    let mut input = Input::new(file, previous);
     let resource = args.request.resource_type(&subject, &configurations)?;
     if let Some(configuration) = input.type_configuration.take() {
         cfn_local::check_type_configuration(resource.provider(), &configuration)
@@ -100,37 +120,19 @@ struct Input {
 }
 
 impl Input {
-    fn read(args: &Args) -> Result<Self> {
-        let mut file = match &args.file {
-            Some(path) => read_properties(path)?,
-            None => json!({}),
-        };
-        let previous = args.previous.as_deref().map(read_properties).transpose()?;
+    fn new(file: Option<InputFile>, previous: Option<InputFile>) -> Self {
+        let mut file = file.map_or(json!({}), |file| file.value);
+        let previous = previous.map(|file| file.value);
 
         let is_for_cfn_invoke = file.get("desiredResourceState").is_some();
         if !is_for_cfn_invoke {
-            return Ok(Self { properties: file, previous, type_configuration: None });
+            return Self { properties: file, previous, type_configuration: None };
         }
-        Ok(Self {
+        Self {
             properties: take(&mut file, "desiredResourceState").unwrap_or(json!({})),
             previous: previous.or(take(&mut file, "previousResourceState")),
             type_configuration: take(&mut file, "typeConfiguration"),
-        })
-    }
-}
-
-/// Reads an object from a file, or from standard input for `-`. An empty file is an empty object.
-fn read_properties(path: &Path) -> Result<Value> {
-    const STDIN: &str = "standard input";
-    let value = match path.to_str() {
-        Some("-") => Document::from_reader(std::io::stdin(), STDIN)?.into_value(STDIN)?,
-        _ => read_value(path)?,
-    };
-
-    match value {
-        Value::Object(_) => Ok(value),
-        Value::Null => Ok(json!({})),
-        _ => bail!("{}: expected an object of properties", path.display()),
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! `cargo cfn new`: writes a project into a folder.
 //!
-//! [`scaffold`] says what the files hold. If any of them is there already, nothing at all is written.
+//! [`scaffold`] and [`hook`] say what the files hold. If any of them is there already, nothing at all is written.
 //! Inside a cargo workspace, [`membership`] makes the project a member.
 
+mod hook;
 mod members;
 mod membership;
 mod repository;
@@ -15,18 +16,19 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use cfn_schema::Provider;
+use cfn_schema::{Extension, Provider};
 
 use crate::cargo::cargo;
 use crate::output::{self, GOOD, PLAIN, paint};
 use crate::project::TYPE_CONFIGURATION_FILE;
+use crate::workspace::wrong_kind;
 use membership::Root;
 use runtime::Runtime;
 use scaffold::{File, Inputs, RELEASE_PROFILE, Scaffold, WORKFLOW};
 
 /// Start a project that builds at once; inside a cargo workspace, as a member of it
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("origin").required(true))]
+#[command(group = clap::ArgGroup::new("origin").required(true).multiple(true))]
 pub struct Args {
     /// The project's folder. It may exist, but no file in it is ever overwritten
     dir: PathBuf,
@@ -34,25 +36,38 @@ pub struct Args {
     #[arg(long, value_name = "Org::Svc::Res", group = "origin")]
     type_name: Option<String>,
     /// Start from an existing schema, with handlers to fill in
-    #[arg(long, value_name = "FILE", group = "origin")]
+    #[arg(long, value_name = "FILE", group = "origin", conflicts_with = "type_name")]
     schema: Option<PathBuf>,
+    /// Start a hook [default name: Example::Folder::Hook]. With --schema, the schema itself says that it is one
+    #[arg(long, group = "origin")]
+    hook: bool,
+    /// Take the schemas of a hook's targets from here, as `cargo cfn targets --from` does
+    #[arg(long, value_name = "DIR_ZIP_OR_URL")]
+    target_schemas: Option<String>,
     /// Where the toolkit's crates come from; a URL may end in #REVISION [default: the source that this program was built from]
     #[arg(long, value_name = "PATH_OR_GIT_URL")]
     runtime: Option<String>,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let provider = args.schema.as_ref().map(Provider::load).transpose()?;
-    let type_name = match &provider {
-        Some(provider) => &provider.schema().type_name,
-        None => args.type_name.as_ref().context("no type name")?,
+    let extension = args.schema.as_ref().map(Extension::load).transpose()?;
+    let provider = extension.as_ref().map(Extension::provider);
+    let type_name = &match (provider, &args.type_name) {
+        (Some(provider), _) => provider.schema().type_name.clone(),
+        (None, Some(given)) => given.clone(),
+        (None, None) => hook::name_after(&args.dir)?,
     };
+    let existing_hook = extension.as_ref().and_then(Extension::hook);
+    let is_hook = existing_hook.is_some() || (args.hook && extension.is_none());
+    if !is_hook && (args.hook || args.target_schemas.is_some()) {
+        return Err(wrong_kind(if args.hook { "--hook" } else { "--target-schemas" }, type_name));
+    }
     // The name goes into file names and source code unescaped, so it must hold nothing else.
     ensure!(
         cfn_schema::is_type_name(type_name),
         "{type_name:?} is not a type name: write Organization::Service::Resource, each part 2 to 64 letters or digits"
     );
-    let scaffold = Scaffold::new(type_name);
+    let scaffold = Scaffold::new(type_name, is_hook);
     let root = Root::above(&args.dir)?;
     let mut runtime_of_root = None;
     if let Some(root) = &root {
@@ -64,13 +79,18 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         None => Runtime::locate(args.runtime.as_deref())?,
     };
 
-    let has_transforms = provider.as_ref().is_some_and(|provider| !provider.transforms().is_empty());
+    let has_transforms = provider.is_some_and(|provider| !provider.transforms().is_empty());
     let mut files = scaffold.common_files(scaffold.manifest(&runtime, root.as_ref(), has_transforms)?);
-    match &provider {
-        Some(provider) => files.extend(scaffold.files_for_schema(provider, &sample_inputs(provider))?),
-        None => files.extend(scaffold.starter_files()),
-    }
-    let configuration = provider.as_ref().and_then(cfn_local::sample_type_configuration);
+    let source = args.target_schemas.as_deref();
+    files.extend(match (existing_hook, provider) {
+        (Some(hook), _) => hook::files_for_schema(&scaffold, hook, source)?,
+        (None, Some(provider)) => scaffold.files_for_schema(provider, &sample_inputs(provider))?,
+        (None, None) if is_hook => hook::starter_files(&scaffold, source)?,
+        (None, None) => scaffold.starter_files(),
+    });
+    // A made-up setting would replace a hook's default, and so change what it approves.
+    let is_to_configure = existing_hook.is_none_or(hook::has_required_settings);
+    let configuration = provider.filter(|_| is_to_configure).and_then(cfn_local::sample_type_configuration);
     if let Some(skeleton) = &configuration {
         files.push(File::new(TYPE_CONFIGURATION_FILE, format!("{skeleton:#}\n")));
     }
@@ -78,6 +98,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     // The user's schema may already be where the project wants it. It then needs no copy, and is no conflict.
     if let Some(schema) = &args.schema {
         files.retain(|file| !is_same_file(schema, &args.dir.join(&file.name)));
+        // The same goes for the targets and inputs beside a hook's schema.
+        let is_in_place =
+            |file: &File| is_same_file(&schema.with_file_name(&file.name), &args.dir.join(&file.name));
+        files.retain(|file| !(is_hook && hook::is_copied(file) && is_in_place(file)));
     }
     let root_files = scaffold.root_files(&runtime)?;
     match &root {
@@ -105,6 +129,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         print_needs_of_root(root);
     }
     match provider {
+        Some(_) if is_hook => output::line("Next: write the rules in src/main.rs, and fill in inputs/."),
         Some(_) => output::line("Next: write the handlers in src/main.rs."),
         None => output::line("Next: run `cargo cfn test` there."),
     }

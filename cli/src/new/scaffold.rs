@@ -23,6 +23,8 @@ macro_rules! template {
     };
 }
 
+pub(super) use template;
+
 /// The profile that a workspace's root should have.
 pub const RELEASE_PROFILE: &str = template!("release_profile.toml");
 
@@ -44,25 +46,31 @@ pub struct Inputs {
     pub update: Value,
 }
 
-/// Makes the files for one resource type.
+/// Makes the files for one resource type, and those of a hook that are like them.
 pub struct Scaffold<'a> {
     type_name: &'a str,
     /// The type's name as it stands in file names: `org-svc-res`.
     stem: String,
+    is_hook: bool,
 }
 
 impl<'a> Scaffold<'a> {
-    pub fn new(type_name: &'a str) -> Self {
-        Self { type_name, stem: hyphenated(type_name) }
+    pub fn new(type_name: &'a str, is_hook: bool) -> Self {
+        Self { type_name, stem: hyphenated(type_name), is_hook }
     }
 
     /// What every project has, wherever its schema comes from.
     pub fn common_files(&self, manifest: String) -> Vec<File> {
+        let (kind, route, readme) = if self.is_hook {
+            ("HOOK", "lambda", template!("hook/README.md"))
+        } else {
+            ("RESOURCE", "custom", template!("README.md"))
+        };
         vec![
-            File::new(CONFIG_FILE, self.fill(template!("rpdk-config"))),
-            File::new(".gitignore", self.fill(template!("gitignore"))),
+            File::new(CONFIG_FILE, self.fill_with(template!("rpdk-config"), &[("kind", kind)])),
+            File::new(".gitignore", self.fill_with(template!("gitignore"), &[("route", route)])),
             File::new("Makefile", self.fill(template!("Makefile"))),
-            File::new("README.md", self.fill(template!("README.md"))),
+            File::new("README.md", self.fill(readme)),
             File::new("build.rs", self.fill(template!("build.rs"))),
             File::new("samconfig.toml", self.fill(template!("samconfig.toml"))),
             File::new("template.yml", self.fill(template!("template.yml"))),
@@ -123,7 +131,7 @@ impl<'a> Scaffold<'a> {
         ])
     }
 
-    fn schema_name(&self) -> String {
+    pub fn schema_name(&self) -> String {
         format!("{}.json", self.stem)
     }
 
@@ -146,12 +154,16 @@ impl<'a> Scaffold<'a> {
         if has_transforms {
             local.insert("features", Array::from_iter(["transforms"]).into());
         }
+        let mut handler = dependency("handler");
+        if self.is_hook {
+            handler.insert("features", Array::from_iter(["hook"]).into());
+        }
         let text = self.fill_with(
             template!("Cargo.toml"),
             &[
                 ("crate", &self.crate_name()),
                 ("release_profile", RELEASE_PROFILE),
-                ("handler", &dependency("handler").to_string()),
+                ("handler", &handler.to_string()),
                 ("codegen", &dependency("codegen").to_string()),
                 ("local", &local.to_string()),
             ],
@@ -166,12 +178,12 @@ impl<'a> Scaffold<'a> {
     }
 
     /// Fills in `{{type_name}}` and `{{stem}}`.
-    fn fill(&self, template: &str) -> String {
+    pub fn fill(&self, template: &str) -> String {
         self.fill_with(template, &[])
     }
 
     /// Fills in the type's names, and then each further placeholder with its value. The text ends in one newline.
-    fn fill_with(&self, template: &str, further: &[(&str, &str)]) -> String {
+    pub fn fill_with(&self, template: &str, further: &[(&str, &str)]) -> String {
         let names = [("type_name", self.type_name), ("stem", &self.stem)];
 
         let mut text = template.to_owned();

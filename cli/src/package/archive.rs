@@ -18,7 +18,7 @@ pub fn handler(bootstrap: &[u8]) -> Result<Vec<u8>> {
     executable(bootstrap, 9)
 }
 
-/// The zip of a custom resource's function. It is made for every deployment, so its compression is quicker.
+/// The zip of a custom resource's or a Lambda hook's function. It is made for every deployment, so its compression is quicker.
 pub fn function(bootstrap: &[u8]) -> Result<Vec<u8>> {
     executable(bootstrap, 2)
 }

@@ -6,18 +6,23 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use cfn_schema::Provider;
-use serde_json::{Value, json};
+use cfn_schema::{Extension, HookSchema, Provider};
+use serde_json::{Map, Value, json};
 
 use super::archive::{self, Entries};
 use crate::project::{CONFIG_FILE, Project};
+use crate::targets;
 
 /// What the registry's own CLI and its Go plugin put in a package, besides the handler and the schema.
 const EXTRAS: [&str; 6] = ["Cargo.lock", "Cargo.toml", "build.rs", "inputs", "overrides.json", "src"];
 
 /// Every entry of the outer zip.
-pub fn gather(project: &Project, provider: &Provider, config: &Value, bootstrap: &[u8]) -> Result<Entries> {
+pub fn gather(project: &Project, schema: &Extension, config: &Value, bootstrap: &[u8]) -> Result<Entries> {
+    let provider = schema.provider();
     let mut entries = Entries::new();
+    if let Some(hook) = schema.hook() {
+        add_targets(&mut entries, hook)?;
+    }
     for name in EXTRAS {
         add_tree(&mut entries, &project.root, name)?;
     }
@@ -32,6 +37,34 @@ pub fn gather(project: &Project, provider: &Provider, config: &Value, bootstrap:
     entries.insert("schema.json".into(), schema_text(provider)?.into());
     entries.insert("handler.zip".into(), archive::handler(bootstrap)?);
     Ok(entries)
+}
+
+/// The schemas of a hook's targets, once as files and once more in the list that `cfn` writes.
+fn add_targets(entries: &mut Entries, hook: &HookSchema) -> Result<()> {
+    let mut list = Map::new();
+    for target in hook.target_schemas()? {
+        let type_name = &target.schema().type_name;
+        entries.insert(targets::file_name(type_name), schema_text(&target)?.into());
+        let facts = json!({
+            "IsCfnRegistrySupportedType": true,
+            "Schema": target.document(),
+            "SchemaFileAvailable": true,
+            "TargetName": type_name,
+            "TargetType": "RESOURCE",
+            "TypeName": type_name,
+        });
+        list.insert(type_name.clone(), facts);
+    }
+    add_json(entries, "target-info.json", &list.into());
+    Ok(())
+}
+
+/// `cfn` would fetch the schemas that are missing, and nobody knows whether the registry needs them.
+pub fn warning_of_targets(hook: &HookSchema) -> Result<Option<String>> {
+    let missing = targets::missing(hook)?.join(", ");
+    let name = hook.type_name();
+    Ok((!missing.is_empty())
+        .then(|| format!("{name}: the package has no schema of {missing}; run `cargo cfn targets`")))
 }
 
 /// The schema as one file: as it was written, unless it refers to others.

@@ -7,13 +7,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use cfn_schema::Provider;
+use cfn_schema::Extension;
 use serde_json::Value;
 
 use super::binary::{self, Glibc, Runtime};
 use super::{archive, config, contents, release};
 use crate::findings::{self, Finding};
-use crate::project::{CONFIG_FILE, Project};
+use crate::project::{CONFIG_FILE, Project, custom_package_name, lambda_package_name, package_name};
 
 /// What to make of each project.
 pub struct Request {
@@ -32,6 +32,19 @@ pub enum Route {
     Registry,
     /// As the function behind a `Custom::` resource.
     Custom,
+    /// As the function behind a Lambda hook.
+    LambdaHook,
+}
+
+impl Route {
+    /// What its zip is called unless the user says otherwise.
+    fn package_name(self, type_name: &str) -> String {
+        match self {
+            Self::Registry => package_name(type_name),
+            Self::Custom => custom_package_name(type_name),
+            Self::LambdaHook => lambda_package_name(type_name),
+        }
+    }
 }
 
 pub enum Destination {
@@ -65,7 +78,7 @@ pub struct Package {
 /// What is settled for a project before the build.
 struct Plan<'p> {
     project: &'p Project,
-    provider: Provider,
+    schema: Extension,
     runtime: Runtime,
     /// The `.rpdk-config` for the package, if that is the registry's zip.
     config: Option<Value>,
@@ -103,8 +116,8 @@ pub fn package(projects: &[Project], request: &Request) -> Result<Outcome> {
 
 /// What is wrong with the schema, by the rules that matter for this request.
 fn check_schema(schema: &Path, request: &Request) -> Vec<Finding> {
-    // The registry never sees the schema of a custom resource, so it only has to load.
-    if request.route == Route::Custom {
+    // The registry never sees the schema of a custom resource or a Lambda hook, so it only has to load.
+    if request.route != Route::Registry {
         return Vec::new();
     }
     let mut findings = findings::of_schema(schema);
@@ -116,12 +129,12 @@ fn check_schema(schema: &Path, request: &Request) -> Vec<Finding> {
 }
 
 fn plan<'p>(project: &'p Project, request: &Request, warnings: &mut Vec<String>) -> Result<Plan<'p>> {
-    let provider = load_schema(project)?;
+    let schema = load_schema(project)?;
     let runtime = match (request.runtime, request.route) {
         (Some(runtime), _) => runtime,
         (None, Route::Registry) => config::runtime(project)?,
         // This is the runtime in the template.
-        (None, Route::Custom) => Runtime::Al2023,
+        (None, Route::Custom | Route::LambdaHook) => Runtime::Al2023,
     };
     if runtime == Runtime::Al2 {
         warnings
@@ -132,14 +145,17 @@ fn plan<'p>(project: &'p Project, request: &Request, warnings: &mut Vec<String>)
         (Route::Registry, Destination::Zip(_)) => Some(config::packaged(project, runtime, warnings)?),
         _ => None,
     };
-    Ok(Plan { project, provider, runtime, config })
+    if let Some(hook) = schema.hook().filter(|_| config.is_some()) {
+        warnings.extend(contents::warning_of_targets(hook)?);
+    }
+    Ok(Plan { project, schema, runtime, config })
 }
 
 /// Builds the handlers, and returns the bytes of each if they can serve the route.
 fn build(projects: &[Project], route: Route, warnings: &mut Vec<String>) -> Result<Vec<Vec<u8>>> {
     let release = release::build(projects, warnings)?;
     ensure!(
-        route == Route::Registry || !release.lacks_custom_feature,
+        route != Route::Custom || !release.lacks_custom_feature,
         "this handler would never answer a custom resource: in Cargo.toml, give cfn-handler the feature `custom`"
     );
     Ok(release.executables)
@@ -147,33 +163,39 @@ fn build(projects: &[Project], route: Route, warnings: &mut Vec<String>) -> Resu
 
 /// Checks a bootstrap, and returns its package with the bytes that are still to be written.
 fn assemble(plan: &Plan, request: &Request, bootstrap: Vec<u8>) -> Result<(Package, Vec<u8>)> {
-    let Plan { project, provider, runtime, config } = plan;
+    let Plan { project, schema, runtime, config } = plan;
     let glibc = binary::check(&bootstrap, *runtime)?;
 
-    let (file, bytes) = match (&request.destination, config) {
-        (Destination::Unzipped(folder), _) => (folder.join("bootstrap"), bootstrap),
-        (Destination::Zip(file), Some(config)) => {
-            let entries = contents::gather(project, provider, config, &bootstrap)?;
-            (file.clone().unwrap_or_else(|| project.package_path()), archive::package(&entries)?)
-        }
-        (Destination::Zip(file), None) => {
-            (file.clone().unwrap_or_else(|| project.custom_package_path()), archive::function(&bootstrap)?)
-        }
+    let file = match &request.destination {
+        Destination::Unzipped(folder) => folder.join("bootstrap"),
+        Destination::Zip(Some(file)) => file.clone(),
+        Destination::Zip(None) => project.root.join(request.route.package_name(&project.type_name)),
+    };
+    let bytes = match (&request.destination, config) {
+        (Destination::Unzipped(_), _) => bootstrap,
+        (_, Some(config)) => archive::package(&contents::gather(project, schema, config, &bootstrap)?)?,
+        (_, None) => archive::function(&bootstrap)?,
     };
     let type_name = project.type_name.clone();
     Ok((Package { type_name, file, size: bytes.len(), runtime: *runtime, glibc }, bytes))
 }
 
-/// The project's schema, which must be of the type that `.rpdk-config` names.
-fn load_schema(project: &Project) -> Result<Provider> {
-    let provider = Provider::load(project.schema_path())?;
-    let declared = &provider.schema().type_name;
+/// The project's schema, which must be of the type and the kind that `.rpdk-config` names.
+fn load_schema(project: &Project) -> Result<Extension> {
+    let schema = Extension::load(project.schema_path())?;
+    let declared = &schema.provider().schema().type_name;
     ensure!(
         *declared == project.type_name,
         "the schema is of {declared}, but {CONFIG_FILE} says {}; make them agree",
         project.type_name
     );
-    Ok(provider)
+    let kind = if schema.hook().is_some() { "HOOK" } else { "RESOURCE" };
+    ensure!(
+        schema.hook().is_some() == project.is_hook(),
+        "set `artifact_type` to \"{kind}\" in {}, as the schema of {declared} needs it",
+        project.root.join(CONFIG_FILE).display()
+    );
+    Ok(schema)
 }
 
 /// Writes a file, with the folders above it. One that is named `bootstrap` is made executable.

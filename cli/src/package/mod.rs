@@ -22,12 +22,15 @@ use binary::Runtime;
 pub use contents::schema_text;
 use make::{Destination, Package, Request, Route};
 
-/// Build for Lambda, and write the zip that RegisterType takes, or that of a custom resource
+/// Build for Lambda, and write the zip that RegisterType takes, or that of a custom resource or a Lambda hook
 #[derive(clap::Args)]
 pub struct Args {
     /// Write only the function's zip, org-svc-res-custom.zip, for the template of `template --custom`
     #[arg(long)]
     custom: bool,
+    /// Write only a hook's function, org-svc-hook-lambda.zip, for the template of `template --lambda`
+    #[arg(long, conflicts_with = "custom")]
+    lambda: bool,
     /// The Lambda runtime [default: the one in .rpdk-config]
     #[arg(long)]
     runtime: Option<Runtime>,
@@ -48,13 +51,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let projects = args.selection.projects()?;
+    let (route, projects) = match (args.custom, args.lambda) {
+        (true, _) => (Route::Custom, args.selection.projects_for("--custom", false)?),
+        (_, true) => (Route::LambdaHook, args.selection.projects_for("--lambda", true)?),
+        _ => (Route::Registry, args.selection.projects()?),
+    };
     let names_a_file = args.output.is_some() || args.unzipped.is_some() || args.bootstrap.is_some();
     ensure!(
         projects.len() == 1 || !names_a_file,
         "--output, --unzipped and --bootstrap are for one type: choose it with -p"
     );
-    let route = if args.custom { Route::Custom } else { Route::Registry };
     let destination = match args.unzipped {
         Some(folder) => Destination::Unzipped(folder),
         None => Destination::Zip(args.output),

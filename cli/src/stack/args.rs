@@ -98,7 +98,7 @@ pub struct DeployArgs {
     /// Give Fn::ImportValue a value, in place of a local stack's export; STACK.OUTPUT for Fn::GetStackOutput
     #[arg(long, value_name = "NAME=VALUE")]
     export: Vec<String>,
-    /// Check the template and show the changes, without making them
+    /// Check the template, ask the hooks and show the changes, without making them
     #[arg(long)]
     pub dry_run: bool,
     /// Adopt each new resource whose identifier is in the template, if it exists
@@ -116,7 +116,7 @@ pub struct DeployArgs {
 /// How `deploy` and `delete` go about their work.
 #[derive(clap::Args)]
 pub struct Manner {
-    /// Fail on what CloudFormation would refuse, and on what could lose a resource there
+    /// Fail on what CloudFormation would refuse, on what could lose a resource there, and on a hook that only warns
     #[arg(long)]
     pub strict: bool,
     /// Work on up to this many independent resources at a time, each with a process of its own

@@ -1,6 +1,6 @@
-//! Finds the handlers and functions that a stack can call, and gives each its type configuration.
+//! Finds the handlers, functions and hooks that a stack can call, and gives each its type configuration.
 //!
-//! Unless a flag names them, the handlers are those of every type in the cargo workspace.
+//! Unless a flag names them, the handlers and the hooks are all those of the cargo workspace.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,17 +11,26 @@ use cfn_stack::{Engine, Store};
 use super::args::{Handlers, Manner};
 use crate::output;
 use crate::project::Project;
-use crate::subject::{Subject, left_out};
+use crate::subject::{BrokenType, Subject};
 use crate::workspace::{Member, Workspace, refuse_repeated_types};
 
+/// What a command needs of its engine.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    /// Whether the stack mocks what has no handler, and invents the values that are not given.
+    pub mocks_others: bool,
+    /// Whether hooks may be asked. If not, the workspace's are not even built.
+    pub asks_hooks: bool,
+}
+
 /// An engine with all that the flags and the workspace offer.
-///
-/// `mocks_others` is whether the stack mocks what has no handler, and invents the values that are not given.
-pub fn engine(store: Store, mut handlers: Handlers, manner: &Manner, mocks_others: bool) -> Result<Engine> {
-    handlers.request.invents_references = mocks_others;
+pub fn engine(store: Store, mut handlers: Handlers, manner: &Manner, needs: Needs) -> Result<Engine> {
+    handlers.request.invents_references = needs.mocks_others;
     let functions = handlers.custom.functions(handlers.handler.timeout, manner.jobs)?;
     let settings = handlers.request.settings()?;
-    let mut subjects = subjects(&handlers, mocks_others)?;
+    let named_hooks = handlers.handler.named_hooks()?;
+    let mut subjects = subjects(&handlers, needs)?;
+    subjects.extend(named_hooks);
     for subject in &mut subjects {
         subject.bootstrap = subject.bootstrap.clone().concurrency(manner.jobs.into());
     }
@@ -29,13 +38,21 @@ pub fn engine(store: Store, mut handlers: Handlers, manner: &Manner, mocks_other
     let configurations = handlers.request.configurations(&subjects, &function_names)?;
 
     let mut types = Vec::new();
+    let mut hooks = Vec::new();
     let mut seen = HashSet::new();
     for subject in &subjects {
-        let is_new = seen.insert(subject.type_name());
-        ensure!(is_new, "--type is given twice for {}", subject.type_name());
+        let name = subject.type_name();
+        let flag = if subject.hook().is_some() { "--hook" } else { "--type" };
+        ensure!(seen.insert(name), "{flag} is given twice for {name}");
+        if let Some(schema) = subject.hook() {
+            hooks.push(handlers.request.hook(subject, schema, &configurations)?);
+            continue;
+        }
         match handlers.request.resource_type(subject, &configurations) {
             Ok(resource_type) => types.push(resource_type),
-            Err(error) if subject.is_sibling => left_out(subject.type_name(), &error),
+            Err(cause) if subject.is_sibling => {
+                BrokenType { name: name.into(), cause, is_hook: false }.leave_out()?
+            }
             Err(error) => return Err(error),
         }
     }
@@ -50,10 +67,11 @@ pub fn engine(store: Store, mut handlers: Handlers, manner: &Manner, mocks_other
         }
         engine = engine.with_custom(type_name, function);
     }
-    Ok(engine)
+    Ok(hooks.into_iter().fold(engine, Engine::with_hook))
 }
 
-fn subjects(handlers: &Handlers, mocks_others: bool) -> Result<Vec<Subject>> {
+/// All but those of `--hook`.
+fn subjects(handlers: &Handlers, needs: Needs) -> Result<Vec<Subject>> {
     let handler = &handlers.handler;
     if handler.names_types() {
         return handler.subjects();
@@ -61,29 +79,37 @@ fn subjects(handlers: &Handlers, mocks_others: bool) -> Result<Vec<Subject>> {
 
     // Where cargo finds no workspace, a build of the current project says why.
     let members = Workspace::around(Path::new(".")).map(|workspace| workspace.members).unwrap_or_default();
-    let (projects, siblings) = match Project::find() {
-        Ok(current) => with_siblings(current, members),
+    let takes_hooks = needs.asks_hooks && !handler.names_hooks();
+    let (mut projects, mut siblings) = match Project::find() {
+        Ok(current) => with_siblings(current, members, takes_hooks)?,
         Err(_) if !members.is_empty() => {
             (members.iter().map(Member::open).collect::<Result<_>>()?, Vec::new())
         }
         // A stack of mocks, or one that is rolled back, needs no handler. So this is only a warning.
         Err(error) => {
-            if handlers.custom.is_empty() && !mocks_others {
+            if handlers.custom.is_empty() && !needs.mocks_others {
                 output::warning(format_args!("no handlers, since there is no --type and {error:#}"));
             }
             return Ok(Vec::new());
         }
     };
+    for found in [&mut projects, &mut siblings] {
+        found.retain(|project| takes_hooks || !project.is_hook());
+    }
     refuse_repeated_types(&[projects.as_slice(), &siblings].concat())?;
     handler.build(projects, siblings)
 }
 
 /// The current project, and the other types of its workspace if it is a member of one.
-fn with_siblings(mut current: Project, mut members: Vec<Member>) -> (Vec<Project>, Vec<Project>) {
+fn with_siblings(
+    mut current: Project,
+    mut members: Vec<Member>,
+    takes_hooks: bool,
+) -> Result<(Vec<Project>, Vec<Project>)> {
     let real_path = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
     let is_current = |member: &Member| real_path(&member.folder) == real_path(&current.root);
     let Some(place) = members.iter().position(is_current) else {
-        return (vec![current], Vec::new());
+        return Ok((vec![current], Vec::new()));
     };
     current.package = Some(members.remove(place).name);
 
@@ -91,8 +117,9 @@ fn with_siblings(mut current: Project, mut members: Vec<Member>) -> (Vec<Project
     for member in members {
         match member.open() {
             Ok(sibling) => siblings.push(sibling),
-            Err(error) => left_out(&member.name, &error),
+            Err(_) if !takes_hooks && member.may_be_hook() => {}
+            Err(cause) => BrokenType::of_member(&member, cause).leave_out()?,
         }
     }
-    (vec![current], siblings)
+    Ok((vec![current], siblings))
 }

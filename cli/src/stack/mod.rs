@@ -20,6 +20,7 @@ use serde_json::{Value, json};
 use crate::output::{self, Format, Stream};
 pub use args::Args;
 use args::{Command, DeployArgs, Handlers, Manner};
+use handlers::Needs;
 use remarks::Remarks;
 
 pub const STATE_FOLDER: &str = ".cfn";
@@ -58,9 +59,9 @@ impl Stacks {
         // Whatever is wrong with the stack's name or state, the engine reports it.
         let has_mocked_others = || self.store.describe(&args.name).is_ok_and(|stack| stack.mocks_others);
         let mocks_others = args.mock_others.unwrap_or_else(has_mocked_others);
-        let engine = self.engine(args.handlers, &args.manner, mocks_others)?;
+        let engine = self.engine(args.handlers, &args.manner, Needs { mocks_others, asks_hooks: true })?;
         if args.dry_run {
-            let plan = engine.plan(&deployment).await?;
+            let plan = engine.plan(&deployment).await.inspect_err(|error| self.show_refusal(error))?;
             self.show(self.remarks.added_to(json!(plan)), print::plan(&plan));
             return Ok(());
         }
@@ -105,7 +106,8 @@ impl Stacks {
     async fn drift(&self, name: &str, handlers: Handlers) -> Result<()> {
         // The stack is looked up first, so that a wrong name is reported without waiting for a build.
         let stack = self.store.describe(name)?;
-        let engine = self.engine(handlers, &Manner::default(), stack.mocks_others)?;
+        let needs = Needs { mocks_others: stack.mocks_others, asks_hooks: false };
+        let engine = self.engine(handlers, &Manner::default(), needs)?;
         let drifts = engine.drift(name).await?;
         self.show(json!({ "StackResourceDrifts": drifts }), print::drifts(&stack, &drifts));
 
@@ -122,13 +124,14 @@ impl Stacks {
         let stack = self.store.describe(name)?;
 
         let retain: Vec<_> = retain.iter().map(String::as_str).collect();
-        let engine = self.engine(handlers, manner, stack.mocks_others)?;
+        let needs = Needs { mocks_others: stack.mocks_others, asks_hooks: true };
+        let engine = self.engine(handlers, manner, needs)?;
         self.conclude(engine.delete(name, &retain).await)
     }
 
     /// An engine that prints its progress. Without `--type`, this builds the projects.
-    fn engine(&self, handlers: Handlers, manner: &Manner, mocks_others: bool) -> Result<Engine> {
-        let engine = handlers::engine(self.store.clone(), handlers, manner, mocks_others)?;
+    fn engine(&self, handlers: Handlers, manner: &Manner, needs: Needs) -> Result<Engine> {
+        let engine = handlers::engine(self.store.clone(), handlers, manner, needs)?;
         let stream = self.format.progress();
         let remarks = self.remarks.clone();
         Ok(engine.on_progress(move |progress| {
@@ -144,8 +147,15 @@ impl Stacks {
         {
             self.show_outcome(&self.store.describe(stack_id)?);
         }
-        self.show_outcome(&outcome?);
+        self.show_outcome(&outcome.inspect_err(|error| self.show_refusal(error))?);
         Ok(())
+    }
+
+    /// With `--json`, a program gets the findings of the hooks that have refused a plan or a change set.
+    fn show_refusal(&self, error: &Error) {
+        if let Error::Refused(_) = error {
+            self.show(self.remarks.added_to(json!({})), Vec::new());
+        }
     }
 
     fn show_outcome(&self, stack: &Stack) {

@@ -6,12 +6,14 @@
 use std::fmt::Display;
 use std::ops::Range;
 
+use cfn_local::hook::FailureMode;
 use cfn_stack::{
-    Change, ChangeAction, Drift, DriftStatus, Invention, Plan, Progress, Replacement, Stack, StackEvent,
-    StackResource, StackSummary, Status,
+    Change, ChangeAction, Drift, DriftStatus, HookEvent, HookResult, HookStatus, Invention, Plan, Progress,
+    Replacement, Stack, StackEvent, StackResource, StackSummary, Status,
 };
 
 use super::table::{self, Cell};
+use crate::call;
 use crate::output::{self, BAD, FAINT, GOOD, NOTICE, PLAIN, Stream, paint};
 
 /// Where `13:25:57` stands in a timestamp such as `2026-01-31T13:25:57.000Z`.
@@ -20,6 +22,7 @@ const TIME_OF_DAY: Range<usize> = 11..19;
 /// The widths of the time, the status and the name of a live event. They are fixed, since each event is
 /// printed before the next is known.
 const LIVE_WIDTHS: [usize; 3] = [0, 20, 20];
+const HOOK_STATUS_WIDTH: usize = "HOOK_COMPLETE_SUCCEEDED".len();
 
 /// Prints what the engine reports while it works. Logs and warnings always go to standard error.
 pub fn progress(progress: Progress, stream: Stream) {
@@ -30,7 +33,42 @@ pub fn progress(progress: Progress, stream: Stream) {
         Progress::Log(log) => Stream::Stderr.lines(output::quoted_log(log)),
         Progress::Warning(message) => output::warning(message),
         Progress::Invented(invention) => stream.line(invented(invention)),
+        Progress::Hook(result) => stream.lines(hook_result(result)),
         _ => {}
+    }
+}
+
+/// A hook's verdict, and below it the annotations or else the reason of a failure.
+fn hook_result(result: &HookResult) -> Vec<String> {
+    let target = format!("{} {} ({})", result.action, result.place(), result.target_name);
+    let cells = [hook_status(&result.verdict), Cell::plain(&result.verdict.hook_type), Cell::plain(target)];
+    let mut lines = vec![table::row(&cells, &[HOOK_STATUS_WIDTH])];
+    lines.extend(result.annotations.iter().map(call::annotation));
+    if result.annotations.is_empty() && result.verdict.hook_status.is_failed() {
+        lines.push(detail(&result.verdict.hook_status_reason));
+    }
+    lines
+}
+
+fn hook_status(hook: &HookEvent) -> Cell {
+    let style = match hook.hook_status {
+        HookStatus::CompleteSucceeded => GOOD,
+        status if status.is_failed() && hook.hook_failure_mode == FailureMode::Warn => NOTICE,
+        status if status.is_failed() => BAD,
+        _ => PLAIN,
+    };
+    Cell::new(style, hook.hook_status)
+}
+
+/// The event of a hook shows the hook's status, since the resource's own stays the same.
+fn event_status(event: &StackEvent) -> Cell {
+    event.hook.as_ref().map_or_else(|| status(event.resource_status), hook_status)
+}
+
+fn event_reason(event: &StackEvent) -> Cell {
+    match &event.hook {
+        Some(hook) => Cell::plain(format_args!("{}: {}", hook.hook_type, hook.hook_status_reason)),
+        None => Cell::optional(&event.resource_status_reason),
     }
 }
 
@@ -49,7 +87,7 @@ fn live_event(event: &StackEvent) -> String {
     };
     let mut cells = vec![
         Cell::new(FAINT, time),
-        status(event.resource_status),
+        event_status(event),
         Cell::plain(name),
         Cell::new(FAINT, physical_id(event)),
     ];
@@ -57,7 +95,7 @@ fn live_event(event: &StackEvent) -> String {
     // The end of a rollback has the same reason as its beginning, which is on the screen already.
     let ends_rollback = event.resource_status.to_string().contains("ROLLBACK_COMPLETE");
     if !ends_rollback {
-        cells.push(Cell::optional(&event.resource_status_reason));
+        cells.push(event_reason(event));
     }
 
     cells.retain(|cell| !cell.is_empty());
@@ -144,11 +182,11 @@ pub fn events(events: &[StackEvent]) -> Vec<String> {
 fn event_cells(event: &StackEvent) -> [Cell; 6] {
     [
         Cell::plain(&event.timestamp),
-        status(event.resource_status),
+        event_status(event),
         Cell::plain(&event.logical_resource_id),
         Cell::plain(&event.resource_type),
         Cell::plain(physical_id(event)),
-        Cell::optional(&event.resource_status_reason),
+        event_reason(event),
     ]
 }
 

@@ -1,8 +1,8 @@
-//! Keeps the warnings and the invented values of a command, for its JSON result.
+//! Keeps the warnings, the invented values and the verdicts of hooks of a command, for its JSON result.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use cfn_stack::{Invention, Progress};
+use cfn_stack::{HookResult, Invention, Progress};
 use serde_json::{Value, json};
 
 /// The engine's observer fills this while the command runs.
@@ -13,6 +13,7 @@ pub struct Remarks(Mutex<Kept>);
 struct Kept {
     warnings: Vec<String>,
     inventions: Vec<Invention>,
+    hook_results: Vec<HookResult>,
 }
 
 impl Remarks {
@@ -20,6 +21,7 @@ impl Remarks {
         match progress {
             Progress::Warning(message) => self.kept().warnings.push(message.into()),
             Progress::Invented(invention) => self.kept().inventions.push(invention.clone()),
+            Progress::Hook(result) => self.kept().hook_results.push(result.clone()),
             _ => {}
         }
     }
@@ -29,6 +31,9 @@ impl Remarks {
         let kept = self.kept();
         result["warnings"] = json!(kept.warnings);
         result["Invented"] = json!(kept.inventions);
+        if !kept.hook_results.is_empty() {
+            result["HookResults"] = json!(kept.hook_results);
+        }
         result
     }
 

@@ -32,7 +32,7 @@ const TYPE_CONFIGURATION_PARAMETER: &str = "  TypeConfiguration:
     Type: String
     NoEcho: true";
 
-const TYPE_CONFIGURATION_VARIABLE: &str =
+pub const TYPE_CONFIGURATION_VARIABLE: &str =
     "      # Whoever may read the function's configuration can read this.
       Environment:
         Variables:

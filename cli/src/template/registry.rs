@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use cfn_schema::Provider;
+use cfn_schema::{Extension, Provider};
 
 use super::yaml::{self, Names, indented};
-use super::{Template, role};
+use super::{Template, hook, role};
 use crate::findings;
 use crate::project::package_name;
 
@@ -19,6 +19,10 @@ const SHORTEST_SESSION: u64 = 3_600;
 const LONGEST_SESSION: u64 = 43_200;
 /// For each minute that a handler may take. The rest is the margin that AWS's `cfn` allows.
 const SESSION_PER_MINUTE: u64 = 70;
+
+/// Who may take on the roles.
+const RESOURCE_SERVICE: &str = "resources.cloudformation.amazonaws.com";
+const HOOK_SERVICES: &str = "[hooks.cloudformation.amazonaws.com, resources.cloudformation.amazonaws.com]";
 
 const PACKAGES_PARAMETER: &str = "  Packages:
     Description: The folder that has the packages, as s3://BUCKET/FOLDER. Each release needs a folder of its own.
@@ -35,14 +39,14 @@ const LOCAL_PACKAGE: &str = "    Metadata:
 
 /// A type that is to be registered.
 pub struct Registered {
-    pub provider: Provider,
+    pub schema: Extension,
     /// The path of its zip, from the template's folder.
     pub package: String,
 }
 
 impl Registered {
-    fn type_name(&self) -> &str {
-        &self.provider.schema().type_name
+    pub fn type_name(&self) -> &str {
+        &self.schema.provider().schema().type_name
     }
 }
 
@@ -59,12 +63,17 @@ pub enum Upload {
 pub fn template(types: &[Registered], upload: Upload, flags: &str) -> Template {
     let mut names = Names::besides(&[]);
     let mut warnings = Vec::new();
+    let mut parameters = String::from(if upload == Upload::ByHand { PACKAGES_PARAMETER } else { "" });
     let mut resources = String::new();
     let mut outputs = String::new();
     for registered in types {
         let id = names.take(registered.type_name());
         let mut own_warnings = Vec::new();
         resources += &resources_of(registered, &id, upload, &mut own_warnings);
+        if let Some(hook) = registered.schema.hook() {
+            parameters += &hook::parameters(hook, &format!("Of{id}"));
+            resources += &hook::activation(hook, &id, &mut own_warnings);
+        }
         warnings.extend(own_warnings.iter().map(|warning| format!("{}: {warning}", registered.type_name())));
         outputs += &format!("  VersionOf{id}:\n    Value: !Ref VersionOf{id}\n");
         outputs += &format!("  LogGroupOf{id}:\n    Value: !Ref LogGroupOf{id}\n");
@@ -76,9 +85,10 @@ pub fn template(types: &[Registered], upload: Upload, flags: &str) -> Template {
         configuration = configuration_advice(types),
         what = match types {
             [only] => only.type_name().to_owned(),
+            _ if types.iter().any(|one| one.schema.hook().is_some()) => format!("{} extensions", types.len()),
             _ => format!("{} resource types", types.len()),
         },
-        packages_parameter = if upload == Upload::ByHand { PACKAGES_PARAMETER } else { "" },
+        parameters = parameters,
         resources = resources,
         outputs = outputs,
     );
@@ -86,19 +96,23 @@ pub fn template(types: &[Registered], upload: Upload, flags: &str) -> Template {
 }
 
 fn resources_of(registered: &Registered, id: &str, upload: Upload, warnings: &mut Vec<String>) -> String {
-    let provider = &registered.provider;
+    let provider = registered.schema.provider();
     let type_name = registered.type_name();
+    let is_hook = registered.schema.hook().is_some();
     warnings.extend(findings::reserved_name_message(type_name));
-    if !HANDLERS.iter().any(|handler| provider.has_handler(handler)) {
+    if !is_hook && !HANDLERS.iter().any(|handler| provider.has_handler(handler)) {
         warnings.push("the schema has no /handlers, so no stack could use the registered type".into());
     }
 
-    let actions = role::actions(provider, &HANDLERS, warnings);
+    let actions = role::actions(provider, if is_hook { &hook::HANDLERS } else { &HANDLERS }, warnings);
     format!(
         include_str!("../../templates/registry_type.yml.in"),
         id = id,
         type_name = type_name,
-        name_in_arn = type_name.replace("::", "-"),
+        kind = if is_hook { "Hook" } else { "Resource" },
+        services = if is_hook { HOOK_SERVICES } else { RESOURCE_SERVICE },
+        name_in_arn =
+            format_args!("{}/{}", if is_hook { "hook" } else { "resource" }, type_name.replace("::", "-")),
         seconds = session_seconds(provider),
         statement = statement(&actions),
         metadata = if upload == Upload::BySam { LOCAL_PACKAGE } else { "" },
@@ -156,7 +170,8 @@ fn in_comment(text: &str) -> String {
 
 /// No resource of CloudFormation sets a resource type's configuration.
 fn configuration_advice(types: &[Registered]) -> String {
-    let configured = types.iter().filter(|registered| registered.provider.schema().configuration.is_some());
+    let resource_types = types.iter().filter(|registered| registered.schema.hook().is_none());
+    let configured = resource_types.filter(|one| one.schema.provider().schema().configuration.is_some());
     let commands: String = configured
         .map(|registered| {
             format!(

@@ -11,7 +11,7 @@ pub struct UsualFiles(Vec<PathBuf>);
 
 impl UsualFiles {
     pub fn of(subject: &Subject) -> Self {
-        let beside_schema = subject.provider.files()[0].with_file_name("");
+        let beside_schema = subject.provider().files()[0].with_file_name("");
         // A type that was chosen from a workspace has only its own folder.
         if subject.project.as_ref().is_some_and(|project| project.package.is_some()) {
             return Self(vec![beside_schema]);

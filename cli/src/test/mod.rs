@@ -4,6 +4,7 @@
 
 mod exports;
 mod files;
+mod hook;
 mod junit;
 mod outcome;
 
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use cfn_local::Settings;
-use cfn_local::contract::{CheckResult, Report, Suite, Verdict, checks_and_rules};
+use cfn_local::contract::{CheckResult, HookSuite, Report, Suite, Verdict, checks_and_rules};
 
 use crate::configuration::Configurations;
 use crate::interrupt;
@@ -28,7 +29,7 @@ const NAME_WIDTH: usize = 28;
 /// Run the contract suite: all that `cfn test` asserts, and what CloudFormation really does
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder with inputs_1_create.json and inputs_1_update.json [default: inputs/, beside the schema or here]
+    /// The folder with inputs_1_create.json and inputs_1_update.json, or a hook's files [default: inputs/, beside the schema or here]
     #[arg(long, value_name = "DIR", conflicts_with = "seed")]
     inputs: Option<PathBuf>,
     /// Generate the inputs from this seed. Without inputs, a random seed is used and printed
@@ -61,9 +62,26 @@ pub struct Args {
     request: RequestArgs,
 }
 
+impl Args {
+    /// A workspace may have both resource types and hooks, and neither is given the names of the other's checks.
+    fn checks_for<'n>(&self, subject: &Subject, names: &'n [String]) -> Vec<&'n String> {
+        let of_other_kind: Vec<_> = match subject.hook() {
+            _ if !self.handler.selection.is_given() => Vec::new(),
+            Some(_) => checks_and_rules().collect(),
+            None => HookSuite::checks_and_rules().collect(),
+        };
+        names.iter().filter(|name| !of_other_kind.iter().any(|(other, _)| other == name)).collect()
+    }
+}
+
 pub async fn run(args: Args) -> Result<ExitCode> {
     if args.list {
-        for (name, rule) in checks_and_rules() {
+        let checks: Vec<_> = if args.handler.is_hook() {
+            HookSuite::checks_and_rules().collect()
+        } else {
+            checks_and_rules().collect()
+        };
+        for (name, rule) in checks {
             output::line(format_args!("{name:<NAME_WIDTH$} {rule}"));
         }
         return Ok(ExitCode::SUCCESS);
@@ -115,12 +133,16 @@ async fn run_suites(args: &Args) -> Result<Vec<Outcome>> {
     let configurations = args.request.configurations(&subjects, &broken_names)?;
 
     let mut outcomes = Vec::new();
-    for BrokenType { name, cause } in broken {
+    for BrokenType { name, cause, .. } in broken {
         output::error(format_args!("{name}: {cause:#}"));
         outcomes.push(Outcome { type_name: name, report: Err(format!("{cause:#}")) });
     }
     let mut is_interrupted = false;
     for subject in &subjects {
+        // None of the checks that are asked for is of its kind.
+        if !args.only.is_empty() && args.checks_for(subject, &args.only).is_empty() {
+            continue;
+        }
         let type_name = subject.type_name().to_owned();
         if is_interrupted {
             outcomes
@@ -144,6 +166,7 @@ async fn run_suites(args: &Args) -> Result<Vec<Outcome>> {
         is_interrupted = report.as_ref().is_ok_and(|report| report.interrupted);
         outcomes.push(Outcome { type_name, report });
     }
+    ensure!(!outcomes.is_empty(), "none of the chosen types has the checks of --only");
     Ok(outcomes)
 }
 
@@ -154,23 +177,26 @@ async fn run_suite(
     settings: &Settings,
     given_exports: &[(&str, &str)],
 ) -> Result<Report> {
+    let mut exports = exports::of_local_stacks(settings);
+    // A flag replaces the value of a stack.
+    exports.extend(given_exports.iter().map(|&(name, value)| (name.into(), value.into())));
+    if let Some(schema) = subject.hook() {
+        let hook = args.request.hook(subject, schema, configurations)?;
+        return hook::run_suite(args, subject, &hook, settings, exports).await;
+    }
+
     let resource = args.request.resource_type(subject, configurations)?;
     let files = UsualFiles::of(subject);
-
     let mut suite = Suite::new(&resource);
-    // A flag comes after the stacks, and so replaces their value.
-    for (name, value) in exports::of_local_stacks(settings) {
-        suite = suite.export(name, value);
-    }
-    for &(name, value) in given_exports {
+    for (name, value) in exports {
         suite = suite.export(name, value);
     }
     suite = suite.settings(settings.clone());
 
-    for name in &args.only {
+    for name in args.checks_for(subject, &args.only) {
         suite = suite.only(name);
     }
-    for name in &args.skip {
+    for name in args.checks_for(subject, &args.skip) {
         suite = suite.skip(name);
     }
     if let Some(file) = files.skips() {

@@ -132,7 +132,9 @@ impl Activation {
         let Some(inner @ Value::Object(_)) = wrapped.get_mut("HookConfiguration").map(Value::take) else {
             return Err(format!("{place} is missing, or is not an object"));
         };
-        let activation: Self = serde_json::from_value(inner).map_err(|error| format!("{place}: {error}"))?;
+        let mut activation: Self =
+            serde_json::from_value(inner).map_err(|error| format!("{place}: {error}"))?;
+        activation.target_filters.capitalize_actions();
         activation.check().map_err(|fault| format!("{place}/{fault}"))?;
         Ok(activation)
     }
@@ -162,6 +164,14 @@ impl Activation {
 }
 
 impl TargetFilters {
+    /// An example in AWS's guide writes `Create`.
+    fn capitalize_actions(&mut self) {
+        let of_targets = self.targets.iter_mut().flatten().map(|target| &mut target.action);
+        for action in self.actions.iter_mut().flatten().chain(of_targets) {
+            action.make_ascii_uppercase();
+        }
+    }
+
     fn check(&self) -> Result<(), &'static str> {
         let lists = [&self.target_names, &self.actions, &self.invocation_points];
         let targets = self.targets.as_deref().unwrap_or_default();

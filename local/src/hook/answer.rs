@@ -27,7 +27,9 @@ impl Answer {
             Some("FAILED") => Status::Failed,
             Some("IN_PROGRESS") => Status::InProgress,
             _ => {
-                return Err(Fault::Malformed("its `hookStatus` is not SUCCESS, FAILED or IN_PROGRESS".into()));
+                return Err(Fault::Malformed(
+                    "its `hookStatus` is not SUCCESS, FAILED or IN_PROGRESS".into(),
+                ));
             }
         };
 

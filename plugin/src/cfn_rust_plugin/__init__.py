@@ -68,8 +68,8 @@ class RustLanguagePlugin(LanguagePlugin):
 
     def init(self, project: Project) -> None:
         """Adds the files of `cargo cfn new` to the folder in which `cfn init` runs."""
-        if project.artifact_type != "RESOURCE":
-            raise SysExitRecommendedError("The Rust plugin makes resource types only.")
+        if project.artifact_type not in ("RESOURCE", "HOOK"):
+            raise SysExitRecommendedError("The Rust plugin makes resource types and hooks only.")
         project.runtime = "provided.al2023"
         project.entrypoint = "bootstrap"
         project.test_entrypoint = "bootstrap"
@@ -79,6 +79,8 @@ class RustLanguagePlugin(LanguagePlugin):
 
         is_sample = has_sample_schema(project)
         options = [f"--type-name={project.type_name}" if is_sample else f"--schema={project.schema_path}"]
+        if project.artifact_type == "HOOK":
+            options.append("--hook")
         if toolkit:
             options.append(f"--runtime={toolkit}")
 
@@ -93,6 +95,10 @@ class RustLanguagePlugin(LanguagePlugin):
                     project.overwrite(target, file.read_text(encoding="utf-8"))
                 elif file.name != ".rpdk-config":
                     project.safewrite(target, file.read_text(encoding="utf-8"))
+
+        # `cfn` goes on to look for the targets of the schema that it holds, which is still its own sample.
+        if project.artifact_type == "HOOK":
+            project.load_hook_schema()
 
     def generate(self, project: Project) -> None:
         """build.rs generates the models at each build, so this only finds out whether it can."""
@@ -121,7 +127,7 @@ class RustLanguagePlugin(LanguagePlugin):
 def add_parser(subparsers: Any, parents: Sequence[argparse.ArgumentParser]) -> argparse.ArgumentParser:
     """Adds `cfn init rust`."""
     parser: argparse.ArgumentParser = subparsers.add_parser(
-        "rust", description="Start a resource type in Rust.", parents=parents
+        "rust", description="Start a resource type or a hook in Rust.", parents=parents
     )
     parser.set_defaults(language="rust")
     parser.add_argument(
