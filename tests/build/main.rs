@@ -8,9 +8,10 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const RANDOM_SCHEMAS: u64 = 60;
+const RANDOM_TARGETS: u64 = 20;
 
 fn main() -> Result<(), Box<dyn Error>> {
     for resource in ["locker", "shelf", "slot"] {
@@ -20,6 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         cfn_codegen::compile(format!("releases/{release}-release.json"))?;
     }
     compile_sharing()?;
+    cfn_codegen::compile("hooks/example-queue-guard.json")?;
     println!("cargo:rerun-if-changed=cases");
     let mut cases = Vec::new();
     for path in files_in("cases")? {
@@ -41,7 +43,25 @@ fn main() -> Result<(), Box<dyn Error>> {
     for schema in files_in("fixtures")?.into_iter().chain(random) {
         key_order::generate_backwards(&schema, &backwards)?;
     }
-    Ok(())
+    compile_hook_of_hazards(&out)
+}
+
+/// A hook whose targets are the fixtures and some of the random schemas. That it compiles is the test.
+fn compile_hook_of_hazards(out: &Path) -> Result<(), Box<dyn Error>> {
+    let folder = out.join("hook/target-schemas");
+    fs::create_dir_all(&folder)?;
+    let mut schemas = files_in("fixtures")?;
+    schemas.sort();
+    schemas.extend((0..RANDOM_TARGETS).map(|seed| out.join(format!("random-{seed}.json"))));
+    for (index, schema) in schemas.iter().enumerate() {
+        let mut document = cfn_schema::Provider::load(schema)?.document().clone();
+        document["typeName"] = format!("Test::Hazard::Target{index}").into();
+        fs::write(folder.join(format!("{index}.json")), document.to_string())?;
+    }
+
+    let hook = out.join("hook/hook.json");
+    fs::write(&hook, json!({ "typeName": "Test::Hazard::Hook", "typeConfiguration": {} }).to_string())?;
+    Ok(fs::write(out.join("hazard-hook.rs"), cfn_codegen::generate(hook)?)?)
 }
 
 /// Two types that share the definitions of one file, which in turn shares those of another.

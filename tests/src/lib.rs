@@ -1,4 +1,4 @@
-//! The resource types that the tests share. The Rust code in the docs is compiled from here too.
+//! The resource types and the hook that the tests share. The Rust code in the docs is compiled from here too.
 
 /// The service names a locker, and several of its properties need a replacement.
 pub mod locker {
@@ -14,6 +14,11 @@ pub mod shelf {
     cfn_handler::include_resource!("example-storage-shelf");
 }
 
+/// A hook on queues, buckets, templates and change sets.
+pub mod guard {
+    cfn_handler::include_hook!("example-queue-guard");
+}
+
 /// Shared definitions, for the tests to use from another crate.
 pub mod base {
     cfn_handler::include_resource!("base");
@@ -27,6 +32,8 @@ mod documentation {
     struct CustomResources;
     #[doc = include_str!("../../docs/handlers.md")]
     struct Handlers;
+    #[doc = include_str!("../../docs/hooks.md")]
+    struct Hooks;
     #[doc = include_str!("../../docs/logs.md")]
     struct Logs;
     #[doc = include_str!("../../docs/migrating.md")]

@@ -11,20 +11,30 @@ fn fixtures() -> Vec<PathBuf> {
     paths.filter(|path| path.is_file()).collect()
 }
 
+#[track_caller]
+fn assert_generates(schema: &Path, golden: &Path) {
+    let generated = cfn_codegen::generate(schema).unwrap();
+    if std::env::var_os("OVERWRITE").is_some() {
+        fs::write(golden, &generated).unwrap();
+    }
+    assert!(
+        fs::read_to_string(golden).unwrap() == generated,
+        "{} is stale: run with OVERWRITE=1",
+        golden.display()
+    );
+}
+
+#[test]
+fn the_hook_generates_its_golden() {
+    assert_generates(Path::new("hooks/example-queue-guard.json"), Path::new("hooks/golden.rs"));
+}
+
 #[test]
 fn each_fixture_generates_its_golden() {
     let fixtures = fixtures();
     for fixture in &fixtures {
         let golden = Path::new("goldens").join(fixture.with_extension("rs").file_name().unwrap());
-        let generated = cfn_codegen::generate(fixture).unwrap();
-        if std::env::var_os("OVERWRITE").is_some() {
-            fs::write(&golden, &generated).unwrap();
-        }
-        assert!(
-            fs::read_to_string(&golden).unwrap() == generated,
-            "{} is stale: run with OVERWRITE=1",
-            golden.display()
-        );
+        assert_generates(fixture, &golden);
     }
     assert_eq!(fixtures.len(), fs::read_dir("goldens").unwrap().count());
 }

@@ -109,9 +109,7 @@ pub fn files_for_schema(scaffold: &Scaffold, hook: &HookSchema, source: Option<&
 
 /// `additions` are the calls that add the functions in `rules` to the hook.
 fn main_source(scaffold: &Scaffold, rules: &str, additions: &[String], ignore: &str) -> String {
-    // rustfmt keeps one call on the first line, and gives each of several a line of its own.
-    let separator = if additions.len() > 1 { "\n        ." } else { "." };
-    let additions: String = additions.iter().flat_map(|call| [separator, call]).collect();
+    let additions: String = additions.iter().map(|call| format!(".{call}")).collect();
     // What comes from the user's schema goes in last, so that nothing in it is taken for a placeholder.
     let parts = [("ignore", ignore), ("rules", rules), ("additions", &additions)];
     scaffold.fill_with(template!("hook/main.rs"), &parts)

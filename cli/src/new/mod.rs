@@ -13,7 +13,7 @@ mod scaffold;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use cfn_schema::{Extension, Provider};
@@ -111,6 +111,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let root_folder = root.as_ref().map_or(&args.dir, |root| &root.folder);
     write_missing(root_folder, &root_files)?;
     update_lock_file(root_folder);
+    if existing_hook.is_some() {
+        format_source(&args.dir.join("src/main.rs"));
+    }
 
     let created = paint(PLAIN, format_args!("{type_name} in {}", args.dir.display()));
     output::line(format_args!("{} {created}", paint(GOOD, "Created")));
@@ -181,6 +184,11 @@ fn update_lock_file(root_folder: &Path) {
              and run `cargo update --workspace` before `cargo cfn package`",
         );
     }
+}
+
+/// The layout of a hook's functions depends on the names of its targets. Without rustfmt it stays as it is.
+fn format_source(file: &Path) {
+    let _ = Command::new("rustfmt").args(["--edition", "2024", "--"]).arg(file).output();
 }
 
 /// Inputs that fit the schema, or else empty ones and a warning.

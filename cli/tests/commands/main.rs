@@ -7,6 +7,9 @@ mod containment;
 mod custom;
 mod custom_bootstrap;
 mod docs;
+mod hook_bootstrap;
+mod hook_projects;
+mod hooks;
 mod http;
 mod new;
 mod operations;
@@ -51,14 +54,18 @@ impl Folder {
     }
 
     /// `cargo cfn` with these arguments. A command that runs a handler gets the one in [`bootstrap`], or the
-    /// one in [`custom_bootstrap`] if the folder has its file, unless it is a workspace with `types/`.
+    /// one in [`custom_bootstrap`] if the folder has its file, unless it is a workspace with `types/`. The word
+    /// `HOOK` runs the one in [`hook_bootstrap`] instead.
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-cfn"));
-        command.current_dir(&self.0).arg("cfn").args(line.split(' '));
+        command.current_dir(&self.0).arg("cfn");
+        command.args(
+            line.split(' ').map(|word| if word == "HOOK" { hook_bootstrap::flag() } else { word.into() }),
+        );
         // No cargo that it starts may use the network, or wait for the folder of these tests' own build.
         command.env("CARGO_NET_OFFLINE", "true").env("CARGO_TARGET_DIR", self.0.path().join("target"));
         let with_handler = ["invoke", "serve", "test", "stack deploy", "stack drift", "stack delete"];
-        let has_own_handlers = self.0.path().join("types").exists();
+        let has_own_handlers = self.0.path().join("types").exists() || line.contains(" HOOK");
         if !has_own_handlers && with_handler.iter().any(|name| line.starts_with(name)) {
             let program = std::env::current_exe().unwrap();
             let program = shlex::try_quote(program.to_str().unwrap()).unwrap();

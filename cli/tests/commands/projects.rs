@@ -11,7 +11,7 @@ fn project() -> Folder {
 }
 
 /// Writes `program`: the header of a static x86-64 executable, which any runtime can load.
-fn write_static_program(folder: &Folder) {
+pub fn write_static_program(folder: &Folder) {
     let mut header = [0; 64];
     header[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
     header[16] = 2; // It is an executable,

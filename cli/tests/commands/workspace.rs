@@ -10,7 +10,7 @@ use crate::{Folder, registration};
 const DEPLOY: &str = "stack deploy shop --template";
 
 /// `Test::Shop::Barrel` in `types/barrel`, `Test::Shop::Crate` in `types/crate`, and a crate that is no type.
-fn workspace() -> Folder {
+pub fn workspace() -> Folder {
     let folder = Folder::new();
     folder.write("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['types/*', 'helper']\n");
     folder.write("helper/Cargo.toml", &manifest("helper"));
@@ -26,7 +26,7 @@ fn workspace() -> Folder {
     folder
 }
 
-fn manifest(name: &str) -> String {
+pub fn manifest(name: &str) -> String {
     format!("[package]\nname = '{name}'\nedition = '2024'\n")
 }
 
@@ -265,8 +265,7 @@ fn package_builds_once_keeps_to_the_lock_file_and_overrules_abort() {
     assert_eq!(folder.text("Cargo.lock"), locked);
 }
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-fn unzipped(zip: Vec<u8>, name: &str) -> Vec<u8> {
+pub fn unzipped(zip: Vec<u8>, name: &str) -> Vec<u8> {
     let mut archive = zip::ZipArchive::new(std::io::Cursor::new(zip)).unwrap();
     let mut bytes = Vec::new();
     std::io::copy(&mut archive.by_name(name).unwrap(), &mut bytes).unwrap();

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use snapbox::Redactions;
 
 use crate::handler::{self, MISREAD, POTS};
-use crate::{assert_snapshot, beside, files_in, help};
+use crate::{assert_snapshot, beside, files_in, help, hook_bootstrap};
 
 /// A copy of the folder `project`, in which commands run.
 struct Project {
@@ -28,6 +28,11 @@ impl Project {
             fs::copy(beside("project").join(&name), project.path(&name)).unwrap();
         }
         fs::create_dir(project.path(POTS)).unwrap();
+        project.write("guard.json", hook_bootstrap::schema(&["AWS::S3::Bucket", "STACK"]).to_string());
+        project.write(
+            "forbidden.yml",
+            "Resources: {Shed: {Type: AWS::S3::Bucket, Properties: {Name: forbidden}}}",
+        );
         steps(&project);
 
         let mut stored = files_in("json");
@@ -62,12 +67,18 @@ impl Project {
     #[track_caller]
     fn run(&self, arguments: &str, exit_code: i32) -> String {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-cfn"));
-        command.current_dir(&self.folder).arg(self.command).args(arguments.split_whitespace()).arg("--json");
+        // The word HOOK stands for the flag that runs the hook.
+        let expand = |word: &str| if word == "HOOK" { hook_bootstrap::flag() } else { word.into() };
+        command
+            .current_dir(&self.folder)
+            .arg(self.command)
+            .args(arguments.split_whitespace().map(expand))
+            .arg("--json");
         let needs_handler = ["invoke", "test"].contains(&self.command)
             || ["deploy", "drift", "delete"].iter().any(|word| arguments.starts_with(word));
         // A build must not wait for the folder of these tests' own.
         command.env("CARGO_TARGET_DIR", self.path("target"));
-        if needs_handler && !arguments.contains("--workspace") {
+        if needs_handler && !arguments.contains("--workspace") && !arguments.contains("HOOK") {
             command.arg(handler::type_flag());
         }
         let output = command.output().unwrap();
@@ -149,6 +160,7 @@ fn invoke() {
         project.snapshot("failed", "READ inputs_1_create.json", 1);
         project.snapshot("custom-create", "--custom CREATE inputs_1_create.json", 0);
         project.snapshot("custom-failed", "--custom CREATE inputs_1_create.json", 1);
+        project.snapshot("hook-refused", "CREATE forbidden.yml HOOK", 1);
     });
 }
 
@@ -241,5 +253,10 @@ fn stack() {
             0,
         );
         project.snapshot("deploy-mocked", "deploy shed --template shed.yml --mock-others", 0);
+
+        let guarded = "deploy hut --template forbidden.yml --mock-others HOOK";
+        project.snapshot("deploy-dry-run-refused", &format!("{guarded} --dry-run"), 1);
+        project.run(guarded, 1);
+        project.snapshot("events-refused", "events hut", 0);
     });
 }

@@ -5,6 +5,8 @@
 
 mod handler;
 mod help;
+#[path = "../commands/hook_bootstrap.rs"]
+mod hook_bootstrap;
 #[path = "../commands/http.rs"]
 mod http;
 mod json;

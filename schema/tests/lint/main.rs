@@ -4,6 +4,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod hooks;
 mod roles;
 mod sections;
 mod subschemas;

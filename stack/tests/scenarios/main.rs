@@ -7,6 +7,7 @@ mod drift;
 mod exports;
 mod failures;
 mod growth;
+mod hooks;
 mod import;
 mod jobs;
 #[path = "../killable/mod.rs"]
@@ -14,6 +15,8 @@ mod killable;
 mod lifecycle;
 mod mocks;
 mod outside;
+#[path = "../../../local/tests/hooks/plain.rs"]
+mod plain_hook;
 mod safety;
 mod secrets;
 mod state;

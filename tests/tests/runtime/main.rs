@@ -5,6 +5,7 @@ mod cloudwatch;
 mod conveniences;
 mod delivery;
 mod failures;
+mod hooks;
 mod http;
 mod mutations;
 mod process;

@@ -12,20 +12,31 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::report::Report;
-use super::subject::Subject;
+use super::subject::{Role, Subject, TARGET_MODULE};
 use crate::shell::{self, Run};
 
-/// The part of the program that is the same for every batch. [`write_crate`] adds the modules and `MODELS`.
-const ECHO: &str = r#"
-use cfn_handler::Resource;
-use cfn_handler::serde_json::{self, Value, json};
-
-fn echo<M: Resource>(sent: &Value) -> Value {
+/// What the program does with an instance of a resource type.
+const ECHO_RESOURCE: &str = r#"
+fn echo<M: cfn_handler::Resource>(sent: &Value) -> Value {
     match M::from_properties(sent.clone()) {
         Ok(model) => json!({ "model": model }),
         Err(error) => json!({ "error": error.to_string() }),
     }
 }
+"#;
+
+/// A target has no way back to JSON, but it shows each value that it could not read.
+const ECHO_TARGET: &str = r#"
+fn echo<T: cfn_handler::hook::Target>(sent: &Value) -> Value {
+    let shown = format!("{:?}", T::from_properties(sent.clone()));
+    let before = shown.split_once("Unresolved(Unreadable)").map(|(before, _)| before.rsplit(", ").next());
+    json!({ "error": before })
+}
+"#;
+
+/// The rest of the program that is the same for every batch. [`write_crate`] adds the modules and `MODELS`.
+const MAIN: &str = r#"
+use cfn_handler::serde_json::{self, Value, json};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let inputs: Vec<Vec<Value>> = serde_json::from_slice(&std::fs::read("instances.json")?)?;
@@ -36,11 +47,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 "#;
 
 /// Lints, builds, documents and runs a batch, and adds what goes wrong to `report`.
-pub fn check(batch: &[Subject], report: &mut Report) -> Result<()> {
+pub fn check(batch: &[Subject], role: Role, report: &mut Report) -> Result<()> {
     let folder = shell::target_dir().join("corpus");
     let mut subjects: Vec<_> = batch.iter().collect();
     loop {
-        write_crate(&folder, &subjects)?;
+        write_crate(&folder, &subjects, role)?;
         // With clippy as the compiler, one pass both lints and builds.
         let mut build = shell::cargo("build");
         build.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
@@ -56,19 +67,21 @@ pub fn check(batch: &[Subject], report: &mut Report) -> Result<()> {
     let printed = Command::new(program).current_dir(&folder).read()?;
     let outputs: Vec<Vec<Value>> = serde_json::from_str(&printed)?;
     for (subject, outputs) in subjects.iter().zip(outputs) {
-        report_first_fault(subject, &outputs, report);
+        report_first_fault(subject, &outputs, role, report);
     }
     Ok(())
 }
 
 /// Reports the first instance of a schema that did not come back whole.
-fn report_first_fault(subject: &Subject, outputs: &[Value], report: &mut Report) {
+fn report_first_fault(subject: &Subject, outputs: &[Value], role: Role, report: &mut Report) {
     for (instance, output) in subject.instances.iter().zip(outputs) {
         if let Some(error) = output["error"].as_str() {
             report.fail("instance does not decode", &subject.name, error);
             return;
         }
-        if let Some(pointer) = subject.loss(instance, &output["model"]) {
+        if role == Role::Resource
+            && let Some(pointer) = subject.loss(instance, &output["model"])
+        {
             report.fail("instance comes back different", &subject.name, pointer);
             return;
         }
@@ -76,12 +89,16 @@ fn report_first_fault(subject: &Subject, outputs: &[Value], report: &mut Report)
 }
 
 /// Writes a crate with the module `m0`, `m1` and so on for each subject, and the instances to send.
-fn write_crate(folder: &Path, subjects: &[&Subject]) -> Result<()> {
+fn write_crate(folder: &Path, subjects: &[&Subject], role: Role) -> Result<()> {
+    let (features, module, echo) = match role {
+        Role::Resource => ("[]", "".into(), ECHO_RESOURCE),
+        Role::Target => ("[\"hook\"]", format!("::{TARGET_MODULE}"), ECHO_TARGET),
+    };
     fs::create_dir_all(folder.join("src"))?;
     let handler = json!(shell::repository().join("handler"));
     let manifest = format!(
         "[package]\nname = \"corpus-batch\"\nedition = \"2024\"\n[workspace]\n[profile.dev]\ndebug = false\nincremental = false\n\
-         [dependencies]\ncfn-handler = {{ path = {handler}, default-features = false }}\n"
+         [dependencies]\ncfn-handler = {{ path = {handler}, default-features = false, features = {features} }}\n"
     );
     fs::write(folder.join("Cargo.toml"), manifest)?;
     // This fixes the versions. `--locked` would refuse it, since cargo must add this crate to it.
@@ -93,11 +110,11 @@ fn write_crate(folder: &Path, subjects: &[&Subject]) -> Result<()> {
     for (index, subject) in subjects.iter().enumerate() {
         fs::write(folder.join(format!("src/m{index}.rs")), &subject.source)?;
         writeln!(main, "/// A schema.\npub mod m{index} {{ include!(\"m{index}.rs\"); }}")?;
-        write!(models, "echo::<m{index}::ResourceModel>,")?;
+        write!(models, "echo::<m{index}{module}::ResourceModel>,")?;
         let sent: Vec<_> = subject.instances.iter().map(|instance| &instance.sent).collect();
         inputs.push(sent);
     }
-    write!(main, "const MODELS: &[fn(&Value) -> Value] = &[{models}];{ECHO}")?;
+    write!(main, "const MODELS: &[fn(&Value) -> Value] = &[{models}];{echo}{MAIN}")?;
     fs::write(folder.join("src/main.rs"), main)?;
     fs::write(folder.join("instances.json"), json!(inputs).to_string())?;
     Ok(())

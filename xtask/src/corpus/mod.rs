@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use report::Report;
-use subject::{Subject, json_files};
+use subject::{Role, Subject, json_files};
 
 /// How much generated source goes into one crate.
 const BATCH_BYTES: usize = 2_000_000;
@@ -29,6 +29,9 @@ pub struct Args {
     /// Stop after generating the code and validating the instances
     #[arg(long)]
     no_compile: bool,
+    /// Take each schema as the target of a hook. No valid instance may then have a value that cannot be read
+    #[arg(long)]
+    targets: bool,
 }
 
 /// The schemas that `--only` lists, or else all under the folder.
@@ -47,11 +50,12 @@ pub fn run(args: &Args) -> Result<()> {
 
     let bar = ProgressBar::new(files.len() as u64)
         .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} schemas, {elapsed}")?);
+    let role = if args.targets { Role::Target } else { Role::Resource };
     let mut report = Report::default();
     let mut batch = Vec::new();
     let mut instances = 0;
     for (index, file) in files.iter().enumerate() {
-        batch.extend(Subject::prepare(file, &args.dir.join("instances"), &mut report));
+        batch.extend(Subject::prepare(file, &args.dir.join("instances"), role, &mut report));
         let done = index + 1;
         let source_bytes: usize = batch.iter().map(|subject| subject.source.len()).sum();
         let has_room = source_bytes <= BATCH_BYTES;
@@ -61,7 +65,7 @@ pub fn run(args: &Args) -> Result<()> {
 
         instances += batch.iter().map(|subject| subject.instances.len()).sum::<usize>();
         if !args.no_compile {
-            compile::check(&batch, &mut report)?;
+            compile::check(&batch, role, &mut report)?;
         }
         batch.clear();
 

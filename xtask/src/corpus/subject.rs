@@ -1,14 +1,15 @@
 //! One schema of the corpus: its generated source, its instances, and what they must come back as.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cfn_local::{Document, Instances, Style};
 use cfn_schema::{
-    OnViolation, ProblemKind, PropertyPath, Provider, Schema, Shape, Validator, Violation, child_pointer,
-    scalar_text, stringify,
+    HookSchema, OnViolation, ProblemKind, PropertyPath, Provider, Schema, Shape, Validator, Violation,
+    child_pointer, scalar_text, stringify,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::report::Report;
 
@@ -19,6 +20,16 @@ pub const SKIPPED: &str = "pattern skipped";
 /// One instance is generated in each of these, with its position as the seed.
 const STYLES: [Style; 7] =
     [Style::Minimal, Style::Full, Style::Full, Style::Random, Style::Random, Style::Edge, Style::Edge];
+
+/// What a schema's code is generated for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Resource,
+    /// The one target of a hook. Its module is [`TARGET_MODULE`].
+    Target,
+}
+
+pub const TARGET_MODULE: &str = "corpus_any_target";
 
 pub struct Subject {
     pub name: String,
@@ -58,11 +69,24 @@ fn both_ways(typed: Value, is_real: bool) -> [Instance; 2] {
     [stringified, typed.clone()].map(|sent| Instance { sent, typed: typed.clone(), is_real })
 }
 
+fn source_as_target(provider: &Provider) -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    let targets = folder.path().join(HookSchema::TARGETS_FOLDER);
+    let mut target = provider.document().clone();
+    target["typeName"] = "Corpus::Any::Target".into();
+    fs::create_dir(&targets)?;
+    fs::write(targets.join("target.json"), target.to_string())?;
+
+    let hook = folder.path().join("hook.json");
+    fs::write(&hook, json!({ "typeName": "Corpus::Any::Hook", "typeConfiguration": {} }).to_string())?;
+    Ok(cfn_codegen::generate(hook)?)
+}
+
 impl Subject {
     /// Generates a schema's code and gathers its instances. On `None`, `report` has the reason.
-    pub fn prepare(file: &Path, real_instances: &Path, report: &mut Report) -> Option<Self> {
+    pub fn prepare(file: &Path, real_instances: &Path, role: Role, report: &mut Report) -> Option<Self> {
         let name = file.file_stem()?.to_string_lossy().into_owned();
-        match Self::load(file, &name, real_instances, report) {
+        match Self::load(file, &name, real_instances, role, report) {
             Ok(subject) => Some(subject),
             Err(error) => {
                 report.fail("no code generated", &name, error);
@@ -71,9 +95,12 @@ impl Subject {
         }
     }
 
-    fn load(file: &Path, name: &str, real_instances: &Path, report: &mut Report) -> Result<Self> {
-        let source = cfn_codegen::generate(file)?;
+    fn load(file: &Path, name: &str, real_instances: &Path, role: Role, report: &mut Report) -> Result<Self> {
         let provider = Provider::load(file)?;
+        let source = match role {
+            Role::Resource => cfn_codegen::generate(file)?,
+            Role::Target => source_as_target(&provider)?,
+        };
         let validator = Validator::new(provider.constraints()).map_err(anyhow::Error::msg)?;
         for problem in provider.problems() {
             let cause = match problem.kind {

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use cfn_local::contract::Suite;
 use cfn_local::{Action, Bootstrap, Handler, Operation, ResourceType, Settings};
+use cfn_schema::HookSchema;
 use serde_json::json;
 
 use super::Lab;
@@ -29,13 +30,18 @@ impl Example {
         let folder = lab.folder(name)?;
         let handler = shell::build(&format!("example-{name}"))?;
         let original = shell::repository().join("examples").join(name);
-        lab.command("cp", "-R .rpdk-config inputs", &original).arg(schema).arg(&folder).run()?;
+        let targets = Some(HookSchema::TARGETS_FOLDER).filter(|folder| original.join(folder).exists());
+        lab.command("cp", "-R .rpdk-config inputs", &original)
+            .arg(schema)
+            .args(targets)
+            .arg(&folder)
+            .run()?;
         let type_flag = format!("--type={schema}={}", shell::quoted(&handler));
         Ok(Self { folder, handler, type_flag })
     }
 
     /// A `cargo cfn` command that runs the example's handler.
-    fn command(&self, lab: &Lab, args: &str) -> Command {
+    pub fn command(&self, lab: &Lab, args: &str) -> Command {
         let mut command = lab.command(&lab.cli, args, &self.folder);
         command.arg(&self.type_flag);
         command

@@ -2,6 +2,7 @@
 
 mod crhelper;
 mod examples;
+mod hooks;
 mod installation;
 mod ministack;
 mod registration;
@@ -64,6 +65,8 @@ enum Part {
     Schema,
     /// Two types and a helper crate, from `new` to packages that SAM uploads and a stock `cfn` loads
     Workspace,
+    /// The example hook and a careless one in Python under both suites, and new hooks from `new` and `cfn init`
+    Hooks,
 }
 
 /// What the parts share.
@@ -127,8 +130,10 @@ impl Lab {
     fn cfn_test(&self, serve: &mut Command, project: &Path) -> Result<String> {
         let server = Server::start("127.0.0.1", |port| serve.arg(format!("--port={port}")))?;
         let args = format!(
-            "test --endpoint {} -- -q -p no:cacheprovider -o log_cli=false --disable-warnings",
-            server.url()
+            "test --endpoint {} --cloudformation-endpoint-url {} -- -q -p no:cacheprovider -o log_cli=false \
+             --disable-warnings",
+            server.url(),
+            self.moto.url()
         );
         let printed = self.cfn(&args, project).read()?;
         let summary = printed.trim_end().lines().last().unwrap_or_default().to_owned();
@@ -185,6 +190,7 @@ pub async fn run(args: &Args) -> Result<()> {
             Part::Packages => installation::from_packages(&lab)?,
             Part::Schema => installation::from_a_schema(&lab)?,
             Part::Workspace => workspace::run(&lab)?,
+            Part::Hooks => hooks::run(&lab)?,
         }
         println!("== {part:?} passed in {} s", started.elapsed().as_secs());
         passed += 1;

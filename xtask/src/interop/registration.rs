@@ -81,7 +81,7 @@ fn loads_without_our_plugin(lab: &Lab, stock_cfn: &Path, package: &Path, type_na
 }
 
 /// Fails unless both roles trust the same, last as long and allow the same, but for tagging.
-fn same_role(ours: &Value, template_of_cfn: &Value) -> Result<()> {
+pub fn same_role(ours: &Value, template_of_cfn: &Value) -> Result<()> {
     let theirs = &template_of_cfn["Resources"]["ExecutionRole"]["Properties"];
     for key in ["AssumeRolePolicyDocument", "MaxSessionDuration"] {
         ensure!(
@@ -106,6 +106,6 @@ fn same_role(ours: &Value, template_of_cfn: &Value) -> Result<()> {
     Ok(())
 }
 
-fn read(file: &Path) -> Result<Value> {
+pub fn read(file: &Path) -> Result<Value> {
     Ok(Document::read(file)?.into_value(&file.display().to_string())?)
 }

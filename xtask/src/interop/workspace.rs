@@ -134,7 +134,7 @@ fn second_release(lab: &Lab, root: &Path) -> Result<()> {
     lab.command("git", "checkout --quiet helper", root).run()
 }
 
-fn edit_json(file: &Path, edit: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
+pub fn edit_json(file: &Path, edit: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
     let mut json = serde_json::from_slice(&fs::read(file)?)?;
     edit(&mut json)?;
     Ok(fs::write(file, format!("{json:#}"))?)
