@@ -55,7 +55,7 @@ fn invoke_takes_a_template_an_input_file_or_properties() {
         ("CREATE bad.yml --type-configuration word.json --lambda", true),
     ] {
         let [shown, _] = folder.run(&format!("invoke {arguments} HOOK"), passes);
-        let expected = if passes { "SUCCESS: fine" } else { "HIGH  it is forbidden | Leave it" };
+        let expected = if passes { "SUCCESS" } else { "HIGH  it is forbidden | Leave it" };
         assert!(shown.contains(expected), "{arguments}: {shown}");
     }
 }

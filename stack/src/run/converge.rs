@@ -155,7 +155,8 @@ impl<'p> Pass<'p> {
             notes.flaws.extend(template.flaws.iter().cloned());
         }
 
-        let schedule = scope.schedule(|id| backers.is_mocked(id), &mut notes.flaws);
+        // Hooks are shown a mock's properties too, so the attributes in those must be read.
+        let schedule = scope.schedule(|id| backers.is_mocked(id) && before.is_none(), &mut notes.flaws);
         let get_atts = schedule.references.into_iter().filter(|reference| reference.attribute.is_some());
         let level = Level {
             target,

@@ -134,7 +134,8 @@ async fn a_refused_update_or_replacement_leaves_the_resource_as_it_was() {
 async fn a_refused_template_or_change_set_stops_everything() {
     let template = resources(&["A Box {Name: a, Note: forbidden}"]);
     let (world, _) = guarded(&["STACK"]);
-    assert_mentions(world.deploy(&template).await.unwrap_err(), &["hook(s) failed: [Test::Shop::Guard]"]);
+    assert_mentions(world.deploy(&template).await.unwrap_err(), &["Test::Shop::Guard on shop (STACK)"]);
+    assert_mentions(events_of(&world, "shop").concat(), &["The following hook(s) failed: [Test::Shop::Guard]"]);
     assert_eq!((world.status(), world.calls()), (Status::RollbackComplete, vec![]));
 
     let (world, _) = guarded(&["CHANGE_SET"]);

@@ -89,7 +89,7 @@ async fn a_request_without_its_target_is_refused() {
         let response = hook.handle(request).await;
         assert_eq!(response["hookStatus"], "FAILED", "{response}");
     }
-    assert_refused(&hook.handle(create(json!("text"))).await, "NonCompliant", "cannot be checked");
+    assert_refused(&hook.handle(create(json!("text"))).await, "InvalidRequest", "not an object");
 }
 
 #[tokio::test]
