@@ -147,7 +147,7 @@ impl Member {
         Ok(Project { package: Some(self.name.clone()), ..Project::open(self.folder.clone())? })
     }
 
-    /// For a member that cannot be opened: whether its `.rpdk-config` seems to be that of a hook.
+    /// Whether its `.rpdk-config` seems to be that of a hook, even if it does not parse.
     pub fn may_be_hook(&self) -> bool {
         std::fs::read_to_string(self.folder.join(CONFIG_FILE)).map_or(true, |text| text.contains("HOOK"))
     }

@@ -54,7 +54,8 @@ pub fn check_type_configuration(provider: &Provider, configuration: &Value) -> R
     };
     if violations.iter().any(is_unknown_at_top) {
         let declared: Vec<_> = schema[shape].fields().iter().map(|field| field.name.as_str()).collect();
-        fault += &format!(". It declares {}", declared.join(", "));
+        let declared = if declared.is_empty() { "no setting".into() } else { declared.join(", ") };
+        fault += &format!(". It declares {declared}");
     }
     Err(fault)
 }

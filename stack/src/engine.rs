@@ -146,8 +146,13 @@ impl Engine {
             run::predict_imports(&mut run, &mut draft).await?;
         }
         self.announce(&mut run, &draft)?;
-        if !draft.is_up_to_date {
+        if self.types.has_hooks() && draft.is_up_to_date {
+            self.show_what_hooks_miss(&draft, &["no hook is asked, since nothing changes".into()])?;
+        } else if self.types.has_hooks() {
             hooks::judge_everything(&run.caller, &self.observer, &draft.outlooks, &draft.secrets).await?;
+            let unplanned =
+                draft.warnings.iter().map(|warning| format!("hooks cannot judge what has {warning}"));
+            self.show_what_hooks_miss(&draft, &unplanned.collect::<Vec<_>>())?;
         }
         Ok(self.publish(&draft, deployment))
     }
@@ -284,7 +289,7 @@ impl Engine {
     fn announce(&self, run: &mut Run, draft: &Draft) -> Result<(), Error> {
         self.show_findings(run, draft.findings.clone())?;
         run.recorder.show_inventions(draft.inventions.clone());
-        self.show_what_hooks_miss(draft);
+        self.show_what_hooks_miss(draft, &draft.hidden_from_hooks)?;
 
         // A misspelt type would otherwise be mocked, and the deployment succeed in silence.
         let is_all_mocked = draft.inputs.mocks.others && !draft.has_call && draft.warnings.is_empty();
@@ -297,15 +302,16 @@ impl Engine {
         Ok(())
     }
 
-    fn show_what_hooks_miss(&self, draft: &Draft) {
-        if self.types.has_hooks() && draft.is_up_to_date {
-            self.observer.warn(&draft.secrets, "no hook is asked, since nothing changes");
-        } else if !draft.hidden_from_hooks.is_empty() {
-            let paths = draft.hidden_from_hooks.join(", ");
-            let message =
-                format!("no hook sees the resources behind {paths}, which only AWS could expand or fetch");
-            self.observer.warn(&draft.secrets, &message);
+    /// Warns of what hooks cannot judge, or refuses to go on without that.
+    fn show_what_hooks_miss(&self, draft: &Draft, messages: &[String]) -> Result<(), Error> {
+        if self.options.is_strict && !messages.is_empty() {
+            let problems = messages.iter().cloned().map(Problem::general).collect();
+            return Err(Error::Invalid(plan::tidy(problems, &draft.secrets)));
         }
+        for message in messages {
+            self.observer.warn(&draft.secrets, message);
+        }
+        Ok(())
     }
 
     /// Warns of what the service would refuse, or refuses it too.

@@ -2,7 +2,8 @@
 //!
 //! A change of targets is only a warning, since it is usually what the release is for.
 
-use cfn_schema::{HookAction, HookSchema};
+use cfn_schema::{CHANGE_SET, HookAction, HookSchema, STACK};
+use glob::Pattern;
 
 use super::behaviour;
 use super::change::{Change, Place};
@@ -26,10 +27,15 @@ pub fn compare(old: &HookSchema, new: &HookSchema) -> Vec<Change> {
     changes
 }
 
-/// The targets of an action that `other` does not list, each with its pointer.
+/// The targets of an action that `other` does not cover, each with its pointer.
 fn only_in<'h>(hook: &'h HookSchema, other: &HookSchema, action: HookAction) -> Vec<(String, &'h str)> {
+    let covers = |listed: &&str, target: &str| {
+        let fits = |pattern: Pattern| pattern.matches(target) && ![STACK, CHANGE_SET].contains(&target);
+        *listed == target || Pattern::new(listed).is_ok_and(fits)
+    };
     let listed = other.targets(action);
-    let own = hook.targets(action).into_iter().enumerate().filter(|(_, target)| !listed.contains(target));
+    let is_covered = |target: &str| listed.iter().any(|one| covers(one, target));
+    let own = hook.targets(action).into_iter().enumerate().filter(|(_, target)| !is_covered(target));
     own.map(|(index, target)| (format!("/handlers/{}/targetNames/{index}", action.handler()), target))
         .collect()
 }

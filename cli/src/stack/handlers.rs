@@ -73,13 +73,17 @@ pub fn engine(store: Store, mut handlers: Handlers, manner: &Manner, needs: Need
 /// All but those of `--hook`.
 fn subjects(handlers: &Handlers, needs: Needs) -> Result<Vec<Subject>> {
     let handler = &handlers.handler;
+    let takes_hooks = needs.asks_hooks && !handler.names_hooks();
     if handler.names_types() {
-        return handler.subjects();
+        let subjects = handler.subjects()?;
+        if takes_hooks && handler.selection.is_given() {
+            warn_of_other_hooks(&subjects)?;
+        }
+        return Ok(subjects);
     }
 
     // Where cargo finds no workspace, a build of the current project says why.
     let members = Workspace::around(Path::new(".")).map(|workspace| workspace.members).unwrap_or_default();
-    let takes_hooks = needs.asks_hooks && !handler.names_hooks();
     let (mut projects, mut siblings) = match Project::find() {
         Ok(current) => with_siblings(current, members, takes_hooks)?,
         Err(_) if !members.is_empty() => {
@@ -98,6 +102,17 @@ fn subjects(handlers: &Handlers, needs: Needs) -> Result<Vec<Subject>> {
     }
     refuse_repeated_types(&[projects.as_slice(), &siblings].concat())?;
     handler.build(projects, siblings)
+}
+
+/// To choose a type with `-p` must not switch the workspace's hooks off in silence.
+fn warn_of_other_hooks(chosen: &[Subject]) -> Result<()> {
+    for member in Workspace::around(Path::new("."))?.members.iter().filter(|member| member.may_be_hook()) {
+        let mut projects = chosen.iter().filter_map(|subject| subject.project.as_ref());
+        if !projects.any(|project| project.package.as_ref() == Some(&member.name)) {
+            output::warning(format_args!("the hook {0} does not run; add -p {0} if it should", member.name));
+        }
+    }
+    Ok(())
 }
 
 /// The current project, and the other types of its workspace if it is a member of one.

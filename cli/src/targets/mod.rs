@@ -33,7 +33,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let hook = HookSchema::load(Project::find()?.schema_path())?;
-    let present = hook.target_schemas()?;
+    // A file that no longer loads is a good reason to replace it.
+    let present =
+        hook.target_schemas().or_else(|error| if args.replace { Ok(Vec::new()) } else { Err(error) })?;
     let mut wanted = args.types;
     if wanted.is_empty() {
         wanted = if args.replace { registry_types(&hook) } else { missing(&hook)? };
@@ -53,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let existing = present.iter().find(|other| other.schema().type_name == type_name);
         let usual = folder.with_file_name(file_name(&type_name));
         let path = existing.map_or(&usual, |other| &other.files()[0]);
-        if path.symlink_metadata().is_ok() && !(args.replace && existing.is_some()) {
+        if path.symlink_metadata().is_ok() && !args.replace {
             output::warning(format_args!(
                 "{} is kept as it is; --replace overwrites a type's schema",
                 path.display()

@@ -151,5 +151,6 @@ fn a_workspace_runs_its_hook_and_never_leaves_it_out() {
         folder.write("types/guard/type-configuration.json", "{}");
     }
     assert_eq!(folder.crates(), 0);
-    folder.run_in("types/crate", &format!("{deploy} -p shop-crate"), true);
+    let [_, warning] = folder.run_in("types/crate", &format!("{deploy} -p shop-crate"), true);
+    assert!(warning.contains("the hook shop-guard does not run"), "{warning}");
 }

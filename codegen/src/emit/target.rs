@@ -159,7 +159,13 @@ impl Emitter<'_> {
             values.push(quote!(#name: hook::take_rest(found)));
         }
         let declaration = quote! { #[derive(Clone, Debug)] pub struct #name { #(#declarations)* } };
-        (declaration, quote!(hook::is_object(found).then(|| Self { #(#values),* })))
+        // Clippy wants no closure around a value that costs nothing.
+        let if_object = if values.is_empty() {
+            quote!(then_some(Self {}))
+        } else {
+            quote!(then(|| Self { #(#values),* }))
+        };
+        (declaration, quote!(hook::is_object(found).#if_object))
     }
 
     /// A union with at most one scalar, so that the kind of a value picks its variant.

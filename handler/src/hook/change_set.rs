@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cfn_schema::{child_pointer, scalar_text};
 use serde_json::Value;
 
-use super::protocol::entry;
+use super::protocol::{entry, has_key};
 use super::{Action, Cause, Finding, Template, Untyped};
 
 /// The target CHANGE_SET. A clone shares it.
@@ -39,7 +39,11 @@ impl ChangeSet {
 
     /// The error says what is wrong, and quotes no value.
     pub(super) fn read(payload: &Value) -> Result<Self, String> {
-        let items = entry(payload, "changedResources").as_array().ok_or("it has no `changedResources`")?;
+        let items = match entry(payload, "changedResources") {
+            Value::Array(items) => items.as_slice(),
+            Value::Null if has_key(payload, "changedResources") => &[],
+            _ => return Err("it has no `changedResources`".into()),
+        };
         let read =
             |(index, item)| Change::read(item).map_err(|fault| format!("/changedResources/{index} {fault}"));
         let changes = items.iter().enumerate().map(read).collect::<Result<_, _>>()?;
@@ -83,7 +87,8 @@ impl Change {
             |key| entry(item, key).as_str().filter(|text| !text.is_empty()).ok_or(format!("has no `{key}`"));
         let logical_id = text("logicalResourceId")?;
         let pointer = child_pointer("/Resources", logical_id);
-        let written_action = text("action")?;
+        // An imported resource is new to its stack.
+        let written_action = text("action")?.to_uppercase().replace("IMPORT", "CREATE");
         let action = Action::ALL.into_iter().find(|action| action.to_string() == written_action);
         let unknown =
             || Finding::new(&pointer, "cannot be checked, since its action is not CREATE, UPDATE or DELETE");
@@ -103,8 +108,8 @@ impl Change {
 
 /// The properties of one side. AWS's guide has them within a context, and its Java library under a key of their own.
 fn properties(item: &Value, context_key: &str, own_key: &str) -> Result<Untyped, String> {
-    if let Some(mut context) = object_at(item, context_key)? {
-        return Ok(Untyped::properties(context["Properties"].take()));
+    if let Some(context) = object_at(item, context_key)? {
+        return Ok(Untyped::properties(entry(&context, "Properties").clone()));
     }
     Ok(object_at(item, own_key)?.map_or(Untyped::unknown(Cause::Withheld), Untyped::properties))
 }

@@ -4,6 +4,7 @@
 //! the body of a loop counts once.
 
 use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use cfn_schema::{Parsed, child_pointer};
@@ -14,6 +15,17 @@ use super::{Cause, Finding, Untyped};
 
 const RESOURCES: &str = "/Resources";
 const LOOP_PREFIX: &str = "Fn::ForEach::";
+/// YAML 1.1 ends a line, and so a comment, at these too. Our parser follows 1.2, which does not.
+const OLD_LINE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
+/// What the names of AWS's own transforms begin with. They leave the properties that a template spells out as they are.
+const KNOWN_TRANSFORMS: [&str; 6] = [
+    "AWS::CodeDeployBlueGreen",
+    "AWS::CodeStar",
+    "AWS::LanguageExtensions",
+    "AWS::SecretsManager-",
+    "AWS::Serverless-",
+    "AWS::ServiceCatalog",
+];
 
 /// The target STACK: a template in JSON or YAML, with its short tags in their long form. A clone shares it.
 ///
@@ -36,6 +48,8 @@ pub struct TemplateResource {
     pub(super) line: Option<usize>,
     declaration: Untyped,
     properties: Untyped,
+    /// The collection of each loop around it, outermost first.
+    pub(super) loops: Vec<Arc<Value>>,
 }
 
 impl TemplateResource {
@@ -59,8 +73,9 @@ impl TemplateResource {
         &self.declaration
     }
 
-    /// Whether CloudFormation turns it into other resources, which are not in the template.
-    pub(super) fn expands(&self) -> bool {
+    /// Whether CloudFormation turns it into other resources, which are not in the template. Unless a function for
+    /// the whole template refuses it, it passes with a SKIPPED annotation.
+    pub fn expands(&self) -> bool {
         self.type_name.starts_with("AWS::Serverless::") || self.type_name.ends_with("::MODULE")
     }
 }
@@ -92,6 +107,25 @@ impl Template {
         Self(Arc::new(Content { json: Value::Null.into(), resources: Vec::new(), obstacles: Vec::new() }))
     }
 
+    /// One of which nothing is known. `fault` says why.
+    pub(super) fn unreadable(fault: &str) -> Self {
+        let obstacles = vec![Finding::new("", format!("cannot be checked, since {fault}"))];
+        Self(Arc::new(Content {
+            json: Untyped::unknown(Cause::Unreadable),
+            resources: Vec::new(),
+            obstacles,
+        }))
+    }
+
+    /// The name and the definition of the condition under which one of its resources exists.
+    pub(super) fn condition_of<'t>(
+        &'t self,
+        resource: &'t TemplateResource,
+    ) -> Option<(&'t Value, &'t Value)> {
+        let name = resource.declaration.as_sent().get("Condition")?;
+        Some((name, &self.json().as_sent()["Conditions"][name.as_str().unwrap_or_default()]))
+    }
+
     /// Reads a template's text, or one that is JSON already. `None` if there is none. The error says what is wrong
     /// and in which line, and quotes no value.
     pub(super) fn read(sent: &Value) -> Result<Option<Self>, String> {
@@ -101,6 +135,9 @@ impl Template {
             Value::String(text) => Parsed::from_json_or_yaml(text.trim_start_matches('\u{feff}'))?,
             json => Parsed::from_json(&json.to_string())?,
         };
+        if parsed.value().as_object().is_some_and(Map::is_empty) {
+            return Ok(None);
+        }
         let Some(entries) = parsed.value()["Resources"].as_object() else {
             return Err("it has no `Resources`".into());
         };
@@ -112,9 +149,23 @@ impl Template {
             obstacles: Vec::new(),
         };
         search.whole_template();
-        search.entries(RESOURCES, entries, false);
+        if sent.as_str().is_some_and(has_old_line_break) {
+            let reason = "YAML parsers disagree on whether U+0085, U+2028 and U+2029 end a line";
+            search.obstacle("", reason, "Remove them, or write them as escapes");
+        }
+        search.entries(RESOURCES, entries, &[]);
         let Search { resources, obstacles, .. } = search;
         Ok(Some(Self(Arc::new(Content { json: parsed.into_value().into(), resources, obstacles }))))
+    }
+}
+
+/// Reads a template in JSON or YAML, for a test of a rule.
+impl FromStr for Template {
+    type Err = Finding;
+
+    fn from_str(text: &str) -> Result<Self, Finding> {
+        let template = Self::read(&text.into()).map_err(|fault| Finding::new("", fault))?;
+        Ok(template.unwrap_or_else(Self::empty))
     }
 }
 
@@ -159,24 +210,25 @@ impl Search<'_> {
         }
     }
 
-    fn entries(&mut self, pointer: &str, entries: &Map<String, Value>, is_in_loop: bool) {
+    fn entries(&mut self, pointer: &str, entries: &Map<String, Value>, loops: &[Arc<Value>]) {
         for key in self.parsed.keys(pointer) {
             let place = child_pointer(pointer, key);
             let entry = &entries[key];
             match entry[2].as_object() {
                 Some(body) if key.starts_with(LOOP_PREFIX) => {
-                    self.entries(&child_pointer(&place, 2), body, true)
+                    let loops = [loops, &[Arc::new(entry[1].clone())]].concat();
+                    self.entries(&child_pointer(&place, 2), body, &loops);
                 }
                 _ if is_function_key(key) => self.obstacle(&place, "it can add resources", "Write them out"),
-                _ => self.resource(place, key, entry, is_in_loop),
+                _ => self.resource(place, key, entry, loops),
             }
         }
     }
 
-    fn resource(&mut self, pointer: String, logical_id: &str, entry: &Value, is_in_loop: bool) {
+    fn resource(&mut self, pointer: String, logical_id: &str, entry: &Value, loops: &[Arc<Value>]) {
         let mut keys = entry.as_object().into_iter().flat_map(Map::keys);
         let is_plain = !keys.any(|key| is_function_key(key) || has_placeholder(key));
-        let Some(type_name) = entry["Type"].as_str().filter(|name| is_plain && !name.contains('{')) else {
+        let Some(type_name) = entry["Type"].as_str().filter(|name| is_plain && is_literal_type(name)) else {
             return self.obstacle(
                 &pointer,
                 "its type or its properties are not written out",
@@ -184,7 +236,7 @@ impl Search<'_> {
             );
         };
 
-        let properties = if is_in_loop && has_key_with_placeholder(&entry["Properties"]) {
+        let properties = if !loops.is_empty() && has_key_with_placeholder(&entry["Properties"]) {
             Untyped::unknown(Cause::Intrinsic)
         } else {
             Untyped::properties(entry["Properties"].clone())
@@ -195,14 +247,23 @@ impl Search<'_> {
             line: self.parsed.line(&pointer).filter(|_| self.has_lines),
             properties: properties.moved_to(child_pointer(&pointer, "Properties")),
             declaration: Untyped::under(pointer, entry.clone()),
+            loops: loops.to_vec(),
         });
     }
 }
 
-/// Whether a transform is one of AWS's own, which leave the properties that a template spells out as they are.
+fn has_old_line_break(text: &str) -> bool {
+    text.contains(OLD_LINE_BREAKS) && Parsed::from_json(text).is_err()
+}
+
+/// A name with a placeholder or a space in it matches no function, and yet might become one that does.
+fn is_literal_type(name: &str) -> bool {
+    name.contains("::") && !name.contains(|c: char| c == '{' || c.is_whitespace())
+}
+
 fn keeps_written_resources(transform: &Value) -> bool {
     let name = transform.as_str().or(transform["Name"].as_str()).unwrap_or_default();
-    name.starts_with("AWS::") && name != "AWS::Include"
+    KNOWN_TRANSFORMS.iter().any(|known| name.starts_with(known))
 }
 
 /// Whether a loop's variable could make this key any other.

@@ -125,6 +125,9 @@ impl Activation {
     /// Reads the whole document, or one that is only the `Properties`. No setting's name may begin like the wrapper's.
     pub fn read(mut configuration: Value) -> Result<Self, String> {
         let Some(wrapped) = configuration.get_mut(WRAPPER) else {
+            if configuration.get("HookConfiguration").is_some() {
+                return Err(format!("/HookConfiguration belongs within {WRAPPER}"));
+            }
             let properties = if configuration.is_null() { json!({}) } else { configuration };
             return Ok(Self { properties, ..Self::default() });
         };

@@ -200,10 +200,11 @@ fn scalar(value: Value) -> (Content, Extent) {
 
 /// The long form of a short tag. YAML's own tags, such as `!!str`, have none.
 fn function_name(tag: &Tag) -> Option<String> {
-    if tag.handle() != "!" {
-        return None;
-    }
-    match tag.suffix() {
+    // `!<!Ref>` and a `%TAG` directive can divide the same tag in other ways.
+    let whole = [tag.handle(), tag.suffix()].concat();
+    match whole.strip_prefix('!')? {
+        // A lone `!` only says that a scalar is a string.
+        "" => None,
         name @ ("Ref" | "Condition") => Some(name.into()),
         name => Some(format!("Fn::{name}")),
     }

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use super::question::Question;
 use crate::exports::Exports;
-use crate::state::{Backing, Definition, StackState, Tree};
+use crate::state::{Backing, Definition, EventState, StackState, Tree};
+use crate::status::Status;
 use crate::tags::Tags;
 use crate::template::{Evaluations, Exposed, Outside, Scope, from_definition, known_arguments};
 use crate::types::Types;
@@ -38,12 +39,17 @@ pub(crate) struct ResourceChange {
 impl Before {
     /// `path` is that of the stack, such as `Network/`.
     pub fn of(types: &Types, tree: &Tree, stack: &StackState, path: &str, exports: &Exports) -> Self {
-        let mut properties = BTreeMap::new();
-        // What only an unfinished deployment has made is in the first of the two alone.
-        let attempted =
-            Some(&stack.definition).filter(|definition| stack.deployed.as_ref() != Some(definition));
-        for definition in attempted.into_iter().chain(&stack.deployed) {
-            properties.extend(evaluate(types, tree, stack, definition, path, exports));
+        let evaluate = |definition| evaluate(types, tree, stack, definition, path, exports);
+        let mut properties = stack.deployed.as_ref().map(evaluate).unwrap_or_default();
+        if !stack.status.is_settled() {
+            // A deployment was left unfinished. It counts for the resources that it has reached.
+            let attempt = number_of_last_pass(stack);
+            for (id, attempted) in evaluate(&stack.definition) {
+                let is_reached = stack.current(&id).is_some_and(|current| current.placement.pass == attempt);
+                if is_reached || !properties.contains_key(&id) {
+                    properties.insert(id, attempted);
+                }
+            }
         }
         Self { properties, settled_tags: stack.status.is_settled().then(|| stack.definition.tags.clone()) }
     }
@@ -81,6 +87,15 @@ impl Before {
             line: None,
         }
     }
+}
+
+/// A pass has the number of the event with which it begins.
+fn number_of_last_pass(stack: &StackState) -> usize {
+    let begins_pass = |event: &EventState| {
+        let is_beginning = matches!(event.status, Status::CreateInProgress | Status::UpdateInProgress);
+        is_beginning && event.logical_id.is_none() && event.hook.is_none()
+    };
+    stack.events.iter().rposition(begins_pass).map_or(0, |index| index + 1)
 }
 
 fn evaluate(

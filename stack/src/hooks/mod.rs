@@ -8,7 +8,7 @@ mod forecast;
 mod question;
 mod shapes;
 
-pub(crate) use before::Before;
+pub(crate) use before::{Before, ResourceChange};
 pub(crate) use forecast::{Outlook, judge_change_sets, judge_everything};
 pub(crate) use question::{Question, names_of_failed};
 pub use shapes::{HookEvent, HookResult, HookStatus};

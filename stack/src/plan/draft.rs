@@ -36,7 +36,7 @@ pub(crate) struct Draft {
     pub changes: Vec<Prediction>,
     /// What hooks would be asked about each stack of the tree, parents first. Empty if there are no hooks.
     pub outlooks: Vec<Outlook>,
-    /// The paths of the resources that stand for others, which no hook gets to see.
+    /// A sentence for each part of the templates that hooks cannot judge here.
     pub hidden_from_hooks: Vec<String>,
     /// For each stack of the tree.
     pub(super) versions: Vec<Versions>,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::planner::{Level, Planner};
-use crate::hooks::{Before, Outlook};
+use crate::hooks::{Before, Outlook, ResourceChange};
 use crate::state::StackState;
 use crate::template::{STACK_TYPE, Template};
 
@@ -50,6 +50,16 @@ impl Planner<'_> {
         Some(Watch { before: before.unwrap_or_default(), outlook: self.draft.outlooks.len() - 1 })
     }
 
+    /// Notes each condition that was decided by a guess.
+    pub fn watch_conditions(&mut self, level: &Level) {
+        for name in level.scope.invented_in_conditions().into_iter().filter(|_| level.watch.is_some()) {
+            let stack = self.stack_path(&level.path);
+            self.draft.hidden_from_hooks.push(format!(
+                "hooks see only one outcome of the conditions of {stack}, since the parameter {name} is invented"
+            ));
+        }
+    }
+
     /// A resource counts even if its condition is not known yet.
     pub fn watch_resource(&mut self, level: &Level, id: &str) {
         let Some(watch) = &level.watch else { return };
@@ -57,8 +67,14 @@ impl Planner<'_> {
         let declared = &template.resources[id];
         let is_mocked_stack = declared.type_name == STACK_TYPE && level.backers.is_mocked(id);
         let is_written = template.value["Resources"].get(id).is_some();
-        if is_mocked_stack || (declared.is_always_mocked && is_written) {
-            self.draft.hidden_from_hooks.push(self.stack_path(&format!("{}{id}", level.path)));
+        if is_mocked_stack
+            || declared.type_name.ends_with("::MODULE")
+            || (declared.is_always_mocked && is_written)
+        {
+            let path = self.stack_path(&format!("{}{id}", level.path));
+            let message =
+                format!("no hook sees the resources behind {path}, which only AWS could expand or fetch");
+            self.draft.hidden_from_hooks.push(message);
         }
         if declared.is_always_mocked {
             return;
@@ -78,13 +94,33 @@ impl Planner<'_> {
 
     /// Notes the removal of each resource whose logical id is not `kept`.
     pub fn watch_removals(&mut self, level: &Level, stack: &StackState, kept: &BTreeSet<&String>) {
-        let Some(watch) = &level.watch else { return };
-        for (id, resource) in stack.resources.iter().filter(|(id, _)| !kept.contains(id)) {
-            let removal =
-                resource.current.as_ref().map(|current| watch.before.removal(id, &current.type_name));
-            self.draft.outlooks[watch.outlook]
-                .changes
-                .extend(removal.filter(|removal| removal.before.is_some()));
+        if let Some(watch) = &level.watch {
+            let removals = self.removals_for_hooks(&level.path, stack, &watch.before, kept);
+            self.draft.outlooks[watch.outlook].changes.extend(removals);
         }
+    }
+
+    /// A nested stack that goes has no change set of its own, so its resources are in that of its parent.
+    fn removals_for_hooks(
+        &self,
+        path: &str,
+        stack: &StackState,
+        before: &Before,
+        kept: &BTreeSet<&String>,
+    ) -> Vec<ResourceChange> {
+        let mut removals = Vec::new();
+        for id in stack.resources.keys().filter(|id| !kept.contains(id)) {
+            let Some(current) = stack.current(id) else { continue };
+            removals.extend(
+                Some(before.removal(id, &current.type_name)).filter(|removal| removal.before.is_some()),
+            );
+
+            if let Some(nested) = self.tree.nested(current).filter(|_| !current.is_retained()) {
+                let path = format!("{path}{id}/");
+                let before = Before::of(self.types, self.tree, nested, &path, &self.draft.outside.local);
+                removals.extend(self.removals_for_hooks(&path, nested, &before, &BTreeSet::new()));
+            }
+        }
+        removals
     }
 }

@@ -220,6 +220,7 @@ impl<'p> Planner<'p> {
     fn contents(&mut self, level: &mut Level<'p>) -> Value {
         let template = level.scope.template().clone();
         level.scope.check_rules(&mut self.evaluator());
+        self.watch_conditions(level);
         for id in template.resources.keys() {
             self.mock_targets.insert(id.clone());
             self.mock_targets.insert(format!("{}{id}", level.path));

@@ -30,6 +30,8 @@ impl Failure {
     /// The reason for a stack's status. The service gives no cause there, and users have to search for it.
     pub fn explanation(&self) -> String {
         match &self.cause {
+            // The service's sentence about hooks has no full stop.
+            Some(cause) if self.reason.ends_with(']') => format!("{}. {cause}", self.reason),
             Some(cause) => format!("{} {cause}", self.reason),
             None => self.reason.clone(),
         }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use cfn_local::Handler;
 use cfn_local::hook::Hook;
 use cfn_schema::HookSchema;
-use cfn_stack::{Error, HookStatus, Status};
+use cfn_stack::{Error, HookStatus, OnFailure, Status};
 use serde_json::{Value, json};
 
 use crate::plain_hook;
@@ -135,7 +135,10 @@ async fn a_refused_template_or_change_set_stops_everything() {
     let template = resources(&["A Box {Name: a, Note: forbidden}"]);
     let (world, _) = guarded(&["STACK"]);
     assert_mentions(world.deploy(&template).await.unwrap_err(), &["Test::Shop::Guard on shop (STACK)"]);
-    assert_mentions(events_of(&world, "shop").concat(), &["The following hook(s) failed: [Test::Shop::Guard]"]);
+    assert_mentions(
+        events_of(&world, "shop").concat(),
+        &["The following hook(s) failed: [Test::Shop::Guard]"],
+    );
     assert_eq!((world.status(), world.calls()), (Status::RollbackComplete, vec![]));
 
     let (world, _) = guarded(&["CHANGE_SET"]);
@@ -218,6 +221,81 @@ async fn a_mock_is_judged_with_the_attributes_of_a_handled_resource_and_again_wh
         json!({ "Owner": "arn:a", "Mode": "one" })
     );
     assert_eq!(world.status(), Status::UpdateRollbackComplete);
+}
+
+#[tokio::test]
+async fn a_guessed_value_is_pending_but_the_name_of_a_mock_is_not() {
+    let (world, questions) = guarded(&[BOX]);
+    let properties = "{Name: !Ref M, Open: !GetAtt M.Open, Note: !Sub 'a-${Tier}', Size: !ImportValue size, \
+        Zone: !GetAtt M.CidrBlock, Tier: given}";
+    let parameters = "Parameters: {Tier: {Type: 'AWS::SSM::Parameter::Value<String>', Default: tier}}\n";
+    let template =
+        parameters.to_owned() + &resources(&["M AWS::EC2::VPC {}", &format!("A Box {properties}")]);
+    world.engine.plan(&world.shop(&template).mock_others(true)).await.unwrap();
+
+    let seen = &questions.model("CREATE A")["resourceProperties"];
+    assert!(seen["Name"].as_str().unwrap().starts_with("vpc-") && seen["Tier"] == "given", "{seen}");
+    for key in ["Open", "Note", "Size", "Zone"] {
+        assert_eq!(seen[key], "{{changeSet:KNOWN_AFTER_APPLY}}", "{key}");
+    }
+}
+
+#[tokio::test]
+async fn what_hooks_cannot_see_is_a_warning_and_fails_a_strict_dry_run() {
+    let conditional = "Parameters: {Env: {Type: 'AWS::SSM::Parameter::Value<String>', Default: env}}
+Conditions: {Prod: !Equals [!Ref Env, prod]}
+Resources: {A: {Type: Test::Shop::Box, Condition: Prod, Properties: {Name: forbidden}}}";
+    for (template, cause) in [
+        (conditional.to_owned(), "the parameter Env is invented"),
+        (resources(&["M My::Org::Disk::MODULE {}"]), "behind shop/M"),
+        (resources(&["N Stack {TemplateURL: 'https://example.com/inner.yml'}"]), "behind shop/N"),
+    ] {
+        let (world, _) = guarded(&[BOX]);
+        let deployment = world.shop(&template).mock_others(true);
+        world.engine.plan(&deployment).await.unwrap();
+        assert_mentions(world.warnings(), &[cause]);
+        let world = world.tuned(|engine| engine.strict(true));
+        assert_mentions(world.engine.plan(&deployment).await.unwrap_err(), &[cause]);
+    }
+}
+
+#[tokio::test]
+async fn a_value_from_outside_that_only_a_mock_has_is_remembered_and_judged_when_it_changes() {
+    let (world, questions) = guarded(&["AWS::S3::Bucket"]);
+    let deployment =
+        world.shop(&resources(&["M AWS::S3::Bucket {Mode: !ImportValue mode}"])).mock_others(true);
+    world.engine.deploy(&deployment.clone().export("mode", "one")).await.unwrap();
+    world.engine.deploy(&deployment.export("mode", "forbidden")).await.unwrap_err();
+    assert_eq!(questions.model("UPDATE M")["previousResourceProperties"]["Mode"], "one");
+    world.engine.delete("shop", &[]).await.unwrap();
+    assert_eq!(questions.model("DELETE M")["resourceProperties"]["Mode"], "one");
+}
+
+#[tokio::test]
+async fn after_a_kept_failure_each_resource_has_the_properties_that_it_got_to() {
+    let (world, questions) = guarded(&[BOX]);
+    let version = |size: u8, note: &str| {
+        let second = format!("B Box {{Name: b, Size: {size}, Note: {note}}}, DependsOn: A");
+        world.shop(&resources(&[&format!("A Box {{Name: a, Size: {size}}}"), &second]))
+    };
+    world.engine.deploy(&version(1, "fine")).await.unwrap();
+    world.engine.deploy(&version(2, "invalid").on_failure(OnFailure::Keep)).await.unwrap_err();
+    world.engine.deploy(&version(3, "fine")).await.unwrap();
+    let size_before = |question| questions.model(question)["previousResourceProperties"]["Size"].clone();
+    assert_eq!([size_before("UPDATE A"), size_before("UPDATE B")], ["2", "1"]);
+}
+
+#[tokio::test]
+async fn a_change_set_has_the_resources_of_a_nested_stack_that_goes() {
+    let (world, questions) = guarded(&["CHANGE_SET"]);
+    world.write("inner.yml", &resources(&["Inner Box {Name: inner}"]));
+    world.deploy(&resources(&["A Box {Name: a}", "Nest Stack {TemplateURL: inner.yml}"])).await.unwrap();
+    world.deploy(&resources(&["A Box {Name: a}"])).await.unwrap();
+    let changes = &questions.model("CREATE CHANGE_SET")["changedResources"];
+    assert_eq!(
+        [&changes[0]["logicalResourceId"], &changes[1]["logicalResourceId"], &changes[1]["action"]],
+        ["Nest", "Inner", "DELETE"]
+    );
 }
 
 #[tokio::test]

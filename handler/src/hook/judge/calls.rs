@@ -22,34 +22,34 @@ pub(in crate::hook) struct Judgement {
     pub states: BTreeMap<String, String>,
     /// The longest that any of those has asked for.
     pub delay: Duration,
-    /// The logical ids of the resources that turn into others, which no function has seen.
-    pub unseen: Vec<String>,
+    /// How many calls there are in all, with those that have passed.
+    pub count: usize,
+    /// What no function could see, each with the reason.
+    pub unseen: Vec<(String, &'static str)>,
 }
 
 /// The calls that are yet to run.
 pub(super) struct Calls {
     waiting: Waiting,
-    /// How many there are in all, with those that have passed in an earlier invocation.
-    count: usize,
     due: Vec<(String, Subject, Call)>,
     judgement: Judgement,
 }
 
 impl Calls {
     pub fn new(waiting: Waiting) -> Self {
-        Self { waiting, count: 0, due: Vec::new(), judgement: Judgement::default() }
+        Self { waiting, due: Vec::new(), judgement: Judgement::default() }
     }
 
     /// Adds a call, unless it has passed already. `start` takes its state.
     pub fn add(&mut self, subject: &Subject, pattern: &str, start: impl FnOnce(Option<String>) -> Call) {
         // The same request gives the same calls in the same order. Under a new release it may not, and then
         // some state finds no call.
-        let key = format!("{} {} {pattern}", self.count, subject.logical_id);
-        self.count += 1;
+        let key = format!("{} {} {pattern}", self.judgement.count, subject.logical_id);
+        self.judgement.count += 1;
         let state = match &mut self.waiting {
             Waiting::None => None,
             Waiting::Foreign(state) => Some(state.clone()),
-            Waiting::Some(states) => match states.remove(&key) {
+            Waiting::Some { states, .. } => match states.remove(&key) {
                 None => return,
                 state => state,
             },
@@ -61,16 +61,17 @@ impl Calls {
         self.judgement.findings.push((subject.clone(), finding));
     }
 
-    pub fn add_unseen(&mut self, logical_id: &str) {
-        self.judgement.unseen.push(logical_id.into());
+    pub fn add_unseen(&mut self, name: &str, reason: &'static str) {
+        self.judgement.unseen.push((name.into(), reason));
     }
 
     /// The first function that fails ends the run.
     pub async fn run(self) -> Result<Judgement> {
         let Self { waiting, due, mut judgement, .. } = self;
-        if matches!(waiting, Waiting::Some(states) if !states.is_empty()) {
-            let message =
-                "The callback is for a function that this release no longer has. Start the operation again";
+        // A function that a new release has added would otherwise count as one that has passed.
+        if matches!(waiting, Waiting::Some { states, count } if !states.is_empty() || count != judgement.count)
+        {
+            let message = "The callback is from a release with other functions. Start the operation again";
             return Err(Error::internal(message));
         }
 

@@ -12,9 +12,9 @@ use self::calls::Calls;
 pub(super) use self::calls::Judgement;
 use self::resources::Resource;
 use super::functions::{Function, Functions};
-use super::protocol::{Waiting, entry};
+use super::protocol::{Waiting, entry, has_key};
 use super::request::{Context, Subject};
-use super::{Action, ChangeSet, Configuration, Request, Template, Untyped};
+use super::{Action, ChangeSet, Configuration, Finding, Request, Template, Untyped};
 use crate::runtime::Invocation;
 use crate::{Error, Result};
 
@@ -88,8 +88,14 @@ impl<'j, C: Configuration> Judge<'j, C> {
     fn stack(&mut self, subject: &Subject, model: &Value) -> Result<Vec<Resource>, String> {
         let template =
             Template::read(entry(model, "template")).map_err(|fault| format!("its template: {fault}"))?;
+        // The user cannot mend the previous template, so a fault in it must not refuse every update.
         let previous = Template::read(entry(model, "previousTemplate"))
-            .map_err(|fault| format!("its previous template: {fault}"))?;
+            .unwrap_or_else(|fault| Some(Template::unreadable(&fault)));
+        let is_foreign = model.as_object().is_some_and(|entries| !entries.is_empty())
+            && !["template", "previousTemplate"].iter().any(|key| has_key(model, key));
+        if is_foreign {
+            return Err("its payload has no `template`".into());
+        }
         let (template, previous) = match subject.action {
             Action::Create => (template.ok_or("there is no template")?, None),
             Action::Update => (template.ok_or("there is no template")?, previous),
@@ -102,10 +108,34 @@ impl<'j, C: Configuration> Judge<'j, C> {
                 self.calls.add_finding(subject, obstacle.clone());
             }
             for resource in template.readable_resources().iter().filter(|resource| resource.expands()) {
-                self.calls.add_unseen(resource.logical_id());
+                self.calls.add_unseen(resource.logical_id(), "what it turns into is not in the template");
             }
         }
+        if subject.action == Action::Update && self.judges_removals() {
+            self.note_hidden_removals(subject, previous.as_ref());
+        }
         Ok(resources::of_template(&template, previous.as_ref(), subject.action))
+    }
+
+    fn judges_removals(&self) -> bool {
+        self.functions
+            .resources
+            .iter()
+            .any(|function| !C::__tables().exempts(&function.pattern, Action::Delete))
+    }
+
+    /// A resource that cannot be found in the previous template could be removed without any function seeing it.
+    fn note_hidden_removals(&mut self, subject: &Subject, previous: Option<&Template>) {
+        match previous.map(Template::resources) {
+            None => self.calls.add_unseen("Removals", "the previous template was not sent"),
+            Some(Ok(_)) => {}
+            Some(Err(obstacle)) => {
+                let message =
+                    format!("what is removed is not known. The previous template: {}", obstacle.statement());
+                self.calls
+                    .add_finding(subject, Finding::new("", message).remedy("Ask the owner of the hook"));
+            }
+        }
     }
 
     /// Adds the calls for a change set as a whole, and returns its resources.

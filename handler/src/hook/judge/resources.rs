@@ -1,10 +1,11 @@
 //! Finds the resources in each kind of target, so that one function can judge them all.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::hook::protocol::entry;
+use crate::hook::protocol::{entry, has_key};
 use crate::hook::request::Subject;
 use crate::hook::{Action, Cause, Change, Template, TemplateResource, Untyped};
 
@@ -25,10 +26,6 @@ pub(super) fn of_request(subject: &Subject, model: Value) -> Result<Resource, St
     };
     let desired = side("resourceProperties")?;
     let previous = side("previousResourceProperties")?;
-    // A resource without properties may have `null` for them, but an answer from somewhere else lacks the key.
-    let has_key = |key: &str| {
-        model.as_object().is_some_and(|entries| entries.keys().any(|one| one.eq_ignore_ascii_case(key)))
-    };
     let known = |side: Option<Value>| side.map_or(Untyped::unknown(Cause::Withheld), Untyped::properties);
 
     let (properties, previous) = match subject.action {
@@ -38,7 +35,10 @@ pub(super) fn of_request(subject: &Subject, model: Value) -> Result<Resource, St
                 desired.as_ref().and_then(Value::as_object).is_some_and(|entries| !entries.is_empty());
             (known(if is_filled { desired } else { previous.or(desired) }), None)
         }
-        _ if !has_key("resourceProperties") => return Err("the request has no `resourceProperties`".into()),
+        // A resource without properties may have `null` for them, but an answer from somewhere else lacks the key.
+        _ if !has_key(&model, "resourceProperties") => {
+            return Err("the request has no `resourceProperties`".into());
+        }
         Action::Create => (Untyped::properties(desired.unwrap_or_default()), None),
         Action::Update => (Untyped::properties(desired.unwrap_or_default()), Some(known(previous))),
     };
@@ -57,7 +57,12 @@ pub(super) fn of_template(template: &Template, previous: Option<&Template>, acti
     for resource in now {
         let mut add = |action, previous| resources.push(declared(resource, action, previous));
         match (action, earlier.get(&identity(resource))) {
-            (Action::Update, Some(old)) => add(Action::Update, Some(old.properties().clone())),
+            (Action::Update, Some(old)) => {
+                add(Action::Update, Some(old.properties().clone()));
+                if previous.is_some_and(|previous| may_lose((template, resource), (previous, old))) {
+                    add(Action::Create, None);
+                }
+            }
             (Action::Update, None) if is_past_known => add(Action::Create, None),
             (Action::Update, None) => {
                 add(Action::Create, None);
@@ -67,14 +72,32 @@ pub(super) fn of_template(template: &Template, previous: Option<&Template>, acti
         }
     }
 
-    let kept: HashSet<_> = now.iter().map(identity).collect();
-    for removed in before.iter().filter(|resource| !kept.contains(&identity(resource))) {
+    let kept: HashMap<_, _> = now.iter().map(|resource| (identity(resource), resource)).collect();
+    let may_go = |old: &&TemplateResource| match (kept.get(&identity(old)), previous) {
+        (Some(new), Some(previous)) => may_lose((previous, old), (template, new)),
+        _ => true,
+    };
+    for removed in before.iter().filter(may_go) {
         let mut resource = declared(removed, Action::Delete, None);
         // That line is in the previous template, which the user no longer has before them.
         resource.subject.line = None;
         resources.push(resource);
     }
     resources
+}
+
+/// Whether a resource that both templates declare may exist under the first and not under the second, since its
+/// condition or a loop around it is written differently. What a changed parameter does to those cannot be seen.
+fn may_lose(first: (&Template, &TemplateResource), second: (&Template, &TemplateResource)) -> bool {
+    let [before, after] = [first, second].map(|(template, resource)| template.condition_of(resource));
+    let keeps_items =
+        |(before, after): (&Arc<Value>, &Arc<Value>)| match (before.as_array(), after.as_array()) {
+            (Some(before), Some(after)) => before.iter().all(|item| after.contains(item)),
+            _ => before == after,
+        };
+    let loops = (&first.1.loops, &second.1.loops);
+    let keeps_loops = loops.0.len() == loops.1.len() && loops.0.iter().zip(loops.1).all(keeps_items);
+    (after.is_some() && after != before) || !keeps_loops
 }
 
 fn identity(resource: &TemplateResource) -> (&str, &str) {

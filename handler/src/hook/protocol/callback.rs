@@ -17,8 +17,12 @@ const VERSION: &str = "1";
 pub(in crate::hook) enum Waiting {
     /// This invocation is the first.
     None,
-    /// The state of each as JSON, by the call's key. There is at least one.
-    Some(BTreeMap<String, String>),
+    Some {
+        /// The state of each as JSON, by the call's key. There is at least one.
+        states: BTreeMap<String, String>,
+        /// How many calls there were, with those that have passed.
+        count: usize,
+    },
     /// The context of a hook in another language that this one has replaced. Every call gets it as its state.
     Foreign(String),
 }
@@ -37,7 +41,9 @@ impl Waiting {
                     serde_json::from_str::<BTreeMap<_, _>>(context["states"].as_str().unwrap_or_default());
                 // With no call left open, everything would pass unseen.
                 let states = states.ok().filter(|states| !states.is_empty());
-                states.map(Self::Some).ok_or_else(|| undecodable("is damaged"))
+                let count = context["calls"].as_str().and_then(|count| count.parse().ok());
+                let waiting = states.zip(count).map(|(states, count)| Self::Some { states, count });
+                waiting.ok_or_else(|| undecodable("is damaged"))
             }
             Some(_) => Err(undecodable("is from a later release of cfn-handler")),
         }
@@ -45,6 +51,6 @@ impl Waiting {
 }
 
 /// The context for the next invocation.
-pub(super) fn seal(states: &BTreeMap<String, String>) -> Value {
-    json!({ VERSION_KEY: VERSION, "states": json!(states).to_string() })
+pub(super) fn seal(states: &BTreeMap<String, String>, count: usize) -> Value {
+    json!({ VERSION_KEY: VERSION, "calls": count.to_string(), "states": json!(states).to_string() })
 }

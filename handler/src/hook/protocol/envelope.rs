@@ -21,6 +21,11 @@ pub(in crate::hook) fn entry<'v>(object: &'v Value, key: &str) -> &'v Value {
     object.get(key).or_else(|| in_any_case().map(|(_, value)| value)).unwrap_or(&Value::Null)
 }
 
+/// Whether an object has this key in any letter case, even with `null` under it.
+pub(in crate::hook) fn has_key(object: &Value, key: &str) -> bool {
+    object.as_object().is_some_and(|entries| entries.keys().any(|name| name.eq_ignore_ascii_case(key)))
+}
+
 fn text(object: &Value, key: &str) -> Option<String> {
     scalar_text(entry(object, key)).filter(|text| !text.is_empty()).map(String::from)
 }

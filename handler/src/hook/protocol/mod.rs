@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 
 pub(super) use self::callback::Waiting;
 use self::envelope::Envelope;
-pub(super) use self::envelope::entry;
+pub(super) use self::envelope::{entry, has_key};
 use self::response::Addressee;
 use super::Configuration;
 use super::functions::Functions;

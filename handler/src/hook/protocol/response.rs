@@ -78,7 +78,7 @@ fn failed(code: &str, message: &str) -> Value {
 }
 
 fn judged(subject: &str, judgement: Judgement, invocation: &Invocation) -> Value {
-    let Judgement { findings, states, delay, unseen } = judgement;
+    let Judgement { findings, states, delay, count, unseen } = judgement;
     if !findings.is_empty() {
         let masked = findings.into_iter().map(|(subject, finding)| (subject, masked(finding, invocation)));
         return refused(&masked.collect::<Vec<_>>());
@@ -86,7 +86,7 @@ fn judged(subject: &str, judgement: Judgement, invocation: &Invocation) -> Value
     if !states.is_empty() {
         return json!({
             "hookStatus": "IN_PROGRESS",
-            "callbackContext": callback::seal(&states),
+            "callbackContext": callback::seal(&states, count),
             "callbackDelaySeconds": whole_seconds(delay),
         });
     }
@@ -95,10 +95,12 @@ fn judged(subject: &str, judgement: Judgement, invocation: &Invocation) -> Value
     if unseen.is_empty() {
         return passed(&format!("{subject} passed"));
     }
-    let reason = "CloudFormation turns it into other resources, which are not in the template";
-    let skipped = |id: &String| json!({ "annotationName": cut(id, MAX_ANNOTATION_NAME), "status": "SKIPPED", "statusMessage": reason });
-    let mut body =
-        passed(&format!("{subject} passed. What these turn into was not seen: {}", unseen.join(", ")));
+    let skipped = |(name, reason): &(String, &str)| {
+        let message = format!("{} was not checked: {reason}", cut(name, MAX_ANNOTATION_NAME));
+        json!({ "annotationName": cut(name, MAX_ANNOTATION_NAME), "status": "SKIPPED", "statusMessage": message })
+    };
+    let names: Vec<_> = unseen.iter().map(|(name, _)| name.as_str()).collect();
+    let mut body = passed(&format!("{subject} passed, but these could not be checked: {}", names.join(", ")));
     body["annotations"] = unseen.iter().take(MAX_ANNOTATIONS).map(skipped).collect();
     body
 }

@@ -1,6 +1,6 @@
 //! The checks of a hook. Their names are public: people skip checks by them, and programs read them.
 
-use cfn_schema::child_pointer;
+use cfn_schema::{HookAction, child_pointer};
 use serde_json::{Value, json};
 
 use super::inputs::Case;
@@ -107,10 +107,11 @@ impl Check {
                     Self::ServedPayload => served_payload(trial, case).await,
                     _ => refused_payload(trial, case).await,
                 };
-                if !case.is_resource() {
+                if !case.is_resource() && case.action != HookAction::Delete {
                     return outcome;
                 }
-                // AWS's libraries would download a resource too, but the service is not known to ask that.
+                // AWS's libraries would download a resource too, but the service is not known to ask that. And
+                // a stack's deletion has nothing in its payload that a hook would need.
                 trial.only_warn(outcome);
                 Ok(())
             }

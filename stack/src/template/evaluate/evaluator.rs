@@ -58,24 +58,14 @@ impl Evaluator<'_> {
 
     /// Where a schema asks for a number, a boolean or an enum, puts one in place of a text that is invented.
     pub(in crate::template) fn fit_invented(&mut self, value: &mut Partial, expected: Expected) {
-        match value {
-            Partial::Scalar(Value::String(text)) if self.is_invented(text) => {
-                if let Some(word) = self.pass.outside.inventor.word_for(expected) {
-                    *text = word;
-                }
+        for_each_scalar(value, expected, &mut |place, expected| {
+            if let Partial::Scalar(Value::String(text)) = place
+                && self.is_invented(text)
+                && let Some(word) = self.pass.outside.inventor.word_for(expected)
+            {
+                *text = word;
             }
-            Partial::List(items) => {
-                for (index, item) in items.iter_mut().enumerate() {
-                    self.fit_invented(item, expected.item(index));
-                }
-            }
-            Partial::Object(entries) => {
-                for (key, item) in entries {
-                    self.fit_invented(item, expected.entry(key));
-                }
-            }
-            Partial::Scalar(_) | Partial::Unknown => {}
-        }
+        });
     }
 
     /// The value of each of the declared parameters that has a known and valid one.
@@ -126,15 +116,40 @@ impl Evaluator<'_> {
         met
     }
 
-    /// Like [`resolve_references`](Self::resolve_references), but it invents nothing.
-    pub(in crate::template) fn resolve_given_references(
+    /// Evaluates what only hooks will get. It has no flaws, and a value that had to be guessed is a hole.
+    ///
+    /// `is_plain` says which dynamic references are resolved, if they were given a value.
+    pub(in crate::template) fn value_for_hooks(
         &mut self,
-        value: &mut Partial,
-        is_wanted: fn(&str) -> bool,
-    ) {
+        names: &Bindings,
+        expression: &Expression,
+        expected: Expected,
+        is_plain: fn(&str) -> bool,
+    ) -> Option<Partial> {
+        let flaws = std::mem::take(&mut self.pass.flaws);
+        let inventions = std::mem::take(&mut self.pass.outside.inventor.inventions);
+        self.pass.outside.inventor.marks_everything = true;
+        let mut value = self.value_as(names, expression, expected);
+
         let may_invent = std::mem::replace(&mut self.pass.outside.may_invent, false);
-        self.resolve_references(value, "", is_wanted);
+        if let Some(value) = &mut value {
+            self.resolve_references(value, "", is_plain);
+            self.hide_guesses(value, expected);
+        }
         self.pass.outside.may_invent = may_invent;
+        self.pass.outside.inventor.marks_everything = false;
+        self.pass.outside.inventor.inventions = inventions;
+        self.pass.flaws = flaws;
+        value
+    }
+
+    fn hide_guesses(&self, value: &mut Partial, expected: Expected) {
+        for_each_scalar(value, expected, &mut |place, expected| {
+            if matches!(place, Partial::Scalar(Value::String(text)) if self.pass.outside.inventor.is_guess(text, expected))
+            {
+                *place = Partial::Unknown;
+            }
+        });
     }
 
     fn secret(&mut self, name: &str, pointer: &str) -> Option<String> {
@@ -193,6 +208,13 @@ impl Evaluator<'_> {
             // `count` has reported that already.
             _ if self.pass.produced_bytes > MAX_PRODUCED_BYTES => Partial::Unknown,
             Expression::Parameter(name) if name == "AWS::NoValue" => return None,
+            // It was invented before, perhaps as a word without a mark.
+            Expression::Parameter(name)
+                if self.pass.outside.inventor.marks_everything
+                    && names.parameters.invented.contains(name) =>
+            {
+                Partial::Unknown
+            }
             Expression::Parameter(name) => self.accept(names.parameter(name).map(Into::into), "/Parameters"),
             Expression::Resource(reference) => {
                 let result = names.resource(reference, expected, &mut self.pass.outside.inventor);
@@ -285,5 +307,23 @@ impl Evaluator<'_> {
             return Err(Gap::Unknown);
         }
         functions::join(&parts, "", &sub.pointer, self.secrets)
+    }
+}
+
+/// Visits each scalar of a value, with what its place asks for.
+fn for_each_scalar(value: &mut Partial, expected: Expected, visit: &mut impl FnMut(&mut Partial, Expected)) {
+    match value {
+        Partial::List(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                for_each_scalar(item, expected.item(index), visit);
+            }
+        }
+        Partial::Object(entries) => {
+            for (key, item) in entries {
+                for_each_scalar(item, expected.entry(key), visit);
+            }
+        }
+        Partial::Scalar(_) => visit(value, expected),
+        Partial::Unknown => {}
     }
 }

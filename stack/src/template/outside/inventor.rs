@@ -87,6 +87,10 @@ pub(crate) struct Inventor {
     marks: HashSet<String>,
     /// The invented texts that have no such part, such as numbers.
     plain_words: HashSet<String>,
+    /// The marks of the texts that stand for more than a mock's name, so that a rule could judge them wrongly.
+    guesses: HashSet<String>,
+    /// While this is set, each value gets a mark, so that it can be told from a real one afterwards.
+    pub marks_everything: bool,
 }
 
 impl Inventor {
@@ -98,6 +102,8 @@ impl Inventor {
             inventions: BTreeMap::new(),
             marks: HashSet::new(),
             plain_words: HashSet::new(),
+            guesses: HashSet::new(),
+            marks_everything: false,
         }
     }
 
@@ -137,15 +143,15 @@ impl Inventor {
         self.plain_words.contains(text) || self.has_made(text)
     }
 
+    /// Whether a text in this place is invented, and is more than the name or the ARN of a mock.
+    pub fn is_guess(&self, text: &str, expected: Expected) -> bool {
+        let takes_no_name = word_for(expected).is_some() && self.has_made(text);
+        takes_no_name || self.guesses.iter().any(|mark| text.contains(mark))
+    }
+
     /// The value for a place that takes no free text.
     pub fn word_for(&mut self, expected: Expected) -> Option<String> {
-        let word = match expected.shape()? {
-            Shape::Boolean => "false",
-            Shape::Enum(values) => values.first()?,
-            Shape::Integer | Shape::Number => "1",
-            _ => return None,
-        };
-        Some(self.plain_word(word))
+        Some(self.plain_word(&word_for(expected)?))
     }
 
     fn plain_word(&mut self, word: &str) -> String {
@@ -159,11 +165,9 @@ impl Inventor {
     }
 
     fn scalar(&mut self, subject: &Subject, seed: &str, expected: Expected) -> String {
-        if subject.hint.ends_with("Port") {
-            return self.plain_word("8080");
-        }
-        if let Some(word) = self.word_for(expected) {
-            return word;
+        let word = if subject.hint.ends_with("Port") { Some("8080".into()) } else { word_for(expected) };
+        if let Some(word) = word.as_ref().filter(|_| !self.marks_everything) {
+            return self.plain_word(word);
         }
 
         let mut hasher = FnvHasher::default();
@@ -172,10 +176,14 @@ impl Inventor {
         let hash = (hasher.finish() >> 32) as u32 ^ hasher.finish() as u32;
         if let Some(address) = address(subject.hint, hash) {
             self.marks.insert(address.clone());
+            self.guesses.insert(address.clone());
             return address;
         }
         let mark = format!("{hash:08x}");
         let text = self.text(subject, &mark);
+        if word.is_some() || subject.flag != "--mock" {
+            self.guesses.insert(mark.clone());
+        }
         self.marks.insert(mark);
         text
     }
@@ -219,6 +227,15 @@ impl Inventor {
             _ => format!("mock:{region}:{account}:resource/{name}"),
         };
         format!("arn:{partition}:{rest}")
+    }
+}
+
+fn word_for(expected: Expected) -> Option<String> {
+    match expected.shape()? {
+        Shape::Boolean => Some("false".into()),
+        Shape::Enum(values) => values.first().cloned(),
+        Shape::Integer | Shape::Number => Some("1".into()),
+        _ => None,
     }
 }
 

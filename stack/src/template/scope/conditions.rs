@@ -29,14 +29,23 @@ impl Scope {
         }
     }
 
+    /// The invented parameters on which any condition depends.
+    pub fn invented_in_conditions(&self) -> BTreeSet<&String> {
+        self.template().conditions.values().flat_map(|condition| self.invented_in(condition)).collect()
+    }
+
+    fn invented_in<'e>(&self, test: &'e Expression) -> Vec<&'e String> {
+        let mut found = Vec::new();
+        test.walk(&|condition| self.names.holds(condition), &mut |inner| match inner {
+            Expression::Parameter(name) if self.names.parameters.invented.contains(name) => found.push(name),
+            _ => {}
+        });
+        found
+    }
+
     /// `None` if it depends on a value that is not known, or that is invented and so proves nothing.
     fn verdict(&self, test: &Expression, evaluator: &mut Evaluator) -> Option<bool> {
-        let mut is_about_invented = false;
-        test.walk(&|condition| self.names.holds(condition), &mut |inner| {
-            if let Expression::Parameter(name) = inner {
-                is_about_invented |= self.names.parameters.invented.contains(name);
-            }
-        });
+        let is_about_invented = !self.invented_in(test).is_empty();
         match evaluator.value(&self.names, test)? {
             Partial::Scalar(Value::Bool(holds)) if !is_about_invented => Some(holds),
             _ => None,

@@ -63,14 +63,8 @@ impl Scope {
         evaluator: &mut Evaluator,
     ) -> Value {
         let expected = schema.map_or(Expected::Anything, Expected::model_of);
-        let flaws_so_far = evaluator.flaws().len();
-        let properties = evaluator.quietly(|evaluator| {
-            let mut properties = evaluator.value_as(&self.names, &declared.properties, expected)?;
-            evaluator.resolve_given_references(&mut properties, |name| !is_secure(name));
-            evaluator.fit_invented(&mut properties, expected);
-            Some(properties)
-        });
-        evaluator.flaws().truncate(flaws_so_far);
+        let properties =
+            evaluator.value_for_hooks(&self.names, &declared.properties, expected, |name| !is_secure(name));
         properties.map_or(json!({}), |properties| properties.with_holes_as(&PENDING.into()))
     }
 

@@ -74,8 +74,15 @@ async fn a_context_of_version_1_is_written_and_continued() {
 async fn a_context_that_fits_no_call_never_passes() {
     for (context, reason) in [
         (json!({ "cfnHookVersion": "2" }), "later release"),
-        (json!({ "cfnHookVersion": "1", "states": "{}" }), "is damaged"),
-        (json!({ "cfnHookVersion": "1", "states": r#"{"0 Other AWS::SQS::Queue":"1"}"# }), "no longer has"),
+        (json!({ "cfnHookVersion": "1", "calls": "1", "states": "{}" }), "is damaged"),
+        (
+            json!({ "cfnHookVersion": "1", "calls": "1", "states": r#"{"0 Other AWS::SQS::Queue":"1"}"# }),
+            "other functions",
+        ),
+        (
+            json!({ "cfnHookVersion": "1", "calls": "2", "states": r#"{"0 Inbox AWS::SQS::Queue":"1"}"# }),
+            "other functions",
+        ),
         (json!({ "scan": "s-1" }), "is not a i64"),
     ] {
         let request = called_back(create(json!({ "DelaySeconds": 2 })), 2, &context);

@@ -1,6 +1,6 @@
 //! The same rule in templates and change sets, and functions for those as a whole.
 
-use cfn_handler::hook::{Action, ChangeSet, Finding, Template, Verdict};
+use cfn_handler::hook::{Action, ChangeSet, Finding, Template, Untyped, Verdict};
 use cfn_tests::guard::{Hook, Request};
 use serde_json::{Value, json};
 
@@ -56,6 +56,61 @@ async fn in_an_update_each_resource_has_its_own_action() {
 }
 
 #[tokio::test]
+async fn a_changed_condition_or_loop_may_create_or_delete() {
+    let under = |condition: &str| {
+        format!(
+            "Conditions: {{Wanted: {condition}}}\nResources: {{Q: {{Type: AWS::SQS::Queue, Condition: Wanted}}}}"
+        )
+    };
+    let looped = |items: &str| {
+        format!("Resources: {{Fn::ForEach::Q: [N, {items}, {{Q: {{Type: AWS::SQS::Queue}}}}]}}")
+    };
+    for (before, after, expected) in [
+        (under("!Equals [a, a]"), under("!Equals [a, a]"), "UPDATE"),
+        (under("!Equals [a, a]"), under("!Equals [a, b]"), "UPDATE CREATE DELETE"),
+        (queues(&["Q"]), under("!Equals [a, b]"), "UPDATE DELETE"),
+        (under("!Equals [a, b]"), queues(&["Q"]), "UPDATE CREATE"),
+        (looped("[a, b]"), looped("[b, a]"), "UPDATE"),
+        (looped("[a, b]"), looped("[a]"), "UPDATE DELETE"),
+        (looped("[a]"), looped("[a, b]"), "UPDATE CREATE"),
+    ] {
+        let model = json!({ "template": after, "previousTemplate": before });
+        let actions = seen(request("UPDATE", "STACK", model), |request| request.action().to_string()).await;
+        assert_eq!(actions.join(" "), expected, "{before} -> {after}");
+    }
+}
+
+#[tokio::test]
+async fn an_unreadable_previous_template_matters_only_to_a_rule_for_removals() {
+    let update = |previous: &str| {
+        request("UPDATE", "STACK", json!({ "template": queues(&["A"]), "previousTemplate": previous }))
+    };
+    let of_queues = Hook::new().resource(encrypted);
+    // The schema has no buckets under preDelete.
+    let of_buckets = Hook::new().untyped("AWS::S3::*", async |_: Request<Untyped>| Ok(Verdict::pass()));
+    for previous in ["Transform: Mine\nThings: {a: 1}", "Resources: {Fn::Transform: {Name: AWS::Include}}"] {
+        assert_refused(
+            &of_queues.handle(update(previous)).await,
+            "NonCompliant",
+            "what is removed is not known",
+        );
+        let mut without_queues = update(previous);
+        without_queues["requestData"]["targetModel"]["template"] = queues(&[]).into();
+        assert_passed(&of_buckets.handle(without_queues).await);
+    }
+    assert_eq!(of_queues.handle(update("{}")).await["annotations"][0]["status"], "SKIPPED");
+
+    let garbled = request("DELETE", "STACK", json!({ "error": "denied" }));
+    assert_refused(&of_queues.handle(garbled).await, "InvalidRequest", "no `template`");
+}
+
+#[test]
+fn a_template_can_be_read_for_a_unit_test() {
+    let template: Template = "Resources: {A: {Type: My::Org::Disk::MODULE}}".parse().unwrap();
+    assert!(template.resources().unwrap()[0].expands());
+}
+
+#[tokio::test]
 async fn a_template_that_could_hide_a_resource_is_refused() {
     let hook = Hook::new().resource(encrypted);
     let off = "{Type: AWS::SQS::Queue, Properties: {SqsManagedSseEnabled: false}}";
@@ -64,6 +119,14 @@ async fn a_template_that_could_hide_a_resource_is_refused() {
         (format!("Transform: Rewriter\nResources: {{A: {on}}}"), "a macro can change any resource"),
         ("Resources: {Fn::Transform: {Name: AWS::Include}}".into(), "it can add resources"),
         (format!("Resources:\n  A: {off}\n  A: {on}"), "repeated at line 3"),
+        (format!("Transform: AWS::Mine\nResources: {{A: {on}}}"), "a macro can change any resource"),
+        (format!("Resources:\n  A: {on}\n  # note\u{2028}  B: {off}"), "end a line"),
+        ("Resources: {A: {Type: 'AWS::SQS::Queue '}}".into(), "not written out"),
+        (format!("Resources: {{A: {}}}", off.replace("false", "!<!Ref> True")), "comes from a function"),
+        (
+            format!("%TAG !e! !R\n---\nResources: {{A: {}}}", off.replace("false", "!e!ef True")),
+            "comes from a function",
+        ),
         ("Resources: {A: {Type: !Ref Kind}}".into(), "not written out"),
         (format!("Resources:\n  Fn::ForEach::Q: [N, [a], {{'Q${{N}}': {off}}}]"), "must stay on"),
         (
@@ -178,7 +241,9 @@ async fn a_function_for_the_whole_change_set_sees_each_change() {
 #[tokio::test]
 async fn a_change_without_its_properties_or_with_an_unknown_action_is_refused() {
     let hook = Hook::new().resource(encrypted);
-    for (action, reason) in [("CREATE", "did not send it"), ("IMPORT", "its action is not")] {
+    for (action, reason) in
+        [("CREATE", "did not send it"), ("IMPORT", "did not send it"), ("SYNC", "its action is not")]
+    {
         let change = json!({ "logicalResourceId": "Inbox", "resourceType": QUEUE, "action": action });
         let change_set = request("CREATE", "CHANGE_SET", json!({ "changedResources": [change] }));
         assert_refused(&hook.handle(change_set).await, "NonCompliant", reason);
