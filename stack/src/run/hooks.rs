@@ -35,9 +35,16 @@ impl Pass<'_> {
         begun: Status,
     ) -> StepResult<()> {
         let declared = &level.template.resources[&site.id];
-        let Some(before) = level.before.as_ref().filter(|_| !declared.is_always_mocked) else {
+        if !run.caller.types.has_hooks() || declared.is_always_mocked {
             return Ok(());
-        };
+        }
+        // Even a rollback evaluates this, so that the stack remembers the values from outside for later hooks.
+        let schema = run.caller.types.schema_for_hooks(&site.type_name);
+        let (after, notes) = self
+            .evaluate(run, |evaluator| lock(&level.scope).properties_for_hooks(declared, schema, evaluator));
+        self.check_and_record(run, level, notes).await?;
+        let Some(before) = &level.before else { return Ok(()) };
+
         // The latest event is all that remembers this doubt, and the hooks add later ones.
         let held = run.recorder.held(site);
         if let Some(current) =
@@ -46,10 +53,6 @@ impl Pass<'_> {
             look_again(run, site, current).await?;
         }
 
-        let schema = run.caller.types.schema_for_hooks(&site.type_name);
-        let (after, notes) = self
-            .evaluate(run, |evaluator| lock(&level.scope).properties_for_hooks(declared, schema, evaluator));
-        self.check_and_record(run, level, notes).await?;
         let exists = run.recorder.held(site).to_go_on_from().is_some();
         match before.change(&site.id, &site.type_name, exists, after, Some(&level.target.tags)) {
             Some(change) => ask_about_resource(run, site, &change.question(site.stack()), begun).await,

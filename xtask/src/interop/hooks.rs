@@ -13,8 +13,8 @@ use crate::python;
 use crate::shell::{self, Run, expect};
 
 const SCHEMA: &str = "example-storage-encrypted.json";
-/// Two tests for each of two handlers. The others are for deletion and for wildcards.
-const CFN_TEST_PASSES: &str = "4 passed";
+/// The two that are skipped are for wildcards.
+const CFN_TEST_PASSES: &str = "5 passed, 2 skipped";
 
 pub fn run(lab: &Lab) -> Result<()> {
     let example = Example::copy(lab, "encrypted-storage", SCHEMA)?;
