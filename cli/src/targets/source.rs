@@ -34,7 +34,7 @@ pub fn fetch(source: &str, wanted: &[String]) -> Result<Vec<TargetSchema>> {
     let patterns =
         wanted.iter().map(|name| Pattern::new(name).with_context(|| format!("{name} is not a pattern")));
     let mut search =
-        Search { patterns: patterns.collect::<Result<_>>()?, found: BTreeMap::new(), unreadable: 0 };
+        Search { patterns: patterns.collect::<Result<_>>()?, found: BTreeMap::new(), unreadable: Vec::new() };
 
     let is_url = source.starts_with("https://") || source.starts_with("http://");
     // A presigned URL has its signature in the query.
@@ -48,11 +48,13 @@ pub fn fetch(source: &str, wanted: &[String]) -> Result<Vec<TargetSchema>> {
 
     for pattern in &search.patterns {
         if !search.found.keys().any(|type_name| pattern.matches(type_name)) {
-            let remark = match search.unreadable {
-                0 => String::new(),
-                count => format!(" ({count} of its files cannot be read as a schema)"),
-            };
-            bail!("{name} has no schema of {pattern}{remark}, so nothing was written");
+            let remark = search.unreadable.first().map(|first| {
+                format!(
+                    ". {} of its files cannot be read as a schema, such as {first}",
+                    search.unreadable.len()
+                )
+            });
+            bail!("{name} has no schema of {pattern}, so nothing was written{}", remark.unwrap_or_default());
         }
     }
     Ok(search.found.into_iter().map(|(type_name, text)| TargetSchema { type_name, text }).collect())
@@ -62,7 +64,8 @@ struct Search {
     patterns: Vec<Pattern>,
     /// The text of each schema, by the name of its type.
     found: BTreeMap<String, String>,
-    unreadable: usize,
+    /// The name of each file that is no schema, with the reason.
+    unreadable: Vec<String>,
 }
 
 impl Search {
@@ -71,7 +74,7 @@ impl Search {
         files.sort();
         for path in files.iter().filter(|path| path.is_file() && is_json(&path.to_string_lossy())) {
             let file = File::open(path).with_context(|| path.display().to_string())?;
-            if let Some(TargetSchema { type_name, .. }) = self.if_wanted(file)? {
+            if let Some(TargetSchema { type_name, .. }) = self.if_wanted(&path.to_string_lossy(), file)? {
                 self.found.insert(type_name, schema_text(&Provider::load(path)?)?);
             }
         }
@@ -84,10 +87,11 @@ impl Search {
         let empty = tempfile::tempdir()?;
         for index in 0..archive.len() {
             let entry = archive.by_index(index)?;
-            if !is_json(&entry.name()?) {
+            let name = entry.name()?.into_owned();
+            if !is_json(&name) {
                 continue;
             }
-            if let Some(TargetSchema { type_name, text }) = self.if_wanted(entry)? {
+            if let Some(TargetSchema { type_name, text }) = self.if_wanted(&name, entry)? {
                 let loaded =
                     Provider::from_value(serde_json::from_str(&text)?, empty.path().join("schema.json"));
                 if let Err(error) = loaded {
@@ -105,7 +109,7 @@ impl Search {
     }
 
     /// The file as it is written, if it has a type that is wanted and has not been found yet.
-    fn if_wanted(&mut self, file: impl Read) -> Result<Option<TargetSchema>> {
+    fn if_wanted(&mut self, name: &str, file: impl Read) -> Result<Option<TargetSchema>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Heading {
@@ -114,10 +118,14 @@ impl Search {
 
         let mut bytes = Vec::new();
         file.take(MOST_BYTES).read_to_end(&mut bytes)?;
-        let text = str::from_utf8(&bytes).unwrap_or_default().trim_start_matches('\u{feff}');
-        let Ok(Heading { type_name }) = serde_json::from_str(text) else {
-            self.unreadable += 1;
-            return Ok(None);
+        let text = String::from_utf8_lossy(&bytes);
+        let text = text.trim_start_matches('\u{feff}');
+        let type_name = match serde_json::from_str(text) {
+            Ok(Heading { type_name }) => type_name,
+            Err(error) => {
+                self.unreadable.push(format!("{name}: {error}"));
+                return Ok(None);
+            }
         };
         // The name becomes that of a file.
         let is_wanted =

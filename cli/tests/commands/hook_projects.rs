@@ -61,7 +61,10 @@ fn targets_come_from_a_zip_and_replace_nothing_unasked() {
     zip.finish().unwrap();
 
     let [_, error] = folder.run("targets --from all.zip Test::Shop::Crate Test::Shop::Sack", false);
-    assert!(error.contains("no schema of Test::Shop::Sack (1 of its files"), "{error}");
+    assert!(
+        error.contains("no schema of Test::Shop::Sack") && error.contains("such as 3.json: EOF"),
+        "{error}"
+    );
     assert!(!folder.0.path().join("target-schemas").exists());
 
     let file = "target-schemas/test-shop-crate.json";
