@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from cloudformation_cli_python_lib import HandlerErrorCode, Hook, HookInvocationPoint, OperationStatus, ProgressEvent
+from cloudformation_cli_python_lib import (
+    HandlerErrorCode,
+    Hook,
+    HookInvocationPoint,
+    OperationStatus,
+    ProgressEvent,
+)
 
 
 class Configuration:
