@@ -11,6 +11,7 @@ mod compat;
 mod configuration;
 mod docs;
 mod findings;
+mod flags;
 mod generate;
 mod interrupt;
 mod invoke;

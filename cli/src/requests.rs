@@ -11,7 +11,8 @@ use cfn_local::{Credentials, DynamicReferences, Handler, ResourceType, Settings}
 use cfn_schema::HookSchema;
 
 use crate::configuration::Configurations;
-use crate::subject::{Subject, pairs, parse_seconds};
+use crate::flags::{pairs, parse_seconds};
+use crate::subject::Subject;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Requests")]

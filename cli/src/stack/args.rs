@@ -8,8 +8,9 @@ use anyhow::Result;
 use cfn_stack::{Deployment, OnFailure};
 
 use super::custom::CustomArgs;
+use crate::flags::pairs;
 use crate::requests::RequestArgs;
-use crate::subject::{HandlerArgs, pairs};
+use crate::subject::HandlerArgs;
 
 /// Deploy, diff, import and debug a template of your own types, without AWS
 #[derive(clap::Args)]

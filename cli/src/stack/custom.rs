@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use cfn_local::Handler;
 use cfn_local::custom::Function;
 
-use crate::subject::NamedCommand;
+use crate::flags::NamedCommand;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Handler")]

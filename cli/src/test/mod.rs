@@ -16,10 +16,11 @@ use cfn_local::Settings;
 use cfn_local::contract::{CheckResult, HookSuite, Report, Suite, Verdict, checks_and_rules};
 
 use crate::configuration::Configurations;
+use crate::flags::pairs;
 use crate::interrupt;
 use crate::output::{self, BAD, FAINT, GOOD, HEADING, NOTICE, PLAIN, Stream, paint};
 use crate::requests::RequestArgs;
-use crate::subject::{BrokenType, HandlerArgs, Subject, pairs};
+use crate::subject::{BrokenType, HandlerArgs, Subject};
 use files::UsualFiles;
 use outcome::Outcome;
 

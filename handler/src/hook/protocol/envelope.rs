@@ -3,15 +3,17 @@
 //! AWS's sources spell several keys in more than one letter case, and send `null`, `""` or nothing for a value that
 //! does not apply. As much is read as can be, so that even a faulty request's secrets are masked.
 
-use cfn_schema::{Schema, Secrets, scalar_text};
+use cfn_schema::{CHANGE_SET, STACK, Schema, Secrets, scalar_text};
 use serde_json::Value;
 
 use crate::environment::Environment;
 use crate::hook::Action;
 use crate::hook::request::Subject;
 use crate::runtime::malformed;
-use crate::{Credentials, Result};
+use crate::{Credentials, Error, Result};
 
+/// The key that names the action.
+pub(super) const POINT: &str = "actionInvocationPoint";
 /// The one key of a Lambda hook's `hookModel`.
 const LAMBDA_FUNCTION: &str = "LambdaFunction";
 
@@ -31,22 +33,54 @@ fn text(object: &Value, key: &str) -> Option<String> {
 }
 
 /// What a request is about. It goes by `targetName`, since the sources disagree on `targetType`.
+///
+/// If the request [lacks its action](Envelope::lacks_action), this has CREATE until the target has been read.
 pub(super) fn subject(request: &Value) -> Result<Subject> {
     let data = entry(request, "requestData");
-    let lacks = |key: &str| malformed(format!("it has no `{key}`, which every request to a hook has"));
     let target_name = text(data, "targetName").ok_or_else(|| lacks("targetName"))?;
-    let point = text(request, "actionInvocationPoint").ok_or_else(|| lacks("actionInvocationPoint"))?;
+    let point = text(request, POINT).unwrap_or(Action::Create.invocation_point().into());
     let Some(action) = Action::ALL.into_iter().find(|action| action.invocation_point() == point) else {
         let known = Action::ALL.map(Action::invocation_point).join(", ");
-        return Err(malformed(format!("its `actionInvocationPoint` is none of {known}")));
+        return Err(malformed(format!("its `{POINT}` is none of {known}")));
     };
     let logical_id = text(data, "targetLogicalId").unwrap_or_else(|| "The target".into());
     Ok(Subject { target_name, logical_id, action, line: None })
 }
 
+/// The action that the form of a target stands for. AWS's guide shows requests of a Lambda hook that name none.
+pub(super) fn action_by_form(target_name: &str, model: &Value) -> Result<Action> {
+    let has = |keys: [&str; 2]| keys.map(|key| !is_empty(entry(model, key)));
+    let sides = match target_name {
+        CHANGE_SET => return Ok(Action::Create),
+        STACK => has(["template", "previousTemplate"]),
+        _ => has(["resourceProperties", "previousResourceProperties"]),
+    };
+    match sides {
+        [true, false] => Ok(Action::Create),
+        [true, true] => Ok(Action::Update),
+        [false, true] => Ok(Action::Delete),
+        [false, false] => Err(lacks(POINT)),
+    }
+}
+
+/// Whether a target, or a part of it, holds nothing, however that is spelled.
+pub(super) fn is_empty(model: &Value) -> bool {
+    match model {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Object(entries) => entries.values().all(is_empty),
+        _ => false,
+    }
+}
+
+pub(super) fn lacks(key: &str) -> Error {
+    malformed(format!("it has no `{key}`, which a hook needs"))
+}
+
 /// All of a request but its subject.
 pub(super) struct Envelope {
     pub token: String,
+    pub lacks_action: bool,
     pub account_id: Option<String>,
     pub stack_id: Option<String>,
     pub change_set_id: Option<String>,
@@ -72,6 +106,7 @@ impl Envelope {
         let provider = in_the_clear(entry(data, "providerCredentials"));
         let mut envelope = Self {
             token: text(&request, "clientRequestToken").unwrap_or_default(),
+            lacks_action: text(&request, POINT).is_none(),
             account_id: text(&request, "awsAccountId"),
             stack_id: text(&request, "stackId"),
             change_set_id: text(&request, "changeSetId"),

@@ -13,7 +13,6 @@ mod response;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub(super) use self::callback::Waiting;
@@ -83,7 +82,12 @@ impl<C: Configuration> Protocol for HookProtocol<C> {
     }
 
     async fn run(&self, exchange: &mut Exchange, invocation: &Invocation) -> Result<Outcome> {
-        let (subject, mut envelope) = exchange.pending.take().expect("the shell runs each request once")?;
+        let (mut subject, mut envelope) =
+            exchange.pending.take().expect("the shell runs each request once")?;
+        // A registered hook's deletion can have the same form as a creation.
+        if envelope.lacks_action && envelope.environment.is_none() {
+            return Err(envelope::lacks(envelope::POINT));
+        }
         let tables = C::__tables();
         let waiting = Waiting::open(&envelope.callback_context)?;
         let remark = if matches!(waiting, Waiting::None) { "" } else { ", called back" };
@@ -92,7 +96,8 @@ impl<C: Configuration> Protocol for HookProtocol<C> {
         if !is_supported(&self.functions, &subject.target_name) {
             return Ok(Outcome::Unsupported(subject));
         }
-        if tables.exempts(&subject.target_name, subject.action) {
+        let is_exempt = |subject: &Subject| tables.exempts(&subject.target_name, subject.action);
+        if !envelope.lacks_action && is_exempt(&subject) {
             return Ok(Outcome::Exempt);
         }
 
@@ -111,12 +116,18 @@ impl<C: Configuration> Protocol for HookProtocol<C> {
             attempt: envelope.attempt,
         };
         let model = match envelope.payload_url {
-            Some(url) if is_empty(&envelope.target_model) => {
+            Some(url) if envelope::is_empty(&envelope.target_model) => {
                 let downloaded = download::payload(&url).await;
                 downloaded.map_err(|error| error.within(format_args!("{subject} cannot be read")))?
             }
             _ => envelope.target_model,
         };
+        if envelope.lacks_action {
+            subject.action = envelope::action_by_form(&subject.target_name, &model)?;
+            if is_exempt(&subject) {
+                return Ok(Outcome::Exempt);
+            }
+        }
         Judge::new(&self.functions, context, waiting, invocation).judge(&subject, model).await
     }
 
@@ -131,15 +142,5 @@ impl<C: Configuration> Protocol for HookProtocol<C> {
 
     fn last_resort(message: &str) -> Box<RawValue> {
         response::internal_failure(message)
-    }
-}
-
-/// Whether a `targetModel` holds nothing, however that is spelled.
-fn is_empty(model: &Value) -> bool {
-    match model {
-        Value::Null => true,
-        Value::String(text) => text.is_empty(),
-        Value::Object(entries) => entries.values().all(is_empty),
-        _ => false,
     }
 }

@@ -122,6 +122,29 @@ async fn each_action_has_its_properties_wherever_they_are_sent() {
 }
 
 #[tokio::test]
+async fn only_a_lambda_hook_may_leave_its_action_to_the_form_of_the_target() {
+    let unnamed = |now: bool, before: bool| {
+        let side = |is_filled| if is_filled { json!({ "QueueName": "a" }) } else { json!({}) };
+        let model = json!({ "resourceProperties": side(now), "previousResourceProperties": side(before) });
+        let mut request = request("CREATE", QUEUE, model);
+        request["actionInvocationPoint"].take();
+        request
+    };
+    for (now, before, action) in
+        [(true, false, Action::Create), (true, true, Action::Update), (false, true, Action::Delete)]
+    {
+        assert_eq!(seen(for_lambda_hook(unnamed(now, before)), |request| request.action()).await, [action]);
+    }
+    let hook = Hook::new().resource(encrypted);
+    assert_refused(
+        &hook.handle(for_lambda_hook(unnamed(false, false))).await,
+        "InternalFailure",
+        "actionInvocationPoint",
+    );
+    assert_refused(&hook.handle(unnamed(true, false)).await, "InvalidRequest", "actionInvocationPoint");
+}
+
+#[tokio::test]
 async fn the_configuration_is_recast_and_gets_its_defaults() {
     for (sent, expected) in [
         (json!(null), (60, None, None)),
