@@ -20,7 +20,11 @@ from mutations import Mutator
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[2] / "examples"
-ORIGINALS = sorted([*HERE.glob("schemas/*.json"), *EXAMPLES.glob("*/example-*.json")])
+# `cfn` judges the schema of a hook with another function, which is not compared here.
+RESOURCE_TYPES = [
+    file for file in EXAMPLES.glob("*/example-*.json") if "primaryIdentifier" in file.read_text("utf-8")
+]
+ORIGINALS = sorted([*HERE.glob("schemas/*.json"), *RESOURCE_TYPES])
 MAX_SHOWN = 10
 
 
