@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use cfn_local::hook::Hook;
 use cfn_local::{DynamicReferences, Settings, check_type_configuration};
-use cfn_schema::Provider;
+use cfn_schema::{Provider, Schema};
 use serde_json::Value;
 
 use crate::output;
@@ -214,6 +214,14 @@ fn settings_of(provider: &Provider) -> Vec<&str> {
     let schema = provider.schema();
     let fields = schema.configuration.map(|shape| schema[shape].fields()).unwrap_or_default();
     fields.iter().map(|field| field.name.as_str()).collect()
+}
+
+pub fn has_settings(provider: &Provider) -> bool {
+    !settings_of(provider).is_empty()
+}
+
+pub fn has_required_settings(schema: &Schema) -> bool {
+    schema.configuration.is_some_and(|shape| schema[shape].fields().iter().any(|field| field.required))
 }
 
 fn refuses_other_settings(provider: &Provider) -> bool {

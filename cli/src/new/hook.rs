@@ -27,11 +27,6 @@ pub fn name_after(folder: &Path) -> Result<String> {
     Ok(if cfn_schema::is_type_name(&derived) { derived } else { "Example::Queue::Hook".into() })
 }
 
-pub fn has_required_settings(hook: &HookSchema) -> bool {
-    let schema = hook.provider().schema();
-    schema.configuration.is_some_and(|shape| schema[shape].fields().iter().any(|field| field.required))
-}
-
 /// Whether this is among the files that are taken from beside an existing schema.
 pub fn is_copied(file: &File) -> bool {
     [HookSchema::TARGETS_FOLDER, INPUTS].iter().any(|folder| Path::new(&file.name).starts_with(folder))
@@ -76,13 +71,14 @@ pub fn starter_files(scaffold: &Scaffold, source: Option<&str>) -> Result<Vec<Fi
 pub fn files_for_schema(scaffold: &Scaffold, hook: &HookSchema, source: Option<&str>) -> Result<Vec<File>> {
     let mut schemas = BTreeMap::new();
     let mut files = Vec::new();
-    for target in hook.target_schemas()? {
+    let present = hook.target_schemas()?;
+    for target in &present {
         // It keeps its name, so that a project which is started around it gets no second copy.
         let name = target.files()[0].file_name().unwrap_or_default().to_string_lossy();
         let name = format!("{}/{name}", HookSchema::TARGETS_FOLDER);
-        schemas.insert(target.schema().type_name.clone(), File::new(name, schema_text(&target)?));
+        schemas.insert(target.schema().type_name.clone(), File::new(name, schema_text(target)?));
     }
-    let missing = targets::missing(hook)?;
+    let missing = targets::missing(hook, &present);
     match source {
         _ if missing.is_empty() => {}
         Some(source) => {

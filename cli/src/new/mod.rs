@@ -19,6 +19,7 @@ use anyhow::{Context, Result, ensure};
 use cfn_schema::{Extension, Provider};
 
 use crate::cargo::cargo;
+use crate::configuration::has_required_settings;
 use crate::output::{self, GOOD, PLAIN, paint};
 use crate::project::TYPE_CONFIGURATION_FILE;
 use crate::workspace::wrong_kind;
@@ -89,7 +90,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         (None, None) => scaffold.starter_files(),
     });
     // A made-up setting would replace a hook's default, and so change what it approves.
-    let is_to_configure = existing_hook.is_none_or(hook::has_required_settings);
+    let is_to_configure = existing_hook.is_none_or(|hook| has_required_settings(hook.provider().schema()));
     let configuration = provider.filter(|_| is_to_configure).and_then(cfn_local::sample_type_configuration);
     if let Some(skeleton) = &configuration {
         files.push(File::new(TYPE_CONFIGURATION_FILE, format!("{skeleton:#}\n")));

@@ -61,7 +61,8 @@ fn add_targets(entries: &mut Entries, hook: &HookSchema) -> Result<()> {
 
 /// `cfn` would fetch the schemas that are missing, and nobody knows whether the registry needs them.
 pub fn warning_of_targets(hook: &HookSchema) -> Result<Option<String>> {
-    let missing = targets::missing(hook)?.join(", ");
+    let present = hook.target_schemas()?;
+    let missing = targets::missing(hook, &present).join(", ");
     let name = hook.type_name();
     Ok((!missing.is_empty())
         .then(|| format!("{name}: the package has no schema of {missing}; run `cargo cfn targets`")))

@@ -8,7 +8,7 @@ use std::fs;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use cfn_schema::HookSchema;
+use cfn_schema::{HookSchema, Provider};
 
 use crate::output::{self, GOOD, paint};
 use crate::project::{Project, hyphenated};
@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         hook.target_schemas().or_else(|error| if args.replace { Ok(Vec::new()) } else { Err(error) })?;
     let mut wanted = args.types;
     if wanted.is_empty() {
-        wanted = if args.replace { registry_types(&hook) } else { missing(&hook)? };
+        wanted = if args.replace { registry_types(&hook) } else { missing(&hook, &present) };
     }
     if wanted.is_empty() {
         output::line("No schema is missing. Name a type to add its schema, or use --replace.");
@@ -79,12 +79,11 @@ fn registry_types(hook: &HookSchema) -> Vec<String> {
     hook.named_types().into_iter().filter(|name| cfn_schema::is_type_name(name)).map(String::from).collect()
 }
 
-/// Those of them whose schemas are not in `target-schemas/`.
-pub fn missing(hook: &HookSchema) -> Result<Vec<String>> {
-    let present = hook.target_schemas()?;
+/// Those of them whose schemas are not among `present`, which is what `target-schemas/` has.
+pub fn missing(hook: &HookSchema, present: &[Provider]) -> Vec<String> {
     let mut names = registry_types(hook);
     names.retain(|name| !present.iter().any(|target| target.schema().type_name == *name));
-    Ok(names)
+    names
 }
 
 fn public_zip(region: &str) -> Result<String> {

@@ -7,6 +7,7 @@ use cfn_schema::{Provider, Schema};
 use super::properties::{Properties, RESERVED, overlap};
 use super::yaml::{self, Names, indented};
 use super::{Template, outputs, role};
+use crate::configuration::has_required_settings;
 use crate::project::custom_package_name;
 
 /// The logical ids that the template has whatever the schema. Parameters and resources may not share one.
@@ -100,9 +101,9 @@ fn warnings(provider: &Provider, properties: &Properties) -> Vec<String> {
 /// The section `Parameters` and the empty line after it, or nothing if it would be empty.
 fn parameters(schema: &Schema, properties: &Properties) -> String {
     let mut lines = Vec::new();
-    if let Some(configuration) = schema.configuration {
+    if schema.configuration.is_some() {
         lines.push(TYPE_CONFIGURATION_PARAMETER.to_owned());
-        let may_be_empty = !schema[configuration].fields().iter().any(|field| field.required);
+        let may_be_empty = !has_required_settings(schema);
         if may_be_empty {
             lines.push("    Default: \"{}\"".into());
         }

@@ -2,6 +2,8 @@
 
 use cfn_schema::{CHANGE_SET, HookAction, HookSchema, STACK};
 
+use crate::configuration::{has_required_settings, has_settings};
+
 pub const HANDLERS: [&str; 3] = ["preCreate", "preUpdate", "preDelete"];
 
 /// A resource that is made through Cloud Control would otherwise get past the hook.
@@ -29,11 +31,6 @@ pub fn operations(hook: &HookSchema) -> Vec<&'static str> {
     operations
 }
 
-pub fn has_settings(hook: &HookSchema) -> bool {
-    let schema = hook.provider().schema();
-    schema.configuration.is_some_and(|shape| !schema[shape].fields().is_empty())
-}
-
 /// `FailureMode`, and `TypeConfiguration` if there is anything to set. `suffix` ends their names.
 pub fn parameters(hook: &HookSchema, suffix: &str) -> String {
     let name = hook.type_name();
@@ -45,7 +42,7 @@ pub fn parameters(hook: &HookSchema, suffix: &str) -> String {
     Default: FAIL
 "
     );
-    if !has_settings(hook) {
+    if !has_settings(hook.provider()) {
         return text;
     }
 
@@ -56,9 +53,7 @@ pub fn parameters(hook: &HookSchema, suffix: &str) -> String {
     NoEcho: true
 "
     );
-    let schema = hook.provider().schema();
-    let fields = schema.configuration.map(|shape| schema[shape].fields()).unwrap_or_default();
-    if !fields.iter().any(|field| field.required) {
+    if !has_required_settings(hook.provider().schema()) {
         text += "    Default: \"{}\"\n";
     }
     text
@@ -70,10 +65,12 @@ pub fn activation(hook: &HookSchema, id: &str, warnings: &mut Vec<String>) -> St
     if operations.is_empty() {
         warnings.push("the schema has no targets, so the hook would never be called".into());
     }
+    let is_configurable = has_settings(hook.provider());
+    let properties = if is_configurable { format!("${{TypeConfigurationOf{id}}}") } else { "{}".into() };
     format!(
         include_str!("../../templates/registry_hook.yml.in"),
         id = id,
         operations = serde_json::json!(operations),
-        properties = if has_settings(hook) { format!("${{TypeConfigurationOf{id}}}") } else { "{}".into() },
+        properties = properties,
     )
 }

@@ -12,6 +12,7 @@ use cfn_schema::{HookAction, HookSchema};
 use super::custom::TYPE_CONFIGURATION_VARIABLE;
 use super::yaml::{self, indented};
 use super::{Template, hook, role};
+use crate::configuration::has_settings;
 use crate::project::lambda_package_name;
 
 /// The service's limit on each list of a filter.
@@ -36,7 +37,7 @@ pub fn template(hook: &HookSchema) -> Result<Template> {
         parameters = hook::parameters(hook, ""),
         // IAM refuses a statement without actions.
         permissions = if actions.is_empty() { String::new() } else { role::statement(&actions) },
-        environment = if hook::has_settings(hook) { TYPE_CONFIGURATION_VARIABLE } else { "" },
+        environment = if has_settings(hook.provider()) { TYPE_CONFIGURATION_VARIABLE } else { "" },
         activations = activations(hook)?,
     );
     Ok(Template { text, warnings })

@@ -93,7 +93,7 @@ impl Before {
 fn number_of_last_pass(stack: &StackState) -> usize {
     let begins_pass = |event: &EventState| {
         let is_beginning = matches!(event.status, Status::CreateInProgress | Status::UpdateInProgress);
-        is_beginning && event.logical_id.is_none() && event.hook.is_none()
+        is_beginning && event.sets_status_of_stack()
     };
     stack.events.iter().rposition(begins_pass).map_or(0, |index| index + 1)
 }
