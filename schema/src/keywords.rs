@@ -15,7 +15,7 @@ pub(crate) const SIZES: [&str; 6] =
 /// with `null` for the translation of a pattern that cannot be compiled.
 pub(crate) const JAVA_PATTERN: &str = "javaPattern";
 
-/// Every assertion that jsonschema judges, in the order in which faults are reported.
+/// Every assertion that is judged, in the order in which faults are reported.
 ///
 /// `format` is not among them because it is never checked, nor `pattern`, which becomes [`JAVA_PATTERN`].
 pub(crate) fn assertions() -> impl Iterator<Item = &'static str> {

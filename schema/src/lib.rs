@@ -11,7 +11,8 @@
 //! | Read and lint a hook's schema, or a file of either kind | `HookSchema`, `Extension` | `load` |
 //! | Read a template | `Parsed` | `parse` |
 //! | Give stringified values their types back | [`Schema::recast`] | |
-//! | Check a model against the whole schema | `Validator` | `validate` |
+//! | Check a model against the whole schema | `Validator` | `check` |
+//! | Check a part of a model | `Validators` | `validate` |
 //! | Compare two models | [`Schema::differences`] | |
 //! | Keep secrets out of text and JSON | [`Secrets`] | |
 
@@ -21,14 +22,14 @@ mod compare;
 #[cfg(feature = "parse")]
 mod document;
 mod hook;
-#[cfg(any(feature = "load", feature = "validate"))]
+#[cfg(any(feature = "check", feature = "load"))]
 mod keywords;
 #[cfg(feature = "load")]
 mod load;
 mod mask;
 mod partition;
 mod path;
-#[cfg(any(feature = "load", feature = "validate"))]
+#[cfg(any(feature = "check", feature = "load"))]
 mod pattern;
 mod recast;
 mod scalar;
@@ -37,7 +38,7 @@ mod secrets;
 mod shape;
 mod tags;
 mod union;
-#[cfg(feature = "validate")]
+#[cfg(feature = "check")]
 mod validate;
 mod violation;
 
@@ -54,7 +55,7 @@ pub use load::{
 pub use mask::{MASK, mask_presigned_urls};
 pub use partition::Partition;
 pub use path::{PropertyPath, child_pointer};
-#[cfg(any(feature = "load", feature = "validate"))]
+#[cfg(any(feature = "check", feature = "load"))]
 pub use pattern::{Pattern, PatternBudget};
 pub use recast::OnViolation;
 pub use scalar::{scalar_text, stringify};
@@ -62,8 +63,10 @@ pub use schema::Schema;
 pub use secrets::Secrets;
 pub use shape::{Array, Field, Object, Shape, ShapeId};
 pub use union::{BranchField, TaggedUnion};
+#[cfg(feature = "check")]
+pub use validate::Validator;
 #[cfg(feature = "validate")]
-pub use validate::{Validator, Validators};
+pub use validate::Validators;
 pub use violation::{Violation, ViolationKind};
 
 #[cfg(doctest)]

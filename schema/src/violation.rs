@@ -111,12 +111,12 @@ impl Violations {
         }
     }
 
-    #[cfg(feature = "validate")]
+    #[cfg(feature = "check")]
     pub fn listed(&self) -> &[Violation] {
         &self.listed
     }
 
-    #[cfg(feature = "validate")]
+    #[cfg(feature = "check")]
     pub fn has_overflowed(&self) -> bool {
         !self.unlisted.is_empty()
     }

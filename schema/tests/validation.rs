@@ -95,6 +95,11 @@ fn subschemas_nest_to_a_stated_limit() {
 
     let sent = nested(60, json!({ "Size": 2 }), |inner| json!({ "Next": inner }));
     assert!(report(&provider, sent).ends_with("is nested too deeply to be checked"));
+
+    // Depth alone refuses nothing.
+    let part = json!({ "properties": { "Next": to("It"), "Size": { "maximum": 1 } } });
+    let provider = self::provider(json!({ "It": nested(48, part, |inner| json!({ "anyOf": [inner] })) }));
+    assert_eq!(report(&provider, nested(126, json!({ "Size": 1 }), |inner| json!({ "Next": inner }))), "");
 }
 
 #[test]
@@ -259,4 +264,71 @@ fn violations_are_found_exactly_where_jsonschema_refuses() {
         }
     }
     assert!((600..2400).contains(&refusals), "{refusals} of 3000 is no fair test");
+}
+
+/// Values at the edges of each assertion: numbers that a double would round, and equals that are spelt apart.
+fn edge_values() -> Vec<Value> {
+    let text = r#"[
+        null, true, false, "", "a", "é😀", "abc", [], {}, [1], [1, 1.0], [1, true], [[1], [1.0]], [0, -0.0],
+        {"a": 1}, {"a": 1.0}, {"a": 1, "b": [2]}, {"b": [2.0], "a": 1},
+        [1, 2, 3, 4, 5, 6, 7, 8, 9], [1, 2, 3, 4, 5, 6, 7, 8, 1.0], [0, 2, 3, 4, 5, 6, 7, 8, -0.0],
+        [{"a": 1, "b": 2}, {"a": 2, "b": 1}, 3, 4, 5, 6, 7, 8.5, 9],
+        [{"a": 1, "b": [2]}, 2, 3, 4, 5, 6, 7, 8, {"b": [2.0], "a": 1}],
+        0, -0.0, 1, 1.0, -1, 2, 3, 7, 10, 100, 1e3, 0.1, 0.3, -0.3, 0.01, 19.99, 0.35, 2.5, 7.5, 1e-7, 3e-7, 1e20,
+        9007199254740992, 9007199254740993, 9007199254740992.0, -9223372036854775808, 18446744073709551615
+    ]"#;
+    serde_json::from_str(text).unwrap()
+}
+
+#[test]
+fn each_assertion_gives_the_verdict_and_the_words_of_jsonschema() {
+    let mut assertions = vec![json!({ "uniqueItems": true }), json!({ "uniqueItems": false })];
+    for name in ["null", "boolean", "integer", "number", "string", "array", "object"] {
+        assertions.extend([json!({ "type": name }), json!({ "type": [name] })]);
+    }
+    assertions.push(json!({ "type": ["object", "integer", "null"] }));
+    for keyword in ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"] {
+        assertions.extend([json!(0), json!(1), json!(2.0)].map(|count| json!({ keyword: count })));
+    }
+    for value in edge_values() {
+        assertions.push(json!({ "const": value }));
+        if value.is_number() {
+            let bounds = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
+            assertions.extend(bounds.map(|keyword| json!({ keyword: value })));
+        }
+        if value.as_f64() > Some(0.0) {
+            assertions.push(json!({ "multipleOf": value }));
+        }
+    }
+
+    let untyped = provider(json!({ "It": {} }));
+    for assertion in assertions {
+        let judge = jsonschema::draft7::new(&assertion).unwrap();
+        let validator = Validator::new(&json!({ "properties": { "It": assertion } })).unwrap();
+        for value in edge_values() {
+            let expected = judge.validate(&value).err().map(|error| error.masked().to_string());
+            let mut violations = validator.check(untyped.schema(), &mut json!({ "It": value }));
+            assert_eq!(
+                violations.pop().map(|violation| violation.message),
+                expected,
+                "{value} under {assertion}"
+            );
+        }
+    }
+}
+
+#[test]
+fn constraints_that_are_no_schema_are_refused() {
+    let faulty = [
+        (json!({ "items": to("Absent") }), "#/definitions/Absent leads nowhere"),
+        (json!({ "type": "text" }), "`type`"),
+        (json!({ "not": { "multipleOf": 0 } }), "`multipleOf`"),
+        (json!({ "required": [1] }), "`required`"),
+        (json!({ "anyOf": {} }), "`anyOf`"),
+        (json!({ "properties": { "It": 1 } }), "neither an object nor a boolean"),
+    ];
+    for (constraints, cause) in faulty {
+        let error = Validator::new(&constraints).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
 }

@@ -78,7 +78,7 @@ impl Walk {
     /// The violation for a fault that holds no others.
     fn violation(&self, fault: &Fault) -> Option<Violation> {
         Some(match fault {
-            Fault::Broken(assertion, subject) => self.invalid(&assertion.complaint(*subject)),
+            Fault::Broken(assertion) => self.invalid(&assertion.complaint()),
             Fault::Mismatch(pattern) => self.invalid(&format!("does not match the pattern {pattern}")),
             Fault::Missing(name) => Violation::missing(child_pointer(&self.pointer, name)),
             Fault::Undeclared(key) => Violation::undeclared(child_pointer(&self.pointer, key)),

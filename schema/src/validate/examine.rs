@@ -1,4 +1,4 @@
-//! Finds out why jsonschema refused a value, and whether the refusal stands.
+//! Applies the rules to a value, and keeps each fault that it finds.
 //!
 //! A verdict has three values, because some things cannot be known: whether a pattern matches that was
 //! skipped or ran out of steps, or whether `"8"` was meant as a number. Doubt passes up through `oneOf`,
@@ -7,83 +7,130 @@
 //! The cost stays in proportion to the input. A definition is applied to a value once, however many
 //! branches lead there.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Map, Value};
 
-use super::assertions::{Assertions, Subject};
-use super::patterns::Patterns;
+use super::assertions::{Assertion, Subject};
+use super::patterns::LazyPattern;
+use super::rules::{Conditional, Keyword, Rule, Rules};
 use super::verdict::{Fault, Findings, Place, Verdict};
-use crate::keywords::{self, JAVA_PATTERN};
+use crate::PatternBudget;
 use crate::violation::Violations;
 
 /// How many subschemas may be open at once. It protects the call stack.
 const MAX_DEPTH: usize = 512;
+/// The same for a second look at a value that is deeper, on a thread with a stack to match.
+const MAX_DEPTH_ON_OWN_STACK: usize = 16_384;
+const OWN_STACK_BYTES: usize = MAX_DEPTH_ON_OWN_STACK * 4096;
 /// A verdict that took fewer subschemas than this is cheaper to reach again than to keep.
 const WORTH_KEEPING: usize = 16;
 
-/// Applies the subschemas of one set of constraints to the parts of one model.
-pub(super) struct Examiner<'a> {
-    constraints: &'a Value,
-    patterns: &'a Patterns,
-    assertions: Assertions<'a>,
-    /// The verdict for a `$ref` and the address of a subject.
-    known: HashMap<(&'a str, usize), Verdict<'a>>,
-    /// How many subschemas are open.
-    depth: usize,
+/// The index of a reference's target, and the address of the subject to which it is applied.
+type Application = (usize, usize);
+
+/// Applies one set of rules to the parts of one value.
+pub(super) struct Examiner<'a, 'b> {
+    rules: &'a Rules,
+    budget: &'b mut PatternBudget,
+    /// The references that are being followed, innermost last.
+    open: Vec<Application>,
+    known: HashMap<Application, Verdict<'a>>,
+    /// How many more subschemas may be opened within the current one.
+    depth_left: usize,
+    was_too_deep: bool,
     /// How many subschemas have been applied so far.
     applied: usize,
     /// How many faults of single values have been found so far.
     found: usize,
 }
 
-/// The items of an array, and none for anything else.
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-impl<'a> Examiner<'a> {
-    pub fn new(constraints: &'a Value, patterns: &'a Patterns) -> Self {
-        let assertions = Assertions::default();
-        Self { constraints, patterns, assertions, known: HashMap::new(), depth: 0, applied: 0, found: 0 }
+impl<'a, 'b> Examiner<'a, 'b> {
+    /// What the rules say of `value`.
+    pub fn judge(rules: &'a Rules, value: &'a Value, budget: &mut PatternBudget) -> Verdict<'a> {
+        let mut examiner = Examiner::new(rules, budget, MAX_DEPTH);
+        let verdict = examiner.verdict(&rules.root, value);
+        if examiner.was_too_deep && Self::passes_on_own_stack(rules, value, budget) {
+            return Verdict::Unsure;
+        }
+        verdict
     }
 
-    /// What `schema`, which is a part of the constraints, says of `value`.
-    pub fn verdict(&mut self, schema: &'a Value, value: &'a Value) -> Verdict<'a> {
-        self.apply(schema, Subject::Value(value))
+    /// Keeps a valid value from being refused for its depth alone.
+    fn passes_on_own_stack(rules: &Rules, value: &Value, budget: &mut PatternBudget) -> bool {
+        let passes = || {
+            let verdict = Examiner::new(rules, budget, MAX_DEPTH_ON_OWN_STACK).verdict(&rules.root, value);
+            !matches!(verdict, Verdict::Fails(_))
+        };
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(OWN_STACK_BYTES).spawn_scoped(scope, passes);
+            thread.is_ok_and(|thread| thread.join().unwrap_or(false))
+        })
     }
 
-    /// Applies every keyword of one subschema. Their order here is the order of the faults.
-    fn apply(&mut self, schema: &'a Value, subject: Subject<'a>) -> Verdict<'a> {
+    fn new(rules: &'a Rules, budget: &'b mut PatternBudget, max_depth: usize) -> Self {
+        Self {
+            rules,
+            budget,
+            open: Vec::new(),
+            known: HashMap::new(),
+            depth_left: max_depth,
+            was_too_deep: false,
+            applied: 0,
+            found: 0,
+        }
+    }
+
+    fn verdict(&mut self, rule: &'a Rule, value: &'a Value) -> Verdict<'a> {
+        self.apply(rule, Subject::Value(value))
+    }
+
+    /// Applies every keyword of one subschema.
+    fn apply(&mut self, rule: &'a Rule, subject: Subject<'a>) -> Verdict<'a> {
         let mut findings = Findings::default();
         let found_before = self.found;
         self.applied += 1;
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
+        if self.depth_left == 0 {
+            self.was_too_deep = true;
             self.report(Fault::Plain("is nested too deeply to be checked"), &mut findings);
-        } else if schema == false {
-            self.report(Fault::Plain("the schema allows no value here"), &mut findings);
-        } else if let Some(reference) = schema["$ref"].as_str() {
-            findings.add(Place::SameValue, self.follow(reference, subject));
-        } else {
-            self.assert(schema, subject, &mut findings);
-            match subject {
-                Subject::Value(Value::Array(items)) => self.array(schema, items, &mut findings),
-                Subject::Value(Value::Object(entries)) => {
-                    self.object(schema, entries, &mut findings);
-                    self.dependencies(schema, entries, subject, &mut findings);
-                }
-                _ => {}
-            }
-            self.combinators(schema, subject, &mut findings);
-            self.pattern(schema, subject, &mut findings);
+            return findings.into_verdict();
         }
-        self.depth -= 1;
+        self.depth_left -= 1;
+        for keyword in &rule.0 {
+            self.keyword(keyword, subject, &mut findings);
+        }
+        self.depth_left += 1;
         if findings.faults.is_empty() {
             // What was found in a branch that was not needed will not be listed.
             self.found = found_before;
         }
         findings.into_verdict()
+    }
+
+    fn keyword(&mut self, keyword: &'a Keyword, subject: Subject<'a>, findings: &mut Findings<'a>) {
+        match (keyword, subject) {
+            (Keyword::Assertion(assertion), _) => self.assert(assertion, subject, findings),
+            (Keyword::Pattern(pattern, written), _) => self.pattern(pattern, written, subject, findings),
+            (Keyword::Never, _) => self.report(Fault::Plain("the schema allows no value here"), findings),
+            (Keyword::Reference(index), _) => findings.add(Place::SameValue, self.follow(*index, subject)),
+            (Keyword::AllOf(parts), _) => {
+                for part in parts {
+                    findings.add(Place::SameValue, self.apply(part, subject));
+                }
+            }
+            (Keyword::AnyOf(branches), _) => self.union(branches, false, subject, findings),
+            (Keyword::OneOf(branches), _) => self.union(branches, true, subject, findings),
+            (Keyword::Not(forbidden), _) => self.forbid(forbidden, subject, findings),
+            (Keyword::If(conditional), _) => {
+                findings.add(Place::SameValue, self.conditional(conditional, subject))
+            }
+            (_, Subject::Value(Value::Array(items))) => self.array(keyword, items, findings),
+            (Keyword::Dependency(key, needed), Subject::Value(value)) if value.get(key).is_some() => {
+                findings.add(Place::SameValue, self.apply(needed, subject));
+            }
+            (_, Subject::Value(Value::Object(entries))) => self.object(keyword, entries, findings),
+            _ => {}
+        }
     }
 
     /// Records the fault of a single value, and counts it towards the limit of the list.
@@ -102,76 +149,74 @@ impl<'a> Examiner<'a> {
     }
 
     /// Applies what a `$ref` leads to, unless the verdict for this subject is known already.
-    fn follow(&mut self, reference: &'a str, subject: Subject<'a>) -> Verdict<'a> {
-        let application = (reference, subject.address());
+    fn follow(&mut self, index: usize, subject: Subject<'a>) -> Verdict<'a> {
+        let application = (index, subject.address());
         if let Some(known) = self.known.get(&application) {
             return known.clone();
         }
-        let target = reference.strip_prefix('#').and_then(|pointer| self.constraints.pointer(pointer));
-        let Some(target) = target else {
-            // The loader leaves no dangling `$ref`, so these constraints came from elsewhere. There is nothing
-            // to explain the fault with, and jsonschema's refusal is kept.
-            let faults = vec![Fault::Plain("may not fit the schema that is referred to here")];
-            return Findings { faults, is_unsure: false }.into_verdict();
-        };
         // A definition that comes back to itself on the same value says nothing about it.
-        self.known.insert(application, Verdict::Unsure);
+        let mut on_same_value = self.open.iter().rev().take_while(|(_, address)| *address == application.1);
+        if on_same_value.any(|open| *open == application) {
+            return Verdict::Unsure;
+        }
+
         let applied_before = self.applied;
         let found_before = self.found;
-        let verdict = self.apply(target, subject);
+        self.open.push(application);
+        let verdict = self.apply(&self.rules.targets[index], subject);
+        self.open.pop();
         let cost = (self.applied - applied_before) + (self.found - found_before);
-        if cost < WORTH_KEEPING {
-            self.known.remove(&application);
-        } else {
+        if cost >= WORTH_KEEPING {
             self.known.insert(application, verdict.clone());
         }
         verdict
     }
 
-    fn assert(&mut self, schema: &'a Value, subject: Subject<'a>, findings: &mut Findings<'a>) {
-        for keyword in keywords::assertions() {
-            let Some(expected) = schema.get(keyword) else { continue };
-            let Some(assertion) = self.assertions.get(keyword, expected) else { continue };
-            if assertion.holds(subject) {
-                continue;
-            }
-            if assertion.excuses(subject) {
-                findings.is_unsure = true;
-            } else {
-                self.report(Fault::Broken(assertion, subject), findings);
-            }
+    fn assert(&mut self, assertion: &'a Assertion, subject: Subject<'a>, findings: &mut Findings<'a>) {
+        if assertion.holds(subject) {
+            return;
+        }
+        if assertion.excuses(subject) {
+            findings.is_unsure = true;
+        } else {
+            self.report(Fault::Broken(assertion), findings);
         }
     }
 
-    fn pattern(&mut self, schema: &'a Value, subject: Subject<'a>, findings: &mut Findings<'a>) {
-        let Some(pair) = schema.get(JAVA_PATTERN) else { return };
+    fn pattern(
+        &mut self,
+        pattern: &LazyPattern,
+        written: &'a str,
+        subject: Subject,
+        findings: &mut Findings<'a>,
+    ) {
         let Some(text) = subject.text() else { return };
-        match self.patterns.get(pair).search(text) {
+        match pattern.search(text, self.budget) {
             Some(true) => {}
-            Some(false) => self.report(Fault::Mismatch(pair[0].as_str().unwrap_or_default()), findings),
+            Some(false) => self.report(Fault::Mismatch(written), findings),
             None => findings.is_unsure = true,
         }
     }
 
-    fn array(&mut self, schema: &'a Value, items: &'a [Value], findings: &mut Findings<'a>) {
-        let found_before = self.found;
-        for (index, item) in items.iter().enumerate() {
-            let rule = match schema.get("items") {
-                Some(Value::Array(tuple)) => tuple.get(index).or(schema.get("additionalItems")),
-                for_all => for_all,
-            };
-            let Some(rule) = rule else { break };
-            if self.cuts_short(found_before, findings) {
-                break;
+    /// Applies a keyword, if it is one for arrays.
+    fn array(&mut self, keyword: &'a Keyword, items: &'a [Value], findings: &mut Findings<'a>) {
+        match keyword {
+            Keyword::Items(first, rest) => {
+                let found_before = self.found;
+                for (index, item) in items.iter().enumerate() {
+                    let Some(rule) = first.get(index).or(rest.as_ref()) else { break };
+                    if self.cuts_short(found_before, findings) {
+                        break;
+                    }
+                    findings.add(Place::Item(index), self.verdict(rule, item));
+                }
             }
-            findings.add(Place::Item(index), self.verdict(rule, item));
-        }
-        if let Some(wanted) = schema.get("contains") {
-            self.contains(wanted, items, findings);
+            Keyword::Contains(wanted) => self.contains(wanted, items, findings),
+            _ => {}
         }
     }
 
-    fn contains(&mut self, wanted: &'a Value, items: &'a [Value], findings: &mut Findings<'a>) {
+    fn contains(&mut self, wanted: &'a Rule, items: &'a [Value], findings: &mut Findings<'a>) {
         let mut may_contain = false;
         for item in items {
             match self.verdict(wanted, item) {
@@ -187,85 +232,71 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    fn require(&mut self, names: &'a Value, entries: &Map<String, Value>, findings: &mut Findings<'a>) {
-        for name in list(names).iter().filter_map(Value::as_str) {
-            if !entries.contains_key(name) {
-                self.report(Fault::Missing(name), findings);
+    /// Applies a keyword, if it is one for the entries of objects.
+    fn object(&mut self, keyword: &'a Keyword, entries: &'a Map<String, Value>, findings: &mut Findings<'a>) {
+        match keyword {
+            Keyword::Required(names) => {
+                for name in names.iter().filter(|name| !entries.contains_key(*name)) {
+                    self.report(Fault::Missing(name), findings);
+                }
             }
+            Keyword::Properties(declared, others) => {
+                self.properties(declared, others.as_ref(), entries, findings)
+            }
+            Keyword::PropertyNames(rule) => {
+                let found_before = self.found;
+                for key in entries.keys() {
+                    if self.cuts_short(found_before, findings) {
+                        break;
+                    }
+                    findings.add(Place::Key(key), self.apply(rule, Subject::Key(key)));
+                }
+            }
+            _ => {}
         }
     }
 
-    fn object(&mut self, schema: &'a Value, entries: &'a Map<String, Value>, findings: &mut Findings<'a>) {
-        self.require(&schema["required"], entries, findings);
+    fn properties(
+        &mut self,
+        declared: &'a BTreeMap<String, Rule>,
+        for_others: Option<&'a Rule>,
+        entries: &'a Map<String, Value>,
+        findings: &mut Findings<'a>,
+    ) {
+        let mut others = Vec::new();
         // This loop is never cut short, since any declared property may be the tag of a union's branch.
         for (key, value) in entries {
-            if let Some(rule) = schema["properties"].get(key) {
+            match (declared.get(key), for_others) {
+                (Some(rule), _) => findings.add(Place::Property(key), self.verdict(rule, value)),
+                (None, Some(rule)) => others.push((key, value, rule)),
+                (None, None) => {}
+            }
+        }
+        let found_before = self.found;
+        for (key, value, rule) in others {
+            if self.cuts_short(found_before, findings) {
+                break;
+            } else if rule.allows_nothing() {
+                self.report(Fault::Undeclared(key), findings);
+            } else {
                 findings.add(Place::Property(key), self.verdict(rule, value));
             }
         }
-        if let Some(rule) = schema.get("additionalProperties") {
-            let found_before = self.found;
-            for (key, value) in entries.iter().filter(|(key, _)| schema["properties"].get(key).is_none()) {
-                if self.cuts_short(found_before, findings) {
-                    break;
-                } else if rule == false {
-                    self.report(Fault::Undeclared(key), findings);
-                } else {
-                    findings.add(Place::Property(key), self.verdict(rule, value));
-                }
-            }
-        }
-        if let Some(rule) = schema.get("propertyNames") {
-            let found_before = self.found;
-            for key in entries.keys() {
-                if self.cuts_short(found_before, findings) {
-                    break;
-                }
-                findings.add(Place::Key(key), self.apply(rule, Subject::Key(key)));
-            }
-        }
     }
 
-    fn dependencies(
-        &mut self,
-        schema: &'a Value,
-        entries: &Map<String, Value>,
-        subject: Subject<'a>,
-        findings: &mut Findings<'a>,
-    ) {
-        let dependencies = schema["dependencies"].as_object().into_iter().flatten();
-        for (_, needed) in dependencies.filter(|(key, _)| entries.contains_key(*key)) {
-            if needed.is_array() {
-                self.require(needed, entries, findings);
-            } else {
-                findings.add(Place::SameValue, self.apply(needed, subject));
-            }
-        }
-    }
-
-    fn combinators(&mut self, schema: &'a Value, subject: Subject<'a>, findings: &mut Findings<'a>) {
-        for part in list(&schema["allOf"]) {
-            findings.add(Place::SameValue, self.apply(part, subject));
-        }
-        for keyword in ["anyOf", "oneOf"] {
-            if let Some(branches) = schema.get(keyword) {
-                self.union(list(branches), keyword == "oneOf", subject, findings);
-            }
-        }
-        match schema.get("not").map(|forbidden| self.apply(forbidden, subject)) {
-            Some(Verdict::Fits) => self.report(Fault::Plain("fits the schema under `not`"), findings),
-            Some(Verdict::Unsure) => findings.is_unsure = true,
-            Some(Verdict::Fails(_)) | None => {}
-        }
-        if let Some(condition) = schema.get("if") {
-            findings.add(Place::SameValue, self.conditional(schema, condition, subject));
+    /// Applies `not`.
+    fn forbid(&mut self, forbidden: &'a Rule, subject: Subject<'a>, findings: &mut Findings<'a>) {
+        match self.apply(forbidden, subject) {
+            Verdict::Fits => self.report(Fault::Plain("fits the schema under `not`"), findings),
+            Verdict::Unsure => findings.is_unsure = true,
+            Verdict::Fails(_) => {}
         }
     }
 
     /// Applies `anyOf`, or `oneOf` if `is_exclusive`.
     fn union(
         &mut self,
-        branches: &'a [Value],
+        branches: &'a [Rule],
         is_exclusive: bool,
         subject: Subject<'a>,
         findings: &mut Findings<'a>,
@@ -291,20 +322,19 @@ impl<'a> Examiner<'a> {
     }
 
     /// Applies `if`, `then` and `else`. Where the condition is in doubt, both outcomes must agree.
-    fn conditional(&mut self, schema: &'a Value, condition: &'a Value, subject: Subject<'a>) -> Verdict<'a> {
-        // The constraints spell `patternProperties` as a condition on all keys. If only some keys match,
-        // their values go unchecked, so nobody knows whether they fit.
-        let stands_for_map = condition["propertyNames"].get(JAVA_PATTERN).is_some();
-        let holds = self.apply(condition, subject);
-        let mut outcome = |keyword| match schema.get(keyword) {
+    fn conditional(&mut self, conditional: &'a Conditional, subject: Subject<'a>) -> Verdict<'a> {
+        let holds = self.apply(&conditional.condition, subject);
+        let mut outcome = |is_met: bool| match if is_met { &conditional.then } else { &conditional.otherwise }
+        {
             Some(rule) => self.apply(rule, subject),
-            None if stands_for_map && keyword == "else" => Verdict::Unsure,
+            // If only some keys of a map match, their values go unchecked, so nobody knows whether they fit.
+            None if conditional.stands_for_map && !is_met => Verdict::Unsure,
             None => Verdict::Fits,
         };
         match holds {
-            Verdict::Fits => outcome("then"),
-            Verdict::Fails(_) => outcome("else"),
-            Verdict::Unsure => match (outcome("then"), outcome("else")) {
+            Verdict::Fits => outcome(true),
+            Verdict::Fails(_) => outcome(false),
+            Verdict::Unsure => match (outcome(true), outcome(false)) {
                 (Verdict::Fits, Verdict::Fits) => Verdict::Fits,
                 (Verdict::Fails(faults), Verdict::Fails(_)) => Verdict::Fails(faults),
                 _ => Verdict::Unsure,

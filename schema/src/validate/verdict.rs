@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::assertions::{Assertion, Subject};
+use super::assertions::Assertion;
 
 /// What a subschema says of a value.
 #[derive(Clone)]
@@ -26,8 +26,8 @@ pub(super) struct Faults<'a> {
 
 /// One thing that is wrong with a value.
 pub(super) enum Fault<'a> {
-    /// An assertion that does not hold, and what it was applied to.
-    Broken(Rc<Assertion<'a>>, Subject<'a>),
+    /// An assertion that does not hold.
+    Broken(&'a Assertion),
     /// A pattern that does not match, as it was written.
     Mismatch(&'a str),
     /// The name of a required property that is absent.
@@ -59,7 +59,7 @@ impl Fault<'_> {
     /// Whether this is, or holds, a `const` or `enum` that a value does not meet.
     pub fn is_other_tag(&self) -> bool {
         match self {
-            Self::Broken(assertion, _) => assertion.is_tag(),
+            Self::Broken(assertion) => assertion.is_tag(),
             Self::Within(Place::Key(_), _) => false,
             Self::Within(_, inner) => inner.has_other_tag,
             _ => false,
