@@ -13,6 +13,7 @@ pub(crate) const CONFIGURATION_VARIABLE: &str = "CFN_TYPE_CONFIGURATION";
 const MAX_DELAY_VARIABLE: &str = "CFN_MAX_DELAY";
 
 /// The environment, as it was when a request arrived.
+#[derive(Clone)]
 pub(crate) struct Environment {
     /// Those of the function's own role.
     pub credentials: Option<Credentials>,

@@ -7,6 +7,7 @@ use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use rustls::crypto::ring::{self, kx_group};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
@@ -30,7 +31,11 @@ pub(crate) fn tls() -> Result<ClientConfig, rustls::Error> {
         deprecated,
         reason = "ring has no post-quantum key exchange, but aws-lc adds 65 ms to a cold start"
     )]
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let mut provider = ring::default_provider();
+    // The first group is the one that is offered. Every server has P-256, and it takes a fraction of the time
+    // of P-384, which rustls would offer.
+    provider.kx_groups = vec![kx_group::SECP256R1, kx_group::X25519, kx_group::SECP384R1];
+    let builder = ClientConfig::builder_with_provider(Arc::new(provider));
     Ok(builder.with_safe_default_protocol_versions()?.with_root_certificates(roots()).with_no_client_auth())
 }
 

@@ -7,6 +7,7 @@ use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -68,7 +69,7 @@ impl Handler {
         match &self.0 {
             Kind::Function(function) => invoke_function(function.as_ref(), &payload, cutoff).await,
             Kind::Process { bootstrap, processes } => {
-                invoke_process(bootstrap, processes, payload, cutoff).await
+                invoke_process(bootstrap, processes, payload.into(), cutoff).await
             }
         }
     }
@@ -143,28 +144,34 @@ async fn invoke_function(function: &Function, payload: &[u8], cutoff: Option<Ins
 async fn invoke_process(
     bootstrap: &Bootstrap,
     processes: &Pool<Process>,
-    payload: Vec<u8>,
+    payload: Bytes,
     cutoff: Option<Instant>,
 ) -> Invocation {
     let started = Instant::now();
     let mut place = processes.place(Process::is_ready).await;
 
-    // The process leaves its place for the invocation. If the caller drops this future half way, the process
-    // is dropped too, so its late answer cannot be taken for the answer to the next request.
-    let mut process = match place.content.take() {
-        Some(process) => process,
-        None => match Process::start(bootstrap).await {
-            Ok(process) => process,
-            Err(error) => {
-                let fault = Fault::Start(format!("{bootstrap}: {error}"));
-                return Invocation::without_log(Err(fault), started);
-            }
-        },
-    };
+    loop {
+        // The process leaves its place for the invocation. If the caller drops this future half way, the process
+        // is dropped too, so its late answer cannot be taken for the answer to the next request.
+        let mut process = match place.content.take() {
+            Some(process) => process,
+            None => match Process::start(bootstrap).await {
+                Ok(process) => process,
+                Err(error) => {
+                    let fault = Fault::Start(format!("{bootstrap}: {error}"));
+                    return Invocation::without_log(Err(fault), started);
+                }
+            },
+        };
 
-    let invocation = process.invoke(payload, cutoff).await;
-    if process.is_ready() {
-        place.content = Some(process);
+        let invocation = process.invoke(payload.clone(), cutoff).await;
+        // A runtime may answer and then exit, as ours does when a handler is stuck. Lambda starts a new one.
+        if process.has_retired() {
+            continue;
+        }
+        if process.is_ready() {
+            place.content = Some(process);
+        }
+        return invocation;
     }
-    invocation
 }

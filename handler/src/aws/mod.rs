@@ -3,6 +3,7 @@
 //! The default credential chain is never used, so a registered type cannot act as the function that hosts it.
 
 mod codes;
+mod dialler;
 mod errors;
 pub(crate) mod http;
 #[cfg(any(feature = "custom", feature = "delivery"))]

@@ -40,9 +40,17 @@ pub(crate) fn endpoint(service: &str, region: &str, variable: &str) -> Result<St
     Ok(super::endpoint_override(Some(variable)).unwrap_or_else(usual))
 }
 
+/// Begins to connect to a server that [`send`] will soon be asked to call. A failure is left for that call to report.
+#[cfg(feature = "delivery")]
+pub(crate) fn connect_ahead(url: &str) {
+    if let (Ok(mut pool), Ok(uri)) = (super::http::pool(Some(CONNECT_TIME)), url.parse()) {
+        pool.dialler.dial_ahead(uri);
+    }
+}
+
 /// Sends a request once, with a time limit only on connecting.
 pub(crate) async fn send(request: http::request::Builder, body: String) -> Result<Reply, Trouble> {
-    let client = super::http::client(Some(CONNECT_TIME))?;
+    let client = super::http::pool(Some(CONNECT_TIME))?.client;
     let request = request.body(SdkBody::from(body))?;
     let response = client.request(request).await?;
     let status = response.status();

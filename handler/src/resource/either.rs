@@ -56,6 +56,13 @@ impl Protocol for Either {
         }
     }
 
+    fn stand_in(&self, work: &Self::Work) -> Self::Work {
+        match work {
+            OneOf::Registry(work) => OneOf::Registry(self.registry.stand_in(work)),
+            OneOf::Custom(work) => OneOf::Custom(self.custom.stand_in(work)),
+        }
+    }
+
     async fn finish(
         &self,
         work: Self::Work,

@@ -16,6 +16,7 @@ mod generated;
 pub mod glue;
 mod input;
 mod model;
+mod model_text;
 mod outcome;
 mod output;
 mod registry;

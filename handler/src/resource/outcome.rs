@@ -6,6 +6,7 @@
 use cfn_schema::{OnViolation, Schema};
 use serde_json::Value;
 
+use super::model_text::ModelText;
 use crate::ErrorCode;
 use crate::runtime::Failure;
 
@@ -14,7 +15,7 @@ pub(super) enum Outcome {
     /// The operation has succeeded.
     Done {
         /// The resource, with its primary identifier. `None` after DELETE.
-        model: Option<Value>,
+        model: Option<ModelText>,
         message: Option<String>,
     },
     /// LIST has found these resources, each with its primary identifier.

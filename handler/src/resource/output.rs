@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::action::Action;
 use super::callback::{Callback, Progress};
 use super::model::{encode, missing_parts};
+use super::model_text::ModelText;
 use super::outcome::Outcome;
 use super::steps::{Pause, Run};
 use crate::{Error, ErrorCode, NoState, Page, ProgressEvent, Result, ResultExt};
@@ -62,15 +63,20 @@ impl<S: Serialize> Output<S> {
             return Ok(self.paused(pause));
         }
         let event = answer?;
-        let mut model = encode(&event.output)?;
-        if let Some(identifier) = self.run.identifier() {
-            self.identifier = Some(identifier);
-            self.keep_identifier(&mut model)?;
-        }
+        let given_by_steps = self.run.identifier();
+        let is_identified_by_steps = given_by_steps.is_some();
+        self.identifier = given_by_steps.or(self.identifier);
         if event.state.is_some() {
+            let model = encode(&event.output)?;
             return self.again(event, model);
         }
-        Ok(Outcome::Done { model: Some(self.finished(model)?), message: event.message })
+        let model = ModelText::of(&event.output)?.edit(self.schema, |mut concerned| {
+            if is_identified_by_steps {
+                self.keep_identifier(&mut concerned)?;
+            }
+            self.finished(concerned)
+        })?;
+        Ok(Outcome::Done { model: Some(model), message: event.message })
     }
 
     /// The outcome of DELETE. Its function returns no model, so the next call gets the request's `model`.

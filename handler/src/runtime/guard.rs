@@ -1,6 +1,6 @@
 //! Turns a panic or an overrun of an invocation's work into an error, so that there is always an answer.
 //!
-//! The time limit takes effect only where the work awaits. Work that blocks its thread is not stopped.
+//! The time limit takes effect only where the work awaits. Work that blocks its thread is left to the watchdog.
 
 use std::any::Any;
 use std::panic::AssertUnwindSafe;
@@ -41,8 +41,18 @@ pub(super) fn panicked(invocation: &Invocation, name: &str, panic: &(dyn Any + S
 
 fn timed_out(invocation: &Invocation, seconds: f32) -> Error {
     let name = invocation.name();
-    let advice = "A handler must give its calls timeouts. CREATE, UPDATE and DELETE answer IN_PROGRESS instead of waiting";
+    let advice =
+        "A handler must give its calls timeouts, and where it can, answer IN_PROGRESS instead of waiting";
     Error::internal(format!(
         "{name} timed out: it was still running after {seconds:.1} s, near the call's deadline. {advice}"
+    ))
+}
+
+/// The error for work that has not come back to the guard by its cut-off.
+pub(super) fn blocked(invocation: &Invocation) -> Error {
+    let name = invocation.name();
+    let advice = "Give each blocking call a timeout, and make it in tokio::task::spawn_blocking";
+    Error::internal(format!(
+        "{name} timed out while it blocked its thread, which is the handler's bug. {advice}"
     ))
 }

@@ -9,9 +9,11 @@ use std::time::Duration;
 use cfn_schema::Secrets;
 use serde_json::Value;
 use tokio::time::Instant;
+use tracing::Instrument;
 
-use super::guard;
 use super::logs::{self, Journal};
+use super::protocol::Response;
+use super::{guard, watchdog};
 use crate::{Error, ErrorCode};
 
 /// The longest message that a user is shown. The log has the whole text.
@@ -31,10 +33,10 @@ pub(crate) struct Invocation {
 }
 
 /// What Lambda says of an invocation.
-#[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "the registry needs only the time"))]
 pub(crate) struct LambdaCall {
     pub request_id: String,
     /// With the alias or the version that was invoked, if any.
+    #[cfg_attr(not(feature = "custom"), expect(dead_code, reason = "only a custom resource invokes itself"))]
     pub function_arn: String,
     /// When Lambda ends the process.
     pub deadline: Instant,
@@ -64,8 +66,8 @@ impl Invocation {
         }
     }
 
-    pub(super) fn in_lambda(mut self, call: LambdaCall) -> Self {
-        self.lambda = Some(Arc::new(call));
+    pub(super) fn in_lambda(mut self, call: Arc<LambdaCall>) -> Self {
+        self.lambda = Some(call);
         self
     }
 
@@ -92,6 +94,21 @@ impl Invocation {
         catch_unwind(AssertUnwindSafe(work)).map_err(|panic| guard::panicked(self, name, &*panic))?;
         self.journal.restore_secrets(before);
         Ok(())
+    }
+
+    /// Has `answer` give the response, on another thread, if this one is still blocked shortly after the cut-off.
+    /// That holds until the next call of this. Outside Lambda it does nothing, since the process is not ours to end.
+    pub fn if_blocked<F>(&self, answer: impl FnOnce(Failure) -> F + Send + 'static)
+    where
+        F: Future<Output = Response> + Send,
+    {
+        let (Some(call), Some(cutoff)) = (&self.lambda, self.cutoff) else { return };
+        let invocation = self.clone();
+        let last_words = async move {
+            let fail = async { answer(invocation.fail(guard::blocked(&invocation))).await };
+            Box::pin(fail).instrument(logs::span(&invocation.journal)).await
+        };
+        watchdog::plan(call, watchdog::after_grace(call, cutoff), Box::pin(last_words));
     }
 
     /// Masks a message, and cuts it to length.
@@ -161,6 +178,27 @@ impl Invocation {
             self.fail(Error::internal("The handler panicked while its error was being logged"))
         });
         Err(Failure { attachment: attachment.or(failure.attachment), ..failure })
+    }
+
+    /// Runs `respond`, which may take until the deadline. If a task that the handler has left behind blocks the
+    /// thread meanwhile, another thread runs it again.
+    pub async fn despite_blocking<F>(&self, respond: impl Fn() -> F) -> Response
+    where
+        F: Future<Output = Response> + Send + 'static,
+    {
+        const LONGEST_SILENCE: Duration = Duration::from_secs(4);
+        const SHORTEST_SILENCE: Duration = Duration::from_millis(500);
+        let Some(call) = &self.lambda else { return respond().await };
+        let mut response = std::pin::pin!(respond());
+        // As long as the thread comes round here, it is not blocked, and the plan is put off.
+        loop {
+            let time_left = call.deadline.saturating_duration_since(Instant::now());
+            let silence = (time_left / 2).clamp(SHORTEST_SILENCE, LONGEST_SILENCE);
+            watchdog::plan(call, Instant::now() + silence, Box::pin(respond()));
+            if let Ok(response) = tokio::time::timeout(silence / 4, &mut response).await {
+                return response;
+            }
+        }
     }
 
     /// Whether the whole of `text` is a secret.

@@ -10,19 +10,13 @@ use std::time::{Duration, SystemTime};
 use bytes::Bytes;
 use lambda_runtime::tower::util::{MapRequestLayer, MapResponseLayer};
 use lambda_runtime::{Diagnostic, LambdaEvent, LambdaInvocation, Runtime, service_fn};
-use serde_json::value::RawValue;
 use tokio::time::Instant;
 
-use super::answer::answer;
-#[cfg(feature = "delivery")]
-use super::delivery::Delivery;
-use super::invocation::{Invocation, LambdaCall};
+use super::in_time::spawn_invocation;
+use super::invocation::LambdaCall;
 use super::protocol::{LambdaError, Protocol};
-use super::{logs, payload};
+use super::{logs, watchdog};
 use crate::{Error, ErrorCode, Result, ResultExt};
-
-/// The time before the deadline that is kept for the logs and the answer.
-const RESERVE: Duration = Duration::from_millis(2500);
 
 /// The most time that Lambda gives any function.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(900);
@@ -50,6 +44,7 @@ pub(crate) async fn serve<P: Protocol>(protocol: P) -> Result<()> {
     }
     tokio::spawn(prepare_while_waiting(protocol.clone()));
     logs::install();
+    watchdog::start();
     // `cargo cfn package` refuses an executable that has these words, so they must not change.
     #[cfg(panic = "abort")]
     eprintln!("cfn-handler was built with panic=abort, so a panic cannot be reported as FAILED");
@@ -77,9 +72,15 @@ pub(crate) async fn serve<P: Protocol>(protocol: P) -> Result<()> {
         let response = spawn_invocation(protocol.clone(), payload, call);
         async move { response.await.map_err(diagnostic) }
     });
-    let note_idleness = MapResponseLayer::new(|()| IS_IDLE.store(true, Ordering::Relaxed));
+    let note_idleness = MapResponseLayer::new(|()| {
+        watchdog::stand_down();
+        IS_IDLE.store(true, Ordering::Relaxed);
+    });
 
-    match Runtime::new(service).layer(divert_payload).layer(note_idleness).run().await {
+    let outcome = Runtime::new(service).layer(divert_payload).layer(note_idleness).run().await;
+    // The caller may go on, and must not be ended over a request that nobody waits for.
+    watchdog::stand_down();
+    match outcome {
         // An emulator, such as SAM's, ends by dropping the connection on which we wait. Nothing is lost.
         Err(error) if IS_IDLE.load(Ordering::Relaxed) && error.is::<hyper_util::client::legacy::Error>() => {
             Ok(())
@@ -98,49 +99,4 @@ async fn prepare_while_waiting<P: Protocol>(protocol: P) {
         tokio::task::yield_now().await;
     }
     protocol.prepare();
-}
-
-/// Answers one request before the deadline of `call`, or the sender's if that is sooner.
-///
-/// It runs as a task of its own, so that there is an answer even after a panic outside the guard, as in
-/// the `Display` of a handler's error. The panic hook has logged the cause by then.
-pub(super) fn spawn_invocation<P: Protocol>(
-    protocol: P,
-    payload: Bytes,
-    call: LambdaCall,
-) -> impl Future<Output = Result<Box<RawValue>, LambdaError>> {
-    let task = tokio::spawn(invoke(protocol, payload, call));
-    async move {
-        match task.await {
-            Ok(body) => body,
-            Err(_) => Ok(P::last_resort("The handler panicked while its answer was being prepared")),
-        }
-    }
-}
-
-async fn invoke<P: Protocol>(
-    protocol: P,
-    payload: Bytes,
-    call: LambdaCall,
-) -> Result<Box<RawValue>, LambdaError> {
-    let opened = protocol.open(payload::parse(&payload));
-    // The bytes may be megabytes, which the work need not hold beside the parsed request.
-    drop(payload);
-
-    let allowed = opened.time_allowed.map_or(call.allowed, |by_sender| by_sender.min(call.allowed));
-    let deadline = call.deadline - (call.allowed - allowed);
-    // A function with a short timeout still gets three quarters of it for its work.
-    let cutoff = deadline - RESERVE.min(allowed / 4);
-    let invocation = Invocation::new(opened.name, opened.secrets, Some(cutoff)).in_lambda(call);
-    #[cfg(feature = "delivery")]
-    let delivery = opened.cloudwatch.map(|cloudwatch| Delivery::begin(cloudwatch, &invocation.journal));
-    logs::begin_invocation(&invocation.journal, opened.tenant);
-
-    let response = answer(&protocol, opened.work, &invocation).await;
-    // Lambda may freeze the process as soon as it has the response, so delivery cannot come after it.
-    #[cfg(feature = "delivery")]
-    if let Some(delivery) = delivery {
-        delivery.finish(response.error_code, deadline).await;
-    }
-    response.body
 }

@@ -2,7 +2,8 @@
 //!
 //! It knows no request format and no model. A [`Protocol`] supplies those, and gets these guarantees:
 //!
-//! - Every request is answered, even if it is not JSON, or its work panics or waits past the deadline.
+//! - Every request is answered, even if it is not JSON, or its work panics, waits past the deadline or blocks
+//!   its thread.
 //! - The request's secrets are masked in every line of [`LogLayer`], and in the message of every failure.
 //! - Logs and metrics are delivered before Lambda gets the answer. Trouble with them never changes it.
 
@@ -12,6 +13,7 @@ mod caller;
 #[cfg(feature = "delivery")]
 mod delivery;
 mod guard;
+mod in_time;
 mod invocation;
 mod lambda;
 mod logs;
@@ -19,7 +21,6 @@ mod payload;
 mod protocol;
 #[cfg(test)]
 mod tests;
-#[cfg(feature = "custom")]
 mod watchdog;
 
 pub(crate) use answer::handle;
@@ -39,5 +40,3 @@ pub(crate) use payload::{Payload, malformed};
 #[cfg(feature = "custom")]
 pub(crate) use protocol::LambdaError;
 pub(crate) use protocol::{Opened, Protocol, Response};
-#[cfg(feature = "custom")]
-pub(crate) use watchdog::Watchdog;

@@ -33,7 +33,12 @@ pub(crate) struct Unreadable {
 
 /// Parses the bytes that Lambda sent, or a request that came as text within them.
 pub(crate) fn parse(payload: &[u8]) -> Payload {
-    serde_json::from_slice(payload).map_err(|error| {
+    // Checking all the text at once is quicker than checking each string, which says where a fault is.
+    let parsed = match std::str::from_utf8(payload) {
+        Ok(text) => text.parse(),
+        Err(_) => serde_json::from_slice(payload),
+    };
+    parsed.map_err(|error| {
         // serde_json has no error kind for its depth limit, so only the text tells.
         let text = error.to_string();
         let reason = if text.starts_with("recursion limit") {

@@ -1,7 +1,7 @@
 //! What the shell needs to know of one kind of request.
 //!
 //! For each request the shell calls [`Protocol::open`], [`Protocol::run`] and [`Protocol::finish`], once
-//! each and in that order.
+//! each and in that order. If `run` blocks its thread, another thread finishes a [`Protocol::stand_in`].
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ use crate::{ErrorCode, Result};
 /// The shell clones it for each request, so a clone must be cheap.
 pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     /// A request that has been read, and whatever its response must remember.
-    type Work: Send;
+    type Work: Send + 'static;
     /// What the work gives if it does not fail.
     type Outcome: Send;
 
@@ -44,6 +44,9 @@ pub(crate) trait Protocol: Clone + Send + Sync + 'static {
         work: &mut Self::Work,
         invocation: &Invocation,
     ) -> impl Future<Output = Result<Self::Outcome>> + Send;
+
+    /// As much of `work` as [`finish`](Self::finish) needs to answer a failure. It is never run.
+    fn stand_in(&self, work: &Self::Work) -> Self::Work;
 
     /// Makes the response. What it logs still belongs to the invocation, but it has no time limit.
     ///
@@ -92,6 +95,7 @@ impl<W> Opened<W> {
 }
 
 /// The end of an invocation.
+#[derive(Clone)]
 pub(crate) struct Response {
     /// What Lambda returns to its caller.
     pub body: Result<Box<RawValue>, LambdaError>,
@@ -103,7 +107,7 @@ pub(crate) struct Response {
 /// A failure of the function itself, for a protocol whose caller expects one.
 ///
 /// Lambda repeats an asynchronous request that ends in one, and CloudFormation shows nothing of it.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct LambdaError {
     pub error_type: &'static str,

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use tracing_subscriber::layer::SubscriberExt;
 
+use super::in_time::spawn_invocation;
 use super::invocation::LambdaCall;
-use super::lambda::spawn_invocation;
 use super::{
     Caller, Failure, Invocation, LogLayer, Opened, Origin, Payload, Protocol, Response, Tenant, handle,
 };
@@ -78,6 +78,10 @@ impl Protocol for Errands {
             "hang" => std::future::pending().await,
             other => Err(Error::invalid_request(format!("cannot {other}"))),
         }
+    }
+
+    fn stand_in(&self, _: &Errand) -> Errand {
+        Errand { request: Ok(Value::Null), has_begun: false }
     }
 
     async fn finish(
@@ -195,7 +199,7 @@ async fn the_log_has_the_work_the_failure_and_the_finish_with_secrets_masked() {
     invocation.journal.start_keeping();
     super::answer::answer(&Errands, opened.work, &invocation).await;
 
-    let lines: Vec<String> = invocation.journal.take_lines().into_iter().map(|line| line.text).collect();
+    let lines: Vec<String> = invocation.journal.take_last_lines().into_iter().map(|line| line.text).collect();
     let expected = [
         "INFO cfn_handler: trying ****",
         "ERROR cfn_handler: The errand failed with NotFound: no door takes ****",

@@ -7,6 +7,7 @@ use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use bytes::Bytes;
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep_until};
 
@@ -36,6 +37,8 @@ pub(crate) struct Process {
     spawned: Option<Instant>,
     /// Whether it answered its last request in a way after which Lambda would send it another.
     is_reusable: bool,
+    /// Whether it had answered a request before the last, and ended without fetching that one.
+    has_retired: bool,
 }
 
 impl Process {
@@ -63,6 +66,7 @@ impl Process {
             timeout: bootstrap.timeout,
             spawned,
             is_reusable: false,
+            has_retired: false,
         })
     }
 
@@ -75,13 +79,18 @@ impl Process {
         self.is_reusable && self.is_running()
     }
 
+    /// Whether it has ended between two requests, so that the second is still to be served.
+    pub fn has_retired(&self) -> bool {
+        self.has_retired
+    }
+
     fn is_running(&mut self) -> bool {
         matches!(self.child.try_wait(), Ok(None))
     }
 
     /// Hands the process one request, and collects its answer and its log. It times out at `cutoff` at the
     /// latest.
-    pub async fn invoke(&mut self, payload: Vec<u8>, cutoff: Option<Instant>) -> Invocation {
+    pub async fn invoke(&mut self, payload: Bytes, cutoff: Option<Instant>) -> Invocation {
         let (response, elapsed) = self.exchange(payload, cutoff).await;
 
         let printed = self.output.take().await;
@@ -94,7 +103,7 @@ impl Process {
     /// The response, and how long it took.
     async fn exchange(
         &mut self,
-        payload: Vec<u8>,
+        payload: Bytes,
         cutoff: Option<Instant>,
     ) -> (Result<Vec<u8>, Fault>, Duration) {
         let spawned = self.spawned.take();
@@ -135,6 +144,7 @@ impl Process {
                 Signal::Asked => {}
             }
         };
+        self.has_retired = spawned.is_none() && !is_fetched && matches!(fault, Fault::Exited(_));
         (Err(fault), Instant::now().min(deadline) - started)
     }
 }

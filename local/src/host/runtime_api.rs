@@ -6,6 +6,7 @@
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use bytes::Bytes;
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::Instant;
 
@@ -34,7 +35,7 @@ pub(super) enum Signal {
 /// The server, with the way to hand it requests and to hear what becomes of them.
 pub(super) struct RuntimeApi {
     pub server: Server,
-    pub payloads: mpsc::UnboundedSender<Vec<u8>>,
+    pub payloads: mpsc::UnboundedSender<Bytes>,
     pub signals: mpsc::UnboundedReceiver<Signal>,
 }
 
@@ -52,7 +53,7 @@ impl RuntimeApi {
 /// What the server's connections share.
 struct State {
     /// The payloads that wait to be fetched.
-    queue: Mutex<mpsc::UnboundedReceiver<Vec<u8>>>,
+    queue: Mutex<mpsc::UnboundedReceiver<Bytes>>,
     signal: mpsc::UnboundedSender<Signal>,
     timeout: Duration,
     /// The id of the request that has been fetched and not yet answered.

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use cfn_handler::{
-    CreateRequest, Error, ErrorCode, LogLayer, ProgressEvent, Result, ResultExt, Router, UpdateRequest,
+    Backoff, CreateRequest, Error, ErrorCode, LogLayer, ProgressEvent, Result, ResultExt, Router,
+    UpdateRequest,
 };
-use cfn_tests::shelf::ResourceModel;
+use cfn_tests::shelf::{Identifier, ResourceModel};
 use tracing::{Instrument, debug, info};
 use tracing_subscriber::layer::SubscriberExt;
 
@@ -51,7 +52,28 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
         }
         "panic" => panic!("oh no: {secrets}"),
         "hang" => std::future::pending().await,
+        "block-second" if request.attempt() == 1 => {
+            let mut steps = request.steps();
+            steps.identify(Identifier { name });
+            steps.until("never", Backoff::for_at_most(Duration::from_secs(60)), async || Ok(false)).await?
+        }
+        "block" | "block-second" => block(),
+        "block-output" => {
+            let _held = std::io::stdout().lock();
+            block()
+        }
+        "block-later" => drop(tokio::spawn(async { block() })),
         "exit" => std::process::exit(3),
+        // It goes on only when the test has seen what it waits for, and has removed this path.
+        "wait" | "crash" => {
+            while std::fs::exists(std::env::var("HOLD_FILE").unwrap_or_default()).unwrap_or(false) {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            if name == "crash" {
+                std::process::abort();
+            }
+            info!("done waiting");
+        }
         "chain" => {
             return Err(Error::internal("middle").with_source("innermost"))
                 .or_fail(ErrorCode::NetworkFailure, "outermost");
@@ -94,6 +116,10 @@ async fn create(request: CreateRequest<ResourceModel>) -> Result<ProgressEvent<R
         _ => {}
     }
     Ok(ProgressEvent::success(model))
+}
+
+fn block() {
+    std::thread::sleep(Duration::from_secs(3600));
 }
 
 /// Starts a task that waits for [`WAKE`], and then repeats a secret in a line, a panic or another thread.

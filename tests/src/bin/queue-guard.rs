@@ -10,6 +10,9 @@ async fn queue(request: Request<Queue>) -> Result<Verdict> {
     let target = request.target();
     match target.queue_name.required()?.as_str() {
         "stall" => std::future::pending().await,
+        "block" => loop {
+            std::thread::park();
+        },
         "time" => Ok(target.queue_name.finding(format!("{} s left", request.time_left().as_secs())).into()),
         "connect" => request.aws_config().map(|_| Verdict::pass()),
         _ => {

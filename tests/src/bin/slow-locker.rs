@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cfn_handler::{CreateRequest, DeleteRequest, Error, ProgressEvent, Result, Router};
-use cfn_tests::locker::ResourceModel;
+use cfn_tests::locker::{Identifier, ResourceModel};
 use serde_json::json;
 
 /// The state counts the calls so far.
@@ -14,6 +14,10 @@ async fn create(request: CreateRequest<ResourceModel, i64>) -> Result<ProgressEv
     model.id = Some("locker-new".into());
     tracing::info!(?request, combination = model.combination, "call {calls}");
 
+    if label == "block-in-steps" {
+        request.steps().identify(Identifier { id: "locker-new".into() });
+        std::thread::sleep(Duration::from_secs(3600));
+    }
     if label == "inventive" {
         model.combination = Some("made-up-secret".into());
     }
@@ -27,6 +31,7 @@ async fn create(request: CreateRequest<ResourceModel, i64>) -> Result<ProgressEv
     match label.as_str() {
         "hang" => std::future::pending().await,
         "block" => std::thread::sleep(Duration::from_secs(3600)),
+        "block-later" => drop(tokio::spawn(async { std::thread::sleep(Duration::from_secs(3600)) })),
         "fail" => return Err(Error::internal("the hinge broke")),
         "leak" => {
             let key = request.credentials().map(|credentials| credentials.secret_access_key());

@@ -49,11 +49,19 @@ impl Function {
 
 #[tokio::test]
 async fn a_call_that_hangs_or_blocks_its_thread_is_answered_with_what_it_had_made() {
-    for (label, reason) in [("hang", "CREATE timed out"), ("block", "blocked its thread")] {
+    let blocked = "blocked its thread";
+    for (label, reason) in [("hang", "CREATE timed out"), ("block", blocked), ("block-in-steps", blocked)] {
         let function = Function::start(SHORT, &[]).await;
         let (answer, _) = function.answer(&function.creation(json!({ "Size": 1, "Label": label }))).await;
         assert_failed(&answer, "locker-new", reason);
     }
+}
+
+#[tokio::test]
+async fn a_task_that_blocks_the_thread_after_the_last_call_does_not_hold_up_the_answer() {
+    let function = Function::start(SHORT, &[]).await;
+    let request = function.creation(json!({ "Size": 1, "Label": "block-later" }));
+    assert_succeeded(&function.answer(&request).await.0, "locker-new");
 }
 
 #[tokio::test]

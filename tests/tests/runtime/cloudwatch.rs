@@ -13,6 +13,7 @@ use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
+use tokio::task::JoinSet;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
@@ -25,6 +26,7 @@ pub enum Fault {
 }
 
 /// A fault that strikes only some calls.
+#[derive(Clone)]
 pub struct Spell {
     pub fault: Fault,
     pub operation: &'static str,
@@ -57,6 +59,8 @@ pub struct State {
     pub lines: Vec<Line>,
     /// The form fields of each PutMetricData.
     pub metrics: Vec<BTreeMap<String, String>>,
+    /// The tasks that serve the connections.
+    servers: JoinSet<hyper::Result<()>>,
     /// The streams of each log group.
     streams: BTreeMap<String, BTreeSet<String>>,
 }
@@ -74,10 +78,11 @@ impl CloudWatch {
         let shared = state.clone();
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
-                shared.lock().unwrap().connections += 1;
-                let shared = shared.clone();
-                let service = service_fn(move |request| answer(request, shared.clone()));
-                tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+                let of_connection = shared.clone();
+                let service = service_fn(move |request| answer(request, of_connection.clone()));
+                let mut state = shared.lock().unwrap();
+                state.connections += 1;
+                state.servers.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
             }
         });
         Self { url, state }
@@ -85,6 +90,12 @@ impl CloudWatch {
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
+    }
+
+    /// Closes every connection, as the service does with idle ones.
+    pub async fn hang_up(&self) {
+        let mut servers = std::mem::take(&mut self.state().servers);
+        servers.shutdown().await;
     }
 
     /// The lines since the last call of this.

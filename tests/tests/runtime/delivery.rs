@@ -151,6 +151,8 @@ fn on_puts(fault: Fault, min_bytes: usize, times: usize) -> Spell {
 /// What CloudWatch has after a CREATE that logs lines of 10 KB and then fails.
 struct Flood {
     lines: Vec<String>,
+    /// How long the handler took, by the last metric that says so.
+    handler_ms: f64,
     /// The number of calls of PutLogEvents.
     puts: usize,
     /// The calls of PutMetricData that reported `LogDeliveryFailure`.
@@ -158,13 +160,21 @@ struct Flood {
 }
 
 impl Flood {
-    /// Runs a flood after an earlier invocation has made the stream.
+    /// Runs a flood after an earlier invocation has made the stream, and has it all sent at the end.
     async fn warm(lines: usize, spells: Vec<Spell>) -> Self {
-        let mut shelf = Shelf::start().await;
-        shelf.send(sample("create")).await;
-        shelf.cloudwatch.take_text();
-        shelf.cloudwatch.state().calls.clear();
-        Self::run(shelf, lines, spells).await
+        // On a busy machine the handler may be so slow that sending begins while it runs. That is another case.
+        const BEFORE_FIRST_BATCH_MS: f64 = 200.0;
+        for _ in 0..20 {
+            let mut shelf = Shelf::start().await;
+            shelf.send(sample("create")).await;
+            shelf.cloudwatch.take_text();
+            shelf.cloudwatch.state().calls.clear();
+            let flood = Self::run(shelf, lines, spells.clone()).await;
+            if flood.handler_ms < BEFORE_FIRST_BATCH_MS {
+                return flood;
+            }
+        }
+        panic!("the machine is too busy to log a flood in one go");
     }
 
     async fn run(mut shelf: Shelf, lines: usize, spells: Vec<Spell>) -> Self {
@@ -174,7 +184,9 @@ impl Flood {
         let state = shelf.cloudwatch.state();
         let is_failure = |form: &&BTreeMap<_, _>| form.values().any(|value| value == "LogDeliveryFailure");
         let failure_metrics = state.metrics.iter().filter(is_failure).cloned().collect();
-        Self { lines, puts: state.count("PutLogEvents"), failure_metrics }
+        let duration = state.metrics.iter().rev().find_map(|form| form.get("MetricData.member.2.Value"));
+        let handler_ms = duration.map_or(0.0, |millis| millis.parse().unwrap());
+        Self { lines, handler_ms, puts: state.count("PutLogEvents"), failure_metrics }
     }
 
     /// The lines that follow the outcome, which must be there.

@@ -1,5 +1,6 @@
 //! The runtime: the router with JSON in and out, and a real bootstrap with a loopback CloudWatch.
 
+mod blocking;
 mod callbacks;
 mod cloudwatch;
 mod conveniences;
@@ -7,6 +8,7 @@ mod delivery;
 mod failures;
 mod hooks;
 mod http;
+mod long_calls;
 mod mutations;
 mod process;
 mod releases;

@@ -47,7 +47,7 @@ async fn get(url: &str) -> Result<Bytes> {
         .ok()
         .filter(|request| request.uri().scheme().is_some());
     let request = request.ok_or_else(|| Error::invalid_request("its `payload` is not a URL"))?;
-    let client = aws::http::client(Some(CONNECT_TIME)).map_err(|error| network(&error))?;
+    let client = aws::http::pool(Some(CONNECT_TIME)).map_err(|error| network(&error))?.client;
     let response = client.request(request).await.map_err(|error| network(&error))?;
 
     // A redirect is not followed, and any other success, such as a part, is not the whole payload.

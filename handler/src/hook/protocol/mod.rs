@@ -131,6 +131,10 @@ impl<C: Configuration> Protocol for HookProtocol<C> {
         Judge::new(&self.functions, context, waiting, invocation).judge(&subject, model).await
     }
 
+    fn stand_in(&self, exchange: &Exchange) -> Exchange {
+        Exchange { addressee: exchange.addressee.clone(), pending: None }
+    }
+
     async fn finish(
         &self,
         exchange: Exchange,

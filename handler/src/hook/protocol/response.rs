@@ -24,6 +24,7 @@ const MAX_ANNOTATION_NAME: usize = 1000;
 const MAX_ANNOTATIONS: usize = 200;
 
 /// What a response must know of its request.
+#[derive(Clone)]
 pub(super) struct Addressee {
     pub token: String,
     pub is_lambda_hook: bool,

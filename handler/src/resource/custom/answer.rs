@@ -16,6 +16,7 @@ pub(super) const MAX_BYTES: usize = 4096;
 const ELLIPSIS: &str = "...";
 
 /// What CloudFormation is told. Its texts are masked already.
+#[derive(Clone)]
 pub(in crate::resource) struct Answer {
     pub(super) physical_id: String,
     pub(super) verdict: Verdict,
@@ -23,6 +24,7 @@ pub(in crate::resource) struct Answer {
     pub(super) note: Option<String>,
 }
 
+#[derive(Clone)]
 pub(super) enum Verdict {
     Success {
         data: Attributes,

@@ -57,7 +57,7 @@ impl Step {
 }
 
 /// All that a request must remember between two calls.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Course {
     /// When the request arrived, in milliseconds since the epoch.
@@ -84,7 +84,7 @@ pub(super) struct Course {
 }
 
 /// A resource that CREATE has named.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Made {
     /// A model with nothing but the primary identifier.

@@ -11,17 +11,18 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Ending;
 use super::answer::reason_of;
+use super::blocked;
 use super::course::{Course, Step};
 use super::handover;
 use super::lifecycle::{Lifecycle, Next};
-use super::reply::Reply;
 use super::schedule::{self, Shift};
 use crate::clock::now_millis;
 use crate::environment::Environment;
 use crate::resource::action::Action;
 use crate::resource::call::{Call, Operation};
+use crate::resource::model_text::ModelText;
 use crate::resource::outcome::Outcome;
-use crate::runtime::{Failure, Invocation, Origin, Watchdog};
+use crate::runtime::{Failure, Invocation, Origin};
 use crate::{Error, ErrorCode, Result};
 
 /// How often a call is repeated after a retriable code. The wait doubles each time.
@@ -61,11 +62,17 @@ impl<'d> Driver<'d> {
         loop {
             let next = match self.course.step.action() {
                 None => Some(self.lifecycle.begin()?),
-                Some(action) => match self.wait(action).await {
-                    Wait::Due => self.call(action).await,
-                    Wait::HandedOver => return Ok(Ending::HandedOver),
-                    Wait::OutOfTime(error) => Some(self.lifecycle.fail_with(self.course, error)),
-                },
+                Some(action) => {
+                    let part =
+                        self.lifecycle.invocation.part(action.name(), self.cutoff(self.service_limit()));
+                    // This covers the wait too, in which a task of an earlier call may block the thread.
+                    blocked::plan_answer(self.lifecycle, self.course, &part);
+                    match self.wait(action).await {
+                        Wait::Due => self.call(action, &part).await,
+                        Wait::HandedOver => return Ok(Ending::HandedOver),
+                        Wait::OutOfTime(error) => Some(self.lifecycle.fail_with(self.course, error)),
+                    }
+                }
             };
             match next {
                 Some(Next::Answer(answer)) => return Ok(Ending::Answered(answer)),
@@ -118,8 +125,8 @@ impl<'d> Driver<'d> {
     }
 
     /// Makes one call. `None` if the step needs another.
-    async fn call(&mut self, action: Action) -> Option<Next> {
-        match self.guarded_call(action).await {
+    async fn call(&mut self, action: Action, part: &Invocation) -> Option<Next> {
+        match self.guarded_call(action, part).await {
             Ok(Outcome::Again { model, context, delay_seconds, message }) => {
                 tracing::info!("{action} is in progress, next call in {delay_seconds} s");
                 self.mask_write_only(&model);
@@ -133,7 +140,8 @@ impl<'d> Driver<'d> {
             }
             Ok(Outcome::Done { model, .. }) => {
                 tracing::info!("{action} succeeded");
-                Some(self.lifecycle.after_success(self.course, model.unwrap_or_default()))
+                let model = model.as_ref().map(ModelText::to_value).unwrap_or_default();
+                Some(self.lifecycle.after_success(self.course, model))
             }
             Ok(Outcome::Page { .. } | Outcome::Failed { .. }) => {
                 unreachable!("no step calls LIST, and a route gives its failure as an error")
@@ -170,41 +178,30 @@ impl<'d> Driver<'d> {
     }
 
     /// Calls the handler, which may panic, wait for too long or block its thread.
-    async fn guarded_call(&mut self, action: Action) -> Result<Outcome, Failure> {
+    async fn guarded_call(&mut self, action: Action, part: &Invocation) -> Result<Outcome, Failure> {
         let service_limit = self.service_limit();
-        let cutoff = self.cutoff(service_limit);
-        let part = self.lifecycle.invocation.part(action.name(), cutoff);
+        // The guard has the part's cut-off, and must not end the call before the timeout below.
+        let cutoff = part.cutoff().unwrap_or(service_limit);
+        let is_service_limit_nearer = self.cutoff(service_limit) == service_limit;
         let started = Instant::now();
 
-        let call = async { self.lifecycle.routes.start(self.next_call(action)?, &part)?.await };
+        let call = async { self.lifecycle.routes.start(self.next_call(action)?, part)?.await };
         // The guard has a time limit too, but only this one knows which of the two timeouts is near.
         let timed = async {
             match tokio::time::timeout_at(cutoff, call).await {
                 Ok(outcome) => outcome,
-                Err(_) if cutoff == service_limit => Err(self.past_service_timeout(action)),
+                Err(_) if is_service_limit_nearer => Err(self.past_service_timeout(action)),
                 Err(_) => {
                     Err(self.past_lambda_timeout(action, "cannot move a running call to another invocation"))
                 }
             }
         };
-        let watchdog = self.watchdog(action, &part);
         let outcome = part.attempt(timed).await;
-        drop(watchdog);
 
         if let Some(shift) = &mut self.shift {
             shift.note_call(started.elapsed());
         }
         outcome
-    }
-
-    fn watchdog(&self, action: Action, part: &Invocation) -> Option<Watchdog> {
-        let Lifecycle { request, routes, invocation } = self.lifecycle;
-        let reason = format!(
-            "{}: {action} timed out while it blocked its thread, which is the handler's bug",
-            ErrorCode::InternalFailure
-        );
-        let answer = self.lifecycle.give_up(self.course, reason);
-        Watchdog::start(part, Reply::new(request, routes, invocation).send(answer))
     }
 
     fn next_call(&self, action: Action) -> Result<Call> {

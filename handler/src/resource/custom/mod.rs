@@ -6,6 +6,7 @@
 
 mod answer;
 mod attributes;
+mod blocked;
 mod course;
 mod driver;
 mod handover;
@@ -115,10 +116,25 @@ impl Protocol for Custom {
         if let Some(carried) = Course::carried_by(&request.json)? {
             *course = carried;
         }
+        if let Some(cutoff) = invocation.cutoff() {
+            let cutoff = cutoff.min(schedule::service_limit(course, request.service_timeout));
+            let lifecycle = Lifecycle { request, routes: &self.routes, invocation };
+            blocked::plan_answer(lifecycle, course, &invocation.part(invocation.name(), cutoff));
+        }
         upgrade::apply(request, course, &self.routes, invocation)?;
 
         let lifecycle = Lifecycle { request, routes: &self.routes, invocation };
         Driver::new(lifecycle, environment, course).run().await
+    }
+
+    fn stand_in(&self, exchange: &Exchange) -> Exchange {
+        let Exchange { request, environment, course, .. } = exchange;
+        Exchange {
+            request: request.clone(),
+            environment: environment.clone(),
+            course: course.clone(),
+            fault: None,
+        }
     }
 
     async fn finish(
@@ -138,7 +154,9 @@ impl Protocol for Custom {
                 lifecycle.give_up(course, reason_of(&failure))
             }
         };
-        Reply::new(request, &self.routes, invocation).send(answer).await
+        invocation
+            .despite_blocking(|| Reply::new(request, &self.routes, invocation).send(answer.clone()))
+            .await
     }
 
     fn last_resort(_: &str) -> Box<RawValue> {

@@ -25,6 +25,7 @@ pub(super) enum Kind {
 }
 
 /// One request from CloudFormation.
+#[derive(Clone)]
 pub(super) struct Request {
     /// `None` if the request is faulty.
     pub kind: Option<Kind>,

@@ -13,6 +13,8 @@ mod reporting;
 mod response;
 mod secrets;
 
+use std::sync::{Arc, OnceLock};
+
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -34,8 +36,8 @@ pub(super) struct Registry {
 pub(super) struct Exchange {
     /// The request and its action, or why it cannot be served. `run` takes it.
     pending: Option<Result<(Action, Request)>>,
-    /// The model for a failure that has none of its own.
-    half_made: Option<Value>,
+    /// The model for a failure that has none of its own. The stand-in shares it.
+    half_made: Arc<OnceLock<Value>>,
 }
 
 impl Registry {
@@ -73,6 +75,8 @@ impl Protocol for Registry {
             Ok(json) => read::request(json),
             Err(unreadable) => (Request::default(), Err(unreadable.error)),
         };
+        let properties = &request.request_data.resource_properties;
+        let half_made = self.half_made(request.action, &request.callback_context, properties);
         Opened {
             name: request.action.map_or("The request", Action::name),
             secrets: secrets::of_request(&request, schema),
@@ -85,11 +89,7 @@ impl Protocol for Registry {
             #[cfg(feature = "delivery")]
             cloudwatch: reporting::cloudwatch(&request, &schema.type_name),
             work: Exchange {
-                half_made: self.half_made(
-                    request.action,
-                    &request.callback_context,
-                    &request.request_data.resource_properties,
-                ),
+                half_made: Arc::new(half_made.map(OnceLock::from).unwrap_or_default()),
                 pending: Some(action.map(|action| (action, request))),
             },
         }
@@ -99,11 +99,15 @@ impl Protocol for Registry {
         let (action, request) = exchange.pending.take().expect("the shell runs each request once")?;
         let mut call = request.into_call(action);
         self.routes.upgrades.apply_to_call(&mut call, self.routes.schema(), invocation)?;
-        if exchange.half_made.is_none() {
-            // The identifier may have come under an old name.
-            exchange.half_made = self.half_made(Some(action), &call.callback_context, &call.properties);
+        // The identifier may have come under an old name.
+        if let Some(model) = self.half_made(Some(action), &call.callback_context, &call.properties) {
+            exchange.half_made.get_or_init(|| model);
         }
         self.routes.start(call, invocation)?.await
+    }
+
+    fn stand_in(&self, exchange: &Exchange) -> Exchange {
+        Exchange { pending: None, half_made: exchange.half_made.clone() }
     }
 
     async fn finish(
@@ -113,7 +117,8 @@ impl Protocol for Registry {
         invocation: &Invocation,
     ) -> Response {
         let schema = self.routes.schema();
-        let outcome = outcome.unwrap_or_else(|failure| Outcome::failed(failure, exchange.half_made, schema));
+        let outcome = outcome
+            .unwrap_or_else(|failure| Outcome::failed(failure, exchange.half_made.get().cloned(), schema));
         response::write(outcome, schema, invocation)
     }
 

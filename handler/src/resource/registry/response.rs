@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use crate::resource::model_text::ModelText;
 use crate::resource::outcome::Outcome;
 use crate::runtime::{Invocation, Response};
 use crate::{Error, ErrorCode};
@@ -42,6 +43,9 @@ pub(super) struct Event {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, schemars(with = "serde_json::Map<String, Value>"))]
     resource_model: Option<Value>,
+    /// In place of `resource_model`, for a model that is text already.
+    #[serde(skip)]
+    model_text: Option<ModelText>,
     /// One page of LIST.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, schemars(with = "Vec<serde_json::Map<String, Value>>"))]
@@ -68,7 +72,7 @@ impl Event {
         };
         match outcome {
             Outcome::Done { model, message } => {
-                Self { resource_model: model, ..Self::new(EventStatus::Success, for_user(message)) }
+                Self { model_text: model, ..Self::new(EventStatus::Success, for_user(message)) }
             }
             Outcome::Page { models, next_token, message } => Self {
                 resource_models: Some(models),
@@ -95,23 +99,34 @@ impl Event {
             error_code: None,
             message,
             resource_model: None,
+            model_text: None,
             resource_models: None,
             next_token: None,
             callback_context: None,
             callback_delay_seconds: None,
         }
     }
+
+    fn to_json(&self) -> Box<RawValue> {
+        let Some(model) = &self.model_text else { return serialise(self) };
+        // Given to serde as a raw value, the model would be parsed once more.
+        let rest = serialise(self);
+        let unclosed = rest.get().strip_suffix('}').unwrap_or_default();
+        RawValue::from_string([unclosed, r#","resourceModel":"#, &model.to_json(), "}"].concat())
+            .unwrap_or_default()
+    }
 }
 
 /// Serialises an outcome, and logs how the call ended. One that is too large for Lambda becomes a failure.
 pub(super) fn write(outcome: Outcome, schema: &Schema, invocation: &Invocation) -> Response {
     let mut event = Event::of(outcome, invocation);
-    let mut json = serialise(&event);
+    let mut json = event.to_json();
     let size = json.get().len();
     if size > MAX_RESPONSE_BYTES {
-        let failed = too_large(size, event.resource_model, schema, invocation);
+        let model = event.resource_model.or_else(|| Some(event.model_text?.to_value()));
+        let failed = too_large(size, model, schema, invocation);
         event = Event::of(failed, invocation);
-        json = serialise(&event);
+        json = event.to_json();
     }
     // A failure is in the log already, with its causes.
     let name = invocation.name();

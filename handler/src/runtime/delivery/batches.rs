@@ -57,22 +57,27 @@ pub(super) fn start_of_tail(events: &[InputLogEvent]) -> usize {
     events.len().saturating_sub(fitting.max(1))
 }
 
-/// The events in their order, in as few batches as the limits allow.
-pub(super) fn pack(events: Vec<InputLogEvent>) -> Vec<Batch> {
-    let mut batches: Vec<Batch> = Vec::new();
+/// Whether these events are no more than a tail.
+pub(super) fn is_small(events: &[InputLogEvent]) -> bool {
+    events.iter().map(size).sum::<usize>() <= MAX_TAIL_BYTES
+}
+
+/// Takes as many of the first events as one batch can hold.
+pub(super) fn take_first(events: &mut Vec<InputLogEvent>) -> Batch {
     let mut bytes = 0;
-    for event in events {
-        let size = size(&event);
-        match batches.last_mut() {
-            Some(batch) if batch.len() < MAX_BATCH_EVENTS && bytes + size <= MAX_BATCH_BYTES => {
-                batch.push(event);
-                bytes += size;
-            }
-            _ => {
-                batches.push(vec![event]);
-                bytes = size;
-            }
-        }
+    let fits = |event: &&InputLogEvent| {
+        bytes += size(event);
+        bytes <= MAX_BATCH_BYTES
+    };
+    let count = events.iter().take(MAX_BATCH_EVENTS).take_while(fits).count();
+    events.drain(..count).collect()
+}
+
+/// The events in their order, in as few batches as the limits allow.
+pub(super) fn pack(mut events: Vec<InputLogEvent>) -> Vec<Batch> {
+    let mut batches = Vec::new();
+    while !events.is_empty() {
+        batches.push(take_first(&mut events));
     }
     batches
 }

@@ -31,9 +31,12 @@ pub(crate) struct MetricLabels {
 }
 
 impl CloudWatch {
-    /// The URL of a service, unless the environment names another in `variable`.
-    pub(super) fn endpoint(&self, service: &str, variable: &str) -> Result<String> {
-        aws::plain::endpoint(service, &self.region, variable)
+    pub(super) fn logs_endpoint(&self) -> Result<String> {
+        aws::plain::endpoint("logs", &self.region, "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS")
+    }
+
+    pub(super) fn metrics_endpoint(&self) -> Result<String> {
+        aws::plain::endpoint("monitoring", &self.region, "AWS_ENDPOINT_URL_CLOUDWATCH")
     }
 }
 

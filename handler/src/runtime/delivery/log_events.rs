@@ -1,4 +1,4 @@
-//! Sends an invocation's log. If time is short, it drops earlier lines to save those that say how it ended.
+//! Sends the end of an invocation's log. If time is short, it drops earlier lines to save those that say how it ended.
 //!
 //! The outcome is among the last lines. These form a small batch, the tail, for which the last third
 //! of the time is kept. It is sent whatever became of the batches before it, and says what they lost.
@@ -10,21 +10,18 @@ use tokio::time::Instant;
 
 use super::attempts::{Patience, Undelivered, most_of_the_time};
 use super::batches::{self, Batch};
-use super::cloudwatch::CloudWatch;
+use super::cloudwatch::{CloudWatch, LogDestination};
 use super::stream::Stream;
-use crate::runtime::logs::Line;
 use crate::{Error, Result};
 
 /// Fails unless CloudWatch has accepted every line by `until`.
 pub(super) async fn put(
     cloudwatch: &CloudWatch,
-    lines: Vec<Line>,
+    destination: &LogDestination,
+    mut events: Vec<InputLogEvent>,
     until: Instant,
 ) -> Result<(), Undelivered> {
-    let Some(destination) = &cloudwatch.log_destination else {
-        return Ok(());
-    };
-    if lines.is_empty() {
+    if events.is_empty() {
         return Ok(());
     }
     let for_the_tail = Patience { until, hedges: true };
@@ -32,7 +29,6 @@ pub(super) async fn put(
     // The tail needs the stream too, so creating it goes on when the time for the rest is up.
     let stream = Stream::new(cloudwatch, destination, for_the_tail)?;
 
-    let mut events = batches::events(lines)?;
     let start_of_tail = batches::start_of_tail(&events);
     let mut losses = Losses::default();
     let mut tail;

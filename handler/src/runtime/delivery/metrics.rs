@@ -53,7 +53,7 @@ pub(super) async fn put(cloudwatch: &CloudWatch, metrics: &[Metric]) -> Result<(
     let service =
         Service { name: "monitoring", region: &cloudwatch.region, credentials: &cloudwatch.credentials };
     let post = async {
-        let url = cloudwatch.endpoint(service.name, "AWS_ENDPOINT_URL_CLOUDWATCH")?;
+        let url = cloudwatch.metrics_endpoint()?;
         service.post(&url, CONTENT_TYPE, form).await
     };
     let Reply { status, body } = post.await.or_fail(ErrorCode::NetworkFailure, "PutMetricData failed")?;

@@ -1,11 +1,15 @@
 //! Sends an invocation's logs and metrics to the provider's CloudWatch, as best it can.
 //!
-//! It takes less than two seconds and ends before Lambda's deadline. What goes wrong is printed, and
-//! never changes the response.
+//! It begins with the invocation, on a thread of its own. After the work it takes less than two seconds, and ends
+//! before Lambda's deadline. What goes wrong is printed, and never changes the response.
 
 mod attempts;
 mod batches;
 mod cloudwatch;
+mod connections;
+mod courier;
+mod ending;
+mod follow;
 mod log_events;
 mod metrics;
 mod stream;
@@ -13,67 +17,97 @@ mod stream;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
 use self::attempts::{Patience, Undelivered};
 pub(crate) use self::cloudwatch::{CloudWatch, LogDestination, MetricLabels};
+use self::ending::{AwaitedEnding, Ending};
+use self::follow::Follower;
 use self::metrics::Metric;
-use super::logs::{Journal, Line};
+use super::logs::Journal;
 use crate::ErrorCode;
 
 /// The most that delivery adds to an invocation, with room to spare below two seconds.
 const BUDGET: Duration = Duration::from_millis(1900);
-/// The end of the budget that the logs may not use, so that their failure can still be counted.
-const FAILURE_METRIC_TIME: Duration = Duration::from_millis(200);
-/// What posting the answer needs before Lambda's deadline.
+/// What posting the answer needs before the deadline.
 const ANSWER_TIME: Duration = Duration::from_millis(150);
+/// How long past its own limit the courier is waited for.
+const COURIER_GRACE: Duration = Duration::from_millis(25);
 
 /// The logs and metrics of one invocation, from its start until they are sent.
 pub(super) struct Delivery {
-    cloudwatch: CloudWatch,
-    journal: Arc<Journal>,
     started: Instant,
+    /// That of the response.
+    deadline: Instant,
+    /// The courier drops its side of this when it is done.
+    ending: watch::Sender<Option<Ending>>,
 }
 
 impl Delivery {
-    /// Starts to time the invocation, and to keep its lines if they have somewhere to go.
-    pub fn begin(cloudwatch: CloudWatch, journal: &Arc<Journal>) -> Self {
+    /// Starts to time the invocation, and to send its lines if they have somewhere to go.
+    pub fn begin(cloudwatch: CloudWatch, journal: &Arc<Journal>, deadline: Instant) -> Self {
         if cloudwatch.log_destination.is_some() {
             journal.start_keeping();
         }
-        Self { cloudwatch, journal: journal.clone(), started: Instant::now() }
+        let (ending, awaited) = watch::channel(None);
+        courier::send(Box::pin(deliver(cloudwatch, journal.clone(), AwaitedEnding(awaited))));
+        Self { started: Instant::now(), deadline, ending }
     }
 
-    /// Sends the log and the metrics side by side. `deadline` is that of the response.
-    pub async fn finish(self, error_code: Option<ErrorCode>, deadline: Instant) {
-        let until = (Instant::now() + BUDGET).min(deadline - ANSWER_TIME);
-        let metrics = Metric::of_invocation(self.started.elapsed(), error_code);
-        let lines = self.journal.take_lines();
-        tokio::join!(self.send_metrics(&metrics, until), self.send_logs(lines, until));
+    /// Waits until the rest of the log and the metrics are sent.
+    pub async fn finish(&self, error_code: Option<ErrorCode>) {
+        let until = self.announce_ending(error_code);
+        let _ = timeout_at(until + COURIER_GRACE, self.ending.closed()).await;
     }
 
-    async fn send_logs(&self, lines: Vec<Line>, until: Instant) {
-        // Close to Lambda's deadline there is little time, and most of it must go to the logs.
-        let time_left = until.saturating_duration_since(Instant::now());
-        let kept_back = FAILURE_METRIC_TIME.min(time_left / 8);
-        let Err(failure) = log_events::put(&self.cloudwatch, lines, until - kept_back).await else {
-            return;
-        };
-        tracing::warn!("Logs were not delivered: {failure}");
-        // The author of a registered type cannot read standard output, so a metric tells of the loss too.
-        let metric = [Metric::log_delivery_failure()];
-        let patience = Patience { until, hedges: false };
-        if let Err(failure) = patience.retry(|| metrics::put(&self.cloudwatch, &metric)).await {
-            tracing::warn!("Metrics were not delivered: {failure}");
+    /// Returns when delivery must be over.
+    fn announce_ending(&self, error_code: Option<ErrorCode>) -> Instant {
+        let until = (Instant::now() + BUDGET).min(self.deadline - ANSWER_TIME);
+        self.ending.send_replace(Some(Ending { duration: self.started.elapsed(), error_code, until }));
+        until
+    }
+}
+
+impl Drop for Delivery {
+    fn drop(&mut self) {
+        // Only a panic outside the guard leaves a delivery unfinished.
+        if self.ending.borrow().is_none() {
+            self.announce_ending(Some(ErrorCode::InternalFailure));
         }
     }
+}
 
-    async fn send_metrics(&self, metrics: &[Metric], until: Instant) {
-        let failure = match timeout_at(until, metrics::put(&self.cloudwatch, metrics)).await {
-            Ok(Ok(())) => return,
-            Ok(Err(error)) => Undelivered::Refused(error),
-            Err(_) => Undelivered::TooSlow,
-        };
+/// The courier's errand for one invocation.
+async fn deliver(cloudwatch: CloudWatch, journal: Arc<Journal>, ending: AwaitedEnding) {
+    connections::open(&cloudwatch).await;
+    tokio::join!(
+        send_logs(&cloudwatch, &journal, &ending),
+        send_metrics(&cloudwatch, &ending),
+        connections::keep_open(&cloudwatch, &ending),
+    );
+    connections::note_use(&cloudwatch);
+}
+
+async fn send_logs(cloudwatch: &CloudWatch, journal: &Journal, ending: &AwaitedEnding) {
+    let Some(destination) = &cloudwatch.log_destination else { return };
+    let Err(failure) = (Follower { cloudwatch, destination, journal, ending }).run().await else { return };
+    let patience = Patience { until: ending.wait().await.until, hedges: false };
+    tracing::warn!("Logs were not delivered: {failure}");
+    // The author of a registered type cannot read standard output, so a metric tells of the loss too.
+    let metric = [Metric::log_delivery_failure()];
+    if let Err(failure) = patience.retry(|| metrics::put(cloudwatch, &metric)).await {
         tracing::warn!("Metrics were not delivered: {failure}");
     }
+}
+
+async fn send_metrics(cloudwatch: &CloudWatch, ending: &AwaitedEnding) {
+    let Ending { duration, error_code, until } = ending.wait().await;
+    let metrics = Metric::of_invocation(duration, error_code);
+    let failure = match timeout_at(until, metrics::put(cloudwatch, &metrics)).await {
+        Ok(Ok(())) => return,
+        Ok(Err(error)) => Undelivered::Refused(error),
+        Err(_) => Undelivered::TooSlow,
+    };
+    tracing::warn!("Metrics were not delivered: {failure}");
 }

@@ -3,6 +3,7 @@
 //! Writing to a stream that exists takes one call. The SDK client is shared between invocations, but each
 //! call is signed with the credentials of its own request.
 
+use std::collections::VecDeque;
 use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -13,6 +14,7 @@ use aws_sdk_cloudwatchlogs::config::{IdentityCache, StalledStreamProtectionConfi
 use aws_sdk_cloudwatchlogs::types::InputLogEvent;
 use aws_smithy_types::retry::RetryConfig;
 use aws_smithy_types::timeout::TimeoutConfig;
+use futures_util::FutureExt;
 use futures_util::future::maybe_done;
 use tokio::time::{Instant, timeout};
 
@@ -34,10 +36,13 @@ tokio::task_local! {
 /// The client for the last region. Building one costs as much as the rest of a warm invocation.
 static CLIENT: Mutex<Option<(String, Client)>> = Mutex::new(None);
 
-/// The stream that took the last batch, and so is known to exist.
-fn last_written() -> MutexGuard<'static, Option<LogDestination>> {
-    static LAST_WRITTEN: Mutex<Option<LogDestination>> = Mutex::new(None);
-    LAST_WRITTEN.lock().unwrap_or_else(PoisonError::into_inner)
+/// How many streams are remembered. One process serves the resources of a stack in turns.
+const MAX_KNOWN: usize = 64;
+
+/// The streams that were lately made or written to, oldest first. One that is gone all the same is made again.
+fn known() -> MutexGuard<'static, VecDeque<LogDestination>> {
+    static KNOWN: Mutex<VecDeque<LogDestination>> = Mutex::new(VecDeque::new());
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The stream that one invocation writes to.
@@ -62,14 +67,31 @@ impl<'a> Stream<'a> {
     pub async fn put(&self, batch: &[InputLogEvent], patience: Patience) -> Result<Duration, Undelivered> {
         let work = self.put_or_create(batch, patience);
         let duration = CREDENTIALS.scope(self.credentials.clone(), work).await?;
-        if !self.was_last_written() {
-            *last_written() = Some(self.destination.clone());
-        }
+        self.remember();
         Ok(duration)
     }
 
-    fn was_last_written(&self) -> bool {
-        last_written().as_ref() == Some(self.destination)
+    /// Makes the stream before there is anything to write.
+    pub async fn prepare(&self) -> Result<(), Undelivered> {
+        CREDENTIALS.scope(self.credentials.clone(), self.create()).await?;
+        self.remember();
+        Ok(())
+    }
+
+    /// Whether this process has seen the stream exist.
+    pub fn is_known(&self) -> bool {
+        known().contains(self.destination)
+    }
+
+    fn remember(&self) {
+        if self.is_known() {
+            return;
+        }
+        let mut known = known();
+        if known.len() == MAX_KNOWN {
+            known.pop_front();
+        }
+        known.push_back(self.destination.clone());
     }
 
     async fn put_or_create(
@@ -83,7 +105,7 @@ impl<'a> Stream<'a> {
         let first_outcome = match timeout(SHORTEST_SILENCE, &mut first).await {
             Ok(outcome) => outcome,
             // The stream is known to exist, so a slow answer is only waited for.
-            Err(_) if self.was_last_written() => first.await,
+            Err(_) if self.is_known() => first.await,
             Err(_) => return self.put_while_creating(first, batch, patience).await,
         };
         if !first_outcome.as_ref().is_err_and(is_missing) {
@@ -131,7 +153,8 @@ impl<'a> Stream<'a> {
         let started = Instant::now();
         let LogDestination { group, stream } = self.destination;
         let put = self.client.put_log_events().log_group_name(group).log_stream_name(stream);
-        put.set_log_events(Some(batch.to_vec())).send().await?;
+        // The SDK's futures are large, and each future that awaits one unboxed holds a copy of its size.
+        put.set_log_events(Some(batch.to_vec())).send().boxed().await?;
         Ok(started.elapsed())
     }
 
@@ -146,14 +169,14 @@ impl<'a> Stream<'a> {
 
     async fn create_group(&self) -> Result<()> {
         let create = self.client.create_log_group().log_group_name(&self.destination.group);
-        create.send().await.allow_code(EXISTS)?;
+        create.send().boxed().await.allow_code(EXISTS)?;
         Ok(())
     }
 
     async fn create_stream(&self) -> Result<()> {
         let LogDestination { group, stream } = self.destination;
         let create = self.client.create_log_stream().log_group_name(group).log_stream_name(stream);
-        create.send().await.allow_code(EXISTS)?;
+        create.send().boxed().await.allow_code(EXISTS)?;
         Ok(())
     }
 }
@@ -175,7 +198,7 @@ fn client(cloudwatch: &CloudWatch) -> Result<Client> {
     // Connections are shared with the clients that have the same limit on connecting.
     let timeouts = TimeoutConfig::disabled().into_builder().connect_timeout(CONNECT_TIME).build();
     let shared = aws::base_config(credentials, &cloudwatch.region)
-        .endpoint_url(cloudwatch.endpoint("logs", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS")?)
+        .endpoint_url(cloudwatch.logs_endpoint()?)
         .identity_cache(IdentityCache::no_cache())
         // `Patience` does the retrying, and limits the whole call.
         .retry_config(RetryConfig::disabled())

@@ -27,10 +27,10 @@ pub(super) enum Writer {
 }
 
 /// A masked line that waits for delivery.
+#[cfg_attr(not(feature = "delivery"), expect(dead_code, reason = "only delivery reads it"))]
 pub(crate) struct Line {
     /// Milliseconds since the epoch, never less than those of the line before.
     pub time: u64,
-    #[cfg_attr(not(feature = "delivery"), expect(dead_code, reason = "only delivery reads it"))]
     pub text: String,
 }
 
@@ -43,8 +43,9 @@ struct State {
     secrets: Arc<Secrets>,
     /// `None` unless the lines are waiting to be delivered.
     lines: Option<Vec<Line>>,
-    /// The size of the text in `lines`.
+    /// The size of all the text that has been kept, and the time of its last line.
     bytes: usize,
+    last_time: u64,
     dropped_lines: usize,
     dropped_bytes: usize,
     /// The file, line and column of the latest panic.
@@ -92,8 +93,8 @@ impl Journal {
         if !line.is_empty() {
             state.bytes += line.len();
             // CloudWatch refuses a batch whose times go backwards, as a clock may.
-            let earliest = lines.last().map_or(0, |last| last.time);
-            lines.push(Line { time: now_millis().max(earliest), text: line });
+            state.last_time = now_millis().max(state.last_time);
+            lines.push(Line { time: state.last_time, text: line });
         }
     }
 
@@ -113,18 +114,21 @@ impl Journal {
         self.state().lines = Some(Vec::new());
     }
 
-    /// The lines so far, with a notice of any that were dropped. Later ones are only printed.
-    pub fn take_lines(&self) -> Vec<Line> {
+    /// The lines since the last call of this.
+    pub fn take_new_lines(&self) -> Vec<Line> {
+        self.state().lines.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// The lines that are left, with a notice of any that were dropped. Later ones are only printed.
+    pub fn take_last_lines(&self) -> Vec<Line> {
         let mut state = self.state();
         let mut lines = state.lines.take().unwrap_or_default();
-        if state.dropped_lines > 0
-            && let Some(last) = lines.last()
-        {
+        if state.dropped_lines > 0 {
             let State { dropped_lines, dropped_bytes, .. } = *state;
             let notice = format!(
                 "WARN cfn_handler: dropped {dropped_bytes} bytes of {dropped_lines} lines, past the limit of 10 MiB an invocation"
             );
-            lines.push(Line { time: last.time, text: notice });
+            lines.push(Line { time: state.last_time, text: notice });
         }
         lines
     }

@@ -20,6 +20,9 @@ use journal::Writer;
 pub use layer::LogLayer;
 use process::Source;
 pub(crate) use process::Tenant;
+pub(super) use process::avoid_standard_output;
+#[cfg(feature = "delivery")]
+pub(super) use process::only_print_on_this_thread;
 pub(super) use spans::span;
 
 /// Sets the subscriber, unless the author has, and a panic hook that masks secrets.

@@ -3,8 +3,10 @@
 //! Lambda sends one request at a time, but a task or a thread may outlive the invocation that started
 //! it. Its lines must still be masked, and must not be delivered to somebody else's log group.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cfn_schema::Secrets;
@@ -19,6 +21,23 @@ const MAX_TASKS: usize = 4096;
 
 /// `None` until the first invocation, and always outside Lambda.
 static PROCESS: Mutex<Option<Process>> = Mutex::new(None);
+
+static AVOIDS_STANDARD_OUTPUT: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static ONLY_PRINTS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Has all further lines printed to standard error, since a blocked thread may hold the lock of standard output.
+pub(crate) fn avoid_standard_output() {
+    AVOIDS_STANDARD_OUTPUT.store(true, Ordering::Relaxed);
+}
+
+/// Keeps the lines of the calling thread out of every log group.
+#[cfg(feature = "delivery")]
+pub(crate) fn only_print_on_this_thread() {
+    ONLY_PRINTS.set(true);
+}
 
 /// Whose log an invocation writes. One process may serve several accounts in turn.
 #[derive(PartialEq)]
@@ -123,7 +142,7 @@ impl Source {
         }
         let journal = match of_span {
             Some(journal) => Some(journal),
-            None if process.may_deliver_for_this_task() => Some(process.latest.clone()),
+            None if !ONLY_PRINTS.get() && process.may_deliver_for_this_task() => Some(process.latest.clone()),
             None => None,
         };
         Self { journal, secrets }
@@ -143,7 +162,11 @@ impl Source {
     pub fn write(&self, mut line: String, writer: Writer) {
         // One write for the line and its end, so that the lines of two threads cannot mix.
         line.push('\n');
-        let _ = std::io::stdout().write_all(line.as_bytes());
+        let _ = if AVOIDS_STANDARD_OUTPUT.load(Ordering::Relaxed) {
+            std::io::stderr().write_all(line.as_bytes())
+        } else {
+            std::io::stdout().write_all(line.as_bytes())
+        };
         line.pop();
         if let Some(journal) = &self.journal {
             journal.keep(line, writer);

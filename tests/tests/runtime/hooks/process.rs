@@ -53,6 +53,17 @@ async fn a_function_has_less_than_30_seconds_and_one_that_stalls_fails_in_time()
 }
 
 #[tokio::test]
+async fn a_function_that_blocks_its_thread_refuses_by_either_route() {
+    let cloudwatch = CloudWatch::start().await;
+    let handler = Handler::process(guard(&cloudwatch, 4));
+    let request = create(json!({ "QueueName": "block" }));
+    for request in [request.clone(), for_lambda_hook(request)] {
+        assert_refused(&send(&handler, request).await, "InternalFailure", "blocked its thread");
+    }
+    assert!(cloudwatch.take_text().contains("blocked its thread"));
+}
+
+#[tokio::test]
 async fn only_a_lambda_hook_takes_its_settings_and_credentials_from_the_environment() {
     let cloudwatch = CloudWatch::start().await;
     let bootstrap = guard(&cloudwatch, 120)
