@@ -3,6 +3,8 @@
 //! One pass walks the value and its shapes together. It checks the structure too, but no constraint, and
 //! never rounds a fraction or guesses a boolean. `docs/models.md` lists the conversions.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 use crate::scalar::{parse_boolean, parse_number, whole};
@@ -114,7 +116,16 @@ impl Pass<'_> {
         if let Shape::Object(object) = shape {
             convert_by_branches(self.schema, &object.branches, entries);
         }
-        entries.retain(|key, value| self.property(shape.property(key), value, &Trail::Key(trail, key)));
+        // `retain` is slow for a map, and there is seldom anything to remove.
+        let mut leaving = BTreeSet::new();
+        for (key, value) in entries.iter_mut() {
+            if !self.property(shape.property(key), value, &Trail::Key(trail, key)) {
+                leaving.insert(key.clone());
+            }
+        }
+        if !leaving.is_empty() {
+            entries.retain(|key, _| !leaving.contains(key));
+        }
         if let Shape::Choice(fields) = shape {
             return self.choice(fields, entries, trail);
         }

@@ -227,7 +227,7 @@ impl Shape {
     /// The declared property with this name.
     pub fn field(&self, name: &str) -> Option<&Field> {
         let fields = self.fields();
-        let index = fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok()?;
+        let index = fields.binary_search_by(|field| order_of_names(&field.name, name)).ok()?;
         Some(&fields[index])
     }
 
@@ -264,4 +264,10 @@ impl Shape {
     pub(crate) fn is_object(&self) -> bool {
         matches!(self, Self::AnyObject | Self::Map(_) | Self::Object(_) | Self::Choice(_))
     }
+}
+
+/// The usual order of strings. Most names differ in their first byte, and looking there first spares each step of
+/// a search a call of `memcmp`.
+pub(crate) fn order_of_names(left: &str, right: &str) -> std::cmp::Ordering {
+    left.as_bytes().first().cmp(&right.as_bytes().first()).then_with(|| left.cmp(right))
 }

@@ -7,7 +7,7 @@
 //! The cost stays in proportion to the input. A definition is applied to a value once, however many
 //! branches lead there.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
@@ -16,6 +16,7 @@ use super::patterns::LazyPattern;
 use super::rules::{Conditional, Keyword, Rule, Rules};
 use super::verdict::{Fault, Findings, Place, Verdict};
 use crate::PatternBudget;
+use crate::shape::order_of_names;
 use crate::violation::Violations;
 
 /// How many subschemas may be open at once. It protects the call stack.
@@ -87,9 +88,15 @@ impl<'a, 'b> Examiner<'a, 'b> {
 
     /// Applies every keyword of one subschema.
     fn apply(&mut self, rule: &'a Rule, subject: Subject<'a>) -> Verdict<'a> {
+        self.applied += 1;
+        // Most subschemas are a scalar's, and hold. They need no record of findings.
+        let holds =
+            |keyword: &Keyword| matches!(keyword, Keyword::Assertion(assertion) if assertion.holds(subject));
+        if rule.has_only_assertions() && rule.0.iter().all(holds) {
+            return Verdict::Fits;
+        }
         let mut findings = Findings::default();
         let found_before = self.found;
-        self.applied += 1;
         if self.depth_left == 0 {
             self.was_too_deep = true;
             self.report(Fault::Plain("is nested too deeply to be checked"), &mut findings);
@@ -258,7 +265,7 @@ impl<'a, 'b> Examiner<'a, 'b> {
 
     fn properties(
         &mut self,
-        declared: &'a BTreeMap<String, Rule>,
+        declared: &'a [(String, Rule)],
         for_others: Option<&'a Rule>,
         entries: &'a Map<String, Value>,
         findings: &mut Findings<'a>,
@@ -266,10 +273,10 @@ impl<'a, 'b> Examiner<'a, 'b> {
         let mut others = Vec::new();
         // This loop is never cut short, since any declared property may be the tag of a union's branch.
         for (key, value) in entries {
-            match (declared.get(key), for_others) {
-                (Some(rule), _) => findings.add(Place::Property(key), self.verdict(rule, value)),
-                (None, Some(rule)) => others.push((key, value, rule)),
-                (None, None) => {}
+            match (declared.binary_search_by(|(name, _)| order_of_names(name, key)), for_others) {
+                (Ok(index), _) => findings.add(Place::Property(key), self.verdict(&declared[index].1, value)),
+                (Err(_), Some(rule)) => others.push((key, value, rule)),
+                (Err(_), None) => {}
             }
         }
         let found_before = self.found;

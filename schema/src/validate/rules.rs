@@ -2,7 +2,7 @@
 //!
 //! It is one pass that compiles no pattern, so it adds next to nothing to a handler's start.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
@@ -34,8 +34,8 @@ pub(super) enum Keyword {
     Items(Vec<Rule>, Option<Rule>),
     Contains(Rule),
     Required(Vec<String>),
-    /// `properties`, and `additionalProperties` for the others.
-    Properties(BTreeMap<String, Rule>, Option<Rule>),
+    /// `properties`, sorted by name, and `additionalProperties` for the others.
+    Properties(Vec<(String, Rule)>, Option<Rule>),
     PropertyNames(Rule),
     /// An entry of `dependencies`: what an object with this key must fit.
     Dependency(String, Rule),
@@ -59,6 +59,11 @@ pub(super) struct Conditional {
 }
 
 impl Rule {
+    pub fn has_only_assertions(&self) -> bool {
+        // They come before all other keywords.
+        matches!(self.0.last(), None | Some(Keyword::Assertion(_)))
+    }
+
     pub fn allows_nothing(&self) -> bool {
         matches!(self.0[..], [Keyword::Never])
     }
@@ -168,10 +173,11 @@ impl<'c> Reader<'c> {
             list.push(required(names)?);
         }
 
-        let mut declared = BTreeMap::new();
+        let mut declared = Vec::new();
         for (name, schema) in entries("properties") {
-            declared.insert(name.clone(), self.rule(schema)?);
+            declared.push((name.clone(), self.rule(schema)?));
         }
+        declared.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
         let others = self.optional(written.get("additionalProperties"))?;
         if !declared.is_empty() || others.is_some() {
             list.push(Keyword::Properties(declared, others));
