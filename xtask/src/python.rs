@@ -94,7 +94,7 @@ pub fn lint() -> Result<()> {
     let bin = LINTERS.install()?;
     let config = "--config=plugin/pyproject.toml";
     let plugin = "plugin/src";
-    let formatted = [plugin, "xtask/python", "bench/handlers.py"];
+    let formatted = [plugin, "xtask/python", "bench"];
     shell::command(bin.join("ruff"), ["check", config, "."]).run()?;
     shell::command(bin.join("ruff"), ["format", "--check", config]).args(formatted).run()?;
     shell::command(bin.join("mypy"), ["--config-file=plugin/pyproject.toml", plugin]).run()

@@ -74,7 +74,7 @@ fn ensure_kept(released: &Promises, today: &Promises) -> Result<()> {
 }
 
 /// The files of the release, in a temporary folder.
-fn released_tree() -> Result<tempfile::TempDir> {
+pub fn released_tree() -> Result<tempfile::TempDir> {
     let lookup = shell::command("git", ["cat-file", "-e", &format!("{RELEASE}^{{commit}}")]).output();
     ensure!(
         lookup.is_ok_and(|lookup| lookup.status.success()),
