@@ -9,6 +9,7 @@ use futures_util::FutureExt;
 use tokio::time::{Instant, timeout_at};
 
 use super::invocation::Invocation;
+use super::watchdog;
 use crate::{Error, Result};
 
 /// Runs `work` until it ends, panics, or reaches the invocation's cut-off.
@@ -20,10 +21,9 @@ pub(super) async fn run<T>(invocation: &Invocation, work: impl Future<Output = R
         return work.await;
     };
     let seconds = cutoff.saturating_duration_since(Instant::now()).as_secs_f32();
-    match timeout_at(cutoff, work).await {
-        Ok(outcome) => outcome,
-        Err(_) => Err(timed_out(invocation, seconds)),
-    }
+    let outcome = timeout_at(cutoff, work).await;
+    watchdog::halt_if_taken_over();
+    outcome.unwrap_or_else(|_| Err(timed_out(invocation, seconds)))
 }
 
 /// The error for a `panic` in the work that is called `name`.

@@ -2,11 +2,14 @@
 //!
 //! It divides the time among the work, the delivery and the response, and tells the watchdog what to do at each stage.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use serde_json::value::RawValue;
+use tokio::time::Instant;
 
 use super::answer::answer;
 #[cfg(feature = "delivery")]
@@ -14,17 +17,21 @@ use super::delivery::Delivery;
 use super::invocation::{Invocation, LambdaCall};
 use super::protocol::{LambdaError, Protocol, Response};
 use super::{logs, payload, watchdog};
+use crate::ErrorCode;
 
 /// The time before the deadline that is kept for the logs and the answer.
 const RESERVE: Duration = Duration::from_millis(2500);
 
-/// The time before the deadline at which the watchdog posts a finished answer that this thread has not.
+/// When the watchdog posts a finished answer that this thread has not. Delivery is long over by then.
+const LONGEST_WAIT_FOR_POSTING: Duration = Duration::from_secs(5);
+/// The time before the deadline at which it does so at the latest.
 const LAST_MOMENT: Duration = Duration::from_millis(100);
+
+const PANICKED: &str = "The handler panicked while its answer was being prepared";
 
 /// Answers one request before the deadline of `call`, or the sender's if that is sooner.
 ///
-/// It runs as a task of its own, so that there is an answer even after a panic outside the guard, as in
-/// the `Display` of a handler's error. The panic hook has logged the cause by then.
+/// It runs as a task of its own, so that there is an answer after any panic. The panic hook has logged the cause.
 pub(super) fn spawn_invocation<P: Protocol>(
     protocol: P,
     payload: Bytes,
@@ -34,7 +41,7 @@ pub(super) fn spawn_invocation<P: Protocol>(
     async move {
         match task.await {
             Ok(body) => body,
-            Err(_) => Ok(P::last_resort("The handler panicked while its answer was being prepared")),
+            Err(_) => Ok(P::last_resort(PANICKED)),
         }
     }
 }
@@ -77,10 +84,16 @@ async fn invoke<P: Protocol>(
             after_delivery(protocol.finish(stand_in, Err(failure), &invocation).await).await
         }
     });
-    let response = answer(&protocol, opened.work, &invocation).await;
+    // A panic outside the guard, as in the `Display` of a handler's error, must still have its log delivered.
+    let answered = AssertUnwindSafe(answer(&protocol, opened.work, &invocation)).catch_unwind().await;
+    let response = answered.unwrap_or_else(|_| Response {
+        body: Ok(P::last_resort(PANICKED)),
+        error_code: Some(ErrorCode::InternalFailure),
+    });
 
     // A task that the handler has left behind can still block this thread before the response is posted.
     let last_moment = deadline - LAST_MOMENT.min(allowed / 16);
-    watchdog::plan(&call, last_moment, Box::pin(std::future::ready(response.clone())));
+    let due = last_moment.min(Instant::now() + LONGEST_WAIT_FOR_POSTING);
+    watchdog::plan(&call, due, Box::pin(std::future::ready(response.clone())));
     after_delivery(response).await.body
 }

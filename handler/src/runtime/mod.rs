@@ -40,3 +40,5 @@ pub(crate) use payload::{Payload, malformed};
 #[cfg(feature = "custom")]
 pub(crate) use protocol::LambdaError;
 pub(crate) use protocol::{Opened, Protocol, Response};
+#[cfg(feature = "custom")]
+pub(crate) use watchdog::halt_if_taken_over;

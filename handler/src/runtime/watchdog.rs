@@ -71,19 +71,29 @@ pub(super) fn stand_down() {
     replace(None);
 }
 
+/// Never returns if the work has come back too late, so that it neither does nor logs anything more.
+pub(crate) fn halt_if_taken_over() {
+    drop(watch_unless_taken_over());
+}
+
+fn watch_unless_taken_over() -> MutexGuard<'static, Watch> {
+    let watch = watch();
+    if !watch.has_taken_over {
+        return watch;
+    }
+    drop(watch);
+    // The request is being answered, and the process is about to end.
+    loop {
+        std::thread::park();
+    }
+}
+
 fn replace(plan: Option<Plan>) {
     // Last words run the same code as any answer, and need no plan of their own.
     if IS_WATCHDOG.get() {
         return;
     }
-    let mut watch = watch();
-    if watch.has_taken_over {
-        drop(watch);
-        // The work has come back too late. Its request is being answered, and the process is about to end.
-        loop {
-            std::thread::park();
-        }
-    }
+    let mut watch = watch_unless_taken_over();
     if let Some(Plan { due, .. }) = plan
         && watch.next_look.is_none_or(|next_look| due < next_look)
     {

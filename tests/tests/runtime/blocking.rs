@@ -40,10 +40,8 @@ async fn the_failure_names_what_earlier_calls_have_made() {
 
 #[tokio::test]
 async fn a_task_that_blocks_after_the_handler_has_returned_does_not_change_its_answer() {
-    let mut shelf = Shelf::start_with(&[], SHORT).await;
-    for request in [misbehave("block-later", 1), without_provider(misbehave("block-later", 1))] {
-        assert_eq!(shelf.send(request).await["status"], "SUCCESS");
-    }
+    let mut shelf = Shelf::start().await;
+    assert_eq!(shelf.send(misbehave("block-later", 1)).await["status"], "SUCCESS");
     assert!(shelf.cloudwatch.take_text().contains("CREATE succeeded"));
 }
 

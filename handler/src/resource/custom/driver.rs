@@ -22,7 +22,7 @@ use crate::resource::action::Action;
 use crate::resource::call::{Call, Operation};
 use crate::resource::model_text::ModelText;
 use crate::resource::outcome::Outcome;
-use crate::runtime::{Failure, Invocation, Origin};
+use crate::runtime::{Failure, Invocation, Origin, halt_if_taken_over};
 use crate::{Error, ErrorCode, Result};
 
 /// How often a call is repeated after a retriable code. The wait doubles each time.
@@ -114,6 +114,8 @@ impl<'d> Driver<'d> {
     }
 
     async fn hand_over(&self, action: Action) -> Result<(), String> {
+        // A request that the watchdog is failing must not go on elsewhere.
+        halt_if_taken_over();
         let Lifecycle { request, invocation, .. } = self.lifecycle;
         let cutoff = self.cutoff(self.service_limit());
         let outcome = handover::invoke_self(request, self.course, self.environment, invocation, cutoff).await;

@@ -22,7 +22,8 @@ impl AwaitedEnding {
     pub async fn wait(&self) -> Ending {
         let mut receiver = self.0.clone();
         let ending = receiver.wait_for(Option::is_some).await.ok().and_then(|ending| *ending);
-        ending.expect("a delivery announces its ending, at the latest when it is dropped")
+        // An invocation is dropped unfinished only when its runtime shuts down, which leaves no time.
+        ending.unwrap_or(Ending { duration: Duration::ZERO, error_code: None, until: Instant::now() })
     }
 
     pub async fn comes_within(&self, time: Duration) -> bool {

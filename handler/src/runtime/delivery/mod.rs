@@ -57,24 +57,9 @@ impl Delivery {
 
     /// Waits until the rest of the log and the metrics are sent.
     pub async fn finish(&self, error_code: Option<ErrorCode>) {
-        let until = self.announce_ending(error_code);
-        let _ = timeout_at(until + COURIER_GRACE, self.ending.closed()).await;
-    }
-
-    /// Returns when delivery must be over.
-    fn announce_ending(&self, error_code: Option<ErrorCode>) -> Instant {
         let until = (Instant::now() + BUDGET).min(self.deadline - ANSWER_TIME);
         self.ending.send_replace(Some(Ending { duration: self.started.elapsed(), error_code, until }));
-        until
-    }
-}
-
-impl Drop for Delivery {
-    fn drop(&mut self) {
-        // Only a panic outside the guard leaves a delivery unfinished.
-        if self.ending.borrow().is_none() {
-            self.announce_ending(Some(ErrorCode::InternalFailure));
-        }
+        let _ = timeout_at(until + COURIER_GRACE, self.ending.closed()).await;
     }
 }
 
