@@ -13,7 +13,17 @@ from cloudformation_cli_python_lib import (
 
 LOG = logging.getLogger(__name__)
 LOG.setLevel(logging.INFO)
-hook = Hook("Example::Storage::Encrypted", None)
+
+
+class NoSettings:
+    """The library needs a class for the type configuration."""
+
+    @classmethod
+    def _deserialize(cls, _json: Any) -> None:
+        return None
+
+
+hook = Hook("Example::Storage::Encrypted", NoSettings)
 
 
 @hook.handler(HookInvocationPoint.CREATE_PRE_PROVISION)

@@ -95,7 +95,9 @@ impl Cloud {
 
 /// Makes a certificate, and writes it to `roots`.
 fn self_signed(roots: &mut impl Write) -> Result<TlsAcceptor> {
-    let rcgen::CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed(["127.0.0.1".into()])?;
+    // rcgen would choose P-384, whose signatures take far longer to check than those of AWS's certificates.
+    let signing_key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+    let cert = rcgen::CertificateParams::new(["127.0.0.1".into()])?.self_signed(&signing_key)?;
     roots.write_all(cert.pem().as_bytes())?;
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, which loopback does not need")]
     let provider = Arc::new(ring::default_provider());

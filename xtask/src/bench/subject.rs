@@ -59,7 +59,8 @@ impl<'c> Subject<'c> {
         let threads = self.process().await?.join("task");
         let mut nanos = 0;
         for thread in fs::read_dir(threads)? {
-            let statistics = fs::read_to_string(thread?.path().join("schedstat"))?;
+            // crhelper has a thread for each request, which may have ended by now.
+            let Ok(statistics) = fs::read_to_string(thread?.path().join("schedstat")) else { continue };
             let time_on_cpu = statistics.split(' ').next().unwrap_or_default();
             nanos += time_on_cpu.parse::<u64>()?;
         }
