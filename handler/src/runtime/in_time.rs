@@ -79,6 +79,7 @@ async fn invoke<P: Protocol>(
         let stand_in = protocol.stand_in(&opened.work);
         let protocol = protocol.clone();
         let invocation = invocation.clone();
+        #[cfg(feature = "delivery")]
         let after_delivery = after_delivery.clone();
         move |failure| async move {
             after_delivery(protocol.finish(stand_in, Err(failure), &invocation).await).await
